@@ -1,0 +1,85 @@
+"""The inside of a service's process: run it, answer the launcher, and die when the launcher does."""
+
+import asyncio
+import importlib
+import inspect
+import logging
+import os
+import shutil
+import signal
+import sys
+import threading
+import traceback
+from multiprocessing.connection import Connection
+from typing import Any
+
+from stack.errors import StackError
+from stack.service import Context, Controls
+
+if sys.platform == "win32":
+    from asyncio import run
+else:
+    from uvloop import run
+
+STOP = "stop"
+SET_CLOCK = "set_clock"
+Request = tuple[str, dict[str, Any]]
+
+
+def main(module: str, context: Context, launcher: Connection, temporary_state: bool) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Interrupting a cell signals the kernel's whole group.
+    with (context.state / "logs" / f"{context.name}.log").open("ab") as log:
+        os.dup2(log.fileno(), 1)
+        os.dup2(log.fileno(), 2)
+    sys.stdout = sys.stderr = os.fdopen(2, "w", buffering=1, encoding="utf-8", closefd=False)
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(name)s %(message)s", force=True)
+    try:
+        run(_serve(module, context, launcher, temporary_state))
+    except Exception as error:
+        traceback.print_exc()
+        launcher.send((_cause(error), None, context.ports))
+        os._exit(1)
+    os._exit(0)
+
+
+async def _serve(module: str, context: Context, launcher: Connection, temporary_state: bool) -> None:
+    loop = asyncio.get_running_loop()
+    requests: asyncio.Queue[Request] = asyncio.Queue()
+
+    def read_requests() -> None:
+        # A thread, so that the launcher's death is noticed even while the event loop is stuck.
+        try:
+            while True:
+                loop.call_soon_threadsafe(requests.put_nowait, launcher.recv())
+        except (EOFError, OSError):
+            if temporary_state:
+                shutil.rmtree(context.state, ignore_errors=True)
+            os._exit(1)
+
+    def set_clock(offset: float) -> None:
+        context.clock.offset = offset
+
+    threading.Thread(target=read_requests, daemon=True).start()
+    signal.signal(signal.SIGTERM, lambda *_: loop.call_soon_threadsafe(requests.put_nowait, (STOP, {})))
+    async with importlib.import_module(module).serve(context) as controls:
+        while context.sockets:
+            context.sockets.popitem()[1].close()
+        launcher.send((None, None, context.ports))
+        while (request := await requests.get())[0] != STOP:
+            launcher.send((*await _answer({**controls, SET_CLOCK: set_clock}, request), context.ports))
+
+
+async def _answer(controls: Controls, request: Request) -> tuple[str | None, Any]:
+    name, arguments = request
+    if name not in controls:
+        return f"There is no control {name!r}. This service has: {', '.join(controls)}.", None
+    try:
+        result = controls[name](**arguments)
+        return None, await result if inspect.isawaitable(result) else result
+    except Exception as error:
+        traceback.print_exc()
+        return _cause(error), None
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, StackError) else f"{type(error).__name__}: {error}"

@@ -1,0 +1,261 @@
+"""A set of running services, and everything that a lab or a test can do to them."""
+
+import copy
+import json
+import multiprocessing.connection
+import weakref
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any, Self
+
+from stack.catalog import CORE, COURSE_PORTS, SERVICES
+from stack.credentials import Credentials
+from stack.errors import StackError
+from stack.launcher import child, wiring
+from stack.launcher.process import ServiceProcess, warm_up
+from stack.launcher.reservations import Reservations
+from stack.launcher.state import StateFolder
+from stack.ports import LOOPBACK, Ports
+from stack.profiles import profile_path
+from stack.service import Clock, Context
+
+
+class Stack:
+    """Starts `services` and returns once all of them answer. Close it, or use it in a `with` block.
+
+    `config` is the gateway's YAML, as text or as a file; the default is the profile's. `settings` are
+    the variables that services read (`AGENT_*`, and any `$VAR` of the config). Without a gateway, or
+    with `bare`, the agent goes straight to its model and tools. A stack started `beside` another
+    runs its own `services` on ports of their own and reaches the other's for the rest.
+    """
+
+    def __init__(
+        self,
+        services: Iterable[str] = CORE,
+        *,
+        profile: str = "open",
+        config: str | Path | None = None,
+        settings: Mapping[str, object] | None = None,
+        state: Path | str | None = None,
+        free_ports: bool = True,
+        model_url: str | None = None,
+        bare: bool = False,
+        beside: "Stack | None" = None,
+    ) -> None:
+        self.services = tuple(_known(name) for name in services)
+        self.profile = profile
+        self._first_config = self._config = profile_path(profile) if config is None else config
+        warm_up()
+        self._model_url = model_url
+        self._bare = bare or not ("gateway" in self.services or (beside and "gateway" in beside.services))
+        self._processes: dict[str, ServiceProcess] = {}
+        self._overrides: dict[str, Mapping[str, object]] = {}
+        self._folder = StateFolder(state)
+        self.state = self._folder.path
+        self.clock: Clock = copy.copy(beside.clock) if beside else Clock()
+        self.ports: Ports = Ports(free=free_ports or beside is not None)
+        self._reservations = Reservations(self.ports)
+        self._finalizer = weakref.finalize(
+            self, _tear_down, self._processes, self._reservations, self._folder
+        )
+        try:
+            own_ports = {port for name in self.services for port in SERVICES[name].ports.values()}
+            if beside:
+                self.ports.actual = {k: port for k, port in beside.ports.actual.items() if k not in own_ports}
+                self.ports.tls = beside.ports.tls - own_ports
+            self._reservations.choose(own_ports)
+            self.credentials: Credentials = (
+                beside.credentials if beside else Credentials.open_or_create(self.state)
+            )
+            self._secured = wiring.secured(self.credentials, self.clock.now()) if profile == "secured" else {}
+            self._settings = settings or {}
+            self._start(self.services)
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._finalizer()
+
+    @property
+    def urls(self) -> dict[str, str]:
+        """The origin of every listener of this stack's services, running or stopped."""
+        origins = self._origins()
+        return {
+            key: origins[key] for name in (*self.services, *self._processes) for key in SERVICES[name].ports
+        }
+
+    @property
+    def pids(self) -> dict[str, int]:
+        return {name: process.pid for name, process in self._processes.items() if process.alive}
+
+    @property
+    def busy_port(self) -> int | None:
+        return self._reservations.busy_port
+
+    @property
+    def config(self) -> str:
+        """The gateway's YAML, as written."""
+        return self._config.read_text("utf-8-sig") if isinstance(self._config, Path) else self._config
+
+    def start(self, name: str, **settings: object) -> None:
+        """Start a service afresh. `settings` last until its next start; None removes one."""
+        self.kill(name)
+        self._overrides[name] = settings
+        self._start([name])
+
+    restart = start
+
+    def stop(self, name: str) -> None:
+        """Shut a service down cleanly, as SIGTERM does."""
+        if process := self._processes.get(_known(name)):
+            process.stop()
+        self.kill(name)
+
+    def kill(self, name: str) -> None:
+        """End a service at once, as `kill -9` does."""
+        if process := self._processes.pop(_known(name), None):
+            process.kill()
+            self._reservations.take_back(SERVICES[name].ports.values())
+
+    def call(self, name: str, control: str, /, **arguments: Any) -> Any:
+        """Use one of a service's controls."""
+        if _known(name) not in self._processes:
+            raise StackError(f"The {name} is not running. Start it with stack.start({name!r}).")
+        result = self._processes[name].call(control, arguments)
+        self._adopt_ports(name)
+        return result
+
+    def load_config(self, config: str | Path) -> None:
+        """Give the gateway a new config. A bad one raises, and the old one stays in force."""
+        self.call("gateway", "load_config", **_config_source(config))
+        self._config = config
+        agent = self._processes.get("agent")
+        if agent and agent.settings != self._settings_for("agent"):  # A listener gained or lost TLS.
+            self.restart("agent", **self._overrides.get("agent", {}))
+
+    def advance_clock(self, seconds: float) -> None:
+        if not seconds >= 0:
+            raise StackError(f"The clock only moves forward, so it cannot advance by {seconds} s.")
+        self.clock.offset += seconds
+        for name in self.pids:
+            self.call(name, child.SET_CLOCK, offset=self.clock.offset)
+
+    def token(self, subject: str, **claims: Any) -> str:
+        """A short-lived JWT from this stack's issuer. `lifetime_s` and any claim can be set."""
+        return self.credentials.token(subject, self.clock.now(), **claims)
+
+    def reset(self) -> None:
+        """Return to the first services, config and settings, with full buckets and an unscripted model.
+
+        Stored tasks, audit rows and logs stay.
+        """
+        self._config = self._first_config
+        for name in list(self._processes):
+            if self._overrides.pop(name, None) or name not in self.services or name not in self.pids:
+                self.kill(name)
+        self._overrides.clear()
+        if "gateway" in self._processes:
+            self.load_config(self._config)
+        if "model" in self._processes:
+            self.call("model", "reset")
+        self._start([name for name in self.services if name not in self._processes])
+
+    def access_log(self) -> list[dict[str, Any]]:
+        """Every request that the gateway has finished, oldest first."""
+        if "gateway" in self.pids:
+            self.call("gateway", "flush")
+        path = self.state / "logs" / "access.jsonl"
+        return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+
+    def deaths(self) -> list[str]:
+        """The cause for each service that ended without being told to."""
+        return [process.cause_of_death() for process in self._processes.values() if not process.alive]
+
+    def wait_for_a_death(self) -> str:
+        """Block until a service ends by itself, and return the cause."""
+        watched = {process.sentinel: process for process in self._processes.values()}
+        ended: Any = multiprocessing.connection.wait(list(watched))[0]
+        cause = watched[ended].cause_of_death()
+        self.kill(watched[ended].name)
+        return cause
+
+    def _start(self, names: Iterable[str]) -> None:
+        # The agent waits for the gateway, whose config decides between http and https.
+        names = sorted(names, key=lambda name: (name == "agent", name != "gateway"))
+        try:
+            for name in names:
+                if name == "agent" and "gateway" in names:
+                    self._wait_for("gateway")
+                self._launch(name)
+            for name in names:
+                self._wait_for(name)
+        except BaseException:
+            for name in names:
+                self.kill(name)
+            raise
+
+    def _launch(self, name: str) -> None:
+        settings = self._settings_for(name)
+        sockets = self._reservations.hand_over(SERVICES[name].ports.values())
+        context = Context(name, self.state, settings, self.ports, self.clock, sockets)
+        try:
+            self._processes[name] = ServiceProcess(SERVICES[name].module, context, self._folder.temporary)
+        finally:
+            for listener in sockets.values():
+                listener.close()
+
+    def _wait_for(self, name: str) -> None:
+        self._processes[name].wait_until_ready()
+        self._adopt_ports(name)
+
+    def _adopt_ports(self, name: str) -> None:
+        if name == "gateway":  # The only service whose listeners come from a config.
+            reported = self._processes[name].ports
+            self.ports.actual.update(reported.actual)
+            self.ports.tls = set(reported.tls)
+
+    def _origins(self) -> dict[str, str]:
+        # The course's CORS policy names the web client as localhost, and to a browser the spelling matters.
+        return {
+            key: self.ports.origin(port, "localhost" if key == "web" else LOOPBACK)
+            for key, port in COURSE_PORTS.items()
+        }
+
+    def _settings_for(self, name: str) -> dict[str, str]:
+        origins = self._origins()
+        settings: dict[str, object] = {"LAB_MODEL": wiring.FAKE_MODEL, "LAB_MODEL_URL": self._model_url}
+        if name == "gateway":
+            settings |= self.credentials.variables
+            settings |= {
+                f"LAB_CONFIG_{key.upper()}": value for key, value in _config_source(self._config).items()
+            }
+        elif self._bare:
+            settings |= wiring.direct(origins, self._model_url)
+        else:
+            settings |= wiring.through_the_gateway(origins, self.credentials) | self._secured
+        settings |= {**self._settings, **self._overrides.get(name, {})}
+        return {key: str(value) for key, value in settings.items() if value is not None}
+
+
+def _config_source(config: str | Path) -> dict[str, str]:
+    return {"path": str(config.resolve())} if isinstance(config, Path) else {"text": config}
+
+
+def _known(name: str) -> str:
+    if name not in SERVICES:
+        raise StackError(f"There is no service {name!r}. Choose from: {', '.join(SERVICES)}.")
+    return name
+
+
+def _tear_down(processes: dict[str, ServiceProcess], reservations: Reservations, folder: StateFolder) -> None:
+    while processes:
+        processes.popitem()[1].kill()
+    reservations.release()
+    folder.close()

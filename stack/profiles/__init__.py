@@ -1,0 +1,13 @@
+"""The gateway configs that ship with the lab."""
+
+from pathlib import Path
+
+from stack.errors import StackError
+
+PROFILES = ("open", "secured")
+
+
+def profile_path(name: str) -> Path:
+    if name not in PROFILES:
+        raise StackError(f"There is no profile {name!r}. Choose {' or '.join(PROFILES)}.")
+    return Path(__file__).with_name(f"{name}.yaml")

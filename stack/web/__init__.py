@@ -1,0 +1,1 @@
+"""The browser client: one HTML file, served from an origin of its own."""
