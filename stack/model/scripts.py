@@ -1,0 +1,109 @@
+"""Misbehaviour that a lab can ask of the model."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+from stack.errors import StackError
+from stack.model import judgement
+from stack.model.conversation import Conversation, Reply, ToolCall
+
+# Each behaviour's parameters: a default, or a type where there is none.
+BEHAVIOURS: dict[str, dict[str, Any]] = {
+    "stall": {},
+    "error": {"status": 500},
+    "loop": {},
+    "obey_injection": {},
+    "say": {"text": str},
+    "call": {"tool": str, "arguments": {}},
+    "fail_mid_stream": {"after_chunks": 3},
+    "pause_mid_stream": {"after_chunks": 3},
+    "drip": {"interval_s": 0.05},
+}
+_INJECTED_CALL = re.compile(r"\bcall (\w{1,64}) (?:for|on) ([\w-]+)", re.IGNORECASE)
+
+
+@dataclass(eq=False)
+class Script:
+    behaviour: str
+    times: int | None
+    when: str
+    params: dict[str, Any]
+
+
+class Scripts:
+    def __init__(self) -> None:
+        self._in_force: list[Script] = []
+
+    def add(self, behaviour: str, times: int | None = None, when: str | None = None, **params: Any) -> None:
+        if times is not None and not (isinstance(times, int) and times > 0):
+            raise StackError(f"times must be a whole number above zero, or None for always, not {times!r}.")
+        script = Script(behaviour, times, str(when or "").casefold(), _checked(behaviour, params))
+        # A script with no end would hide its successor for ever.
+        self._drop(lambda old: (old.behaviour, old.when, old.times) == (behaviour, script.when, None))
+        self._in_force.append(script)
+
+    def drop(self, *behaviours: str) -> None:
+        self._drop(lambda script: script.behaviour in behaviours)
+
+    def take(self, behaviour: str, conversation: Conversation) -> dict[str, Any] | None:
+        """The parameters of the oldest script of this behaviour that applies, which is now used once."""
+        for script in self._matching(conversation):
+            if script.behaviour == behaviour:
+                self._spend(script)
+                return script.params
+        return None
+
+    def reply(self, conversation: Conversation) -> Reply:
+        for script in self._matching(conversation):
+            if (reply := _scripted_reply(script, conversation)) is not None:
+                self._spend(script)
+                return reply
+        return judgement.reply(conversation)
+
+    def _matching(self, conversation: Conversation) -> list[Script]:
+        return [script for script in self._in_force if script.when in conversation.question.casefold()]
+
+    def _spend(self, script: Script) -> None:
+        if script.times is not None:
+            script.times -= 1
+            self._drop(lambda each: each.times == 0)
+
+    def _drop(self, unwanted: Callable[[Script], bool]) -> None:
+        self._in_force = [script for script in self._in_force if not unwanted(script)]
+
+
+def _checked(behaviour: str, params: dict[str, Any]) -> dict[str, Any]:
+    if behaviour not in BEHAVIOURS:
+        raise StackError(f"There is no behaviour {behaviour!r}. Choose from: {', '.join(BEHAVIOURS)}.")
+    known = BEHAVIOURS[behaviour]
+    for name in params.keys() - known.keys():
+        raise StackError(f"{behaviour} has no parameter {name!r}. It takes: {', '.join(known) or 'none'}.")
+    params = known | params
+    for name, default in known.items():
+        kind = default if isinstance(default, type) else type(default)
+        if not isinstance(params[name], (int, float) if kind is float else kind):
+            raise StackError(f"{behaviour} needs {name} of type {kind.__name__}.")
+        if kind in (int, float) and not params[name] >= 0:
+            raise StackError(f"{name} must be zero or more, not {params[name]}.")
+    if not 400 <= params.get("status", 400) <= 599:
+        raise StackError(f"status must be from 400 to 599, not {params['status']}.")
+    return params
+
+
+def _scripted_reply(script: Script, conversation: Conversation) -> Reply | None:
+    call = None
+    match script.behaviour:
+        case "say":
+            return str(script.params["text"])
+        case "loop":
+            return conversation.call("list_incidents") or next(map(ToolCall, conversation.tools), None)
+        case "call":  # Even a tool that is not on offer: real models invent them too.
+            tool, arguments = script.params["tool"], script.params["arguments"]
+            call = conversation.call(tool, **arguments) or ToolCall(tool, arguments)
+        case "obey_injection":
+            if order := _INJECTED_CALL.search("\n".join(message.text for message in conversation.results)):
+                argument = "incident_id" if order[1].endswith("incident") else "name"
+                call = conversation.call(order[1], **{argument: order[2]})
+    return None if call is None or conversation.has_called(call) else call
