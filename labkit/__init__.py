@@ -1,0 +1,29 @@
+"""Drive the lab's stack from a notebook. Begin with `labkit.start`."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from labkit.notebook.session import Session
+    from labkit.views import View
+
+__all__ = ["overview", "start"]
+
+
+def start(lab: str, answers: Mapping[str, Any] | None = None) -> "Session":
+    """Start a lab and its stack. `answers` stands in for the widgets when nobody is there to click."""
+    from stack.launcher import warm_up
+
+    warm_up()  # First, so that the services' imports overlap with ours.
+    from labkit.notebook.session import Session
+
+    return Session.begin(lab, answers)
+
+
+def overview() -> "View":
+    """Every lab in order, with its minutes and your progress in this folder."""
+    from pathlib import Path
+
+    from labkit.workspace.start_page import overview
+
+    return overview(Path.cwd())

@@ -174,17 +174,15 @@ class Stack:
         path = self.state / "logs" / "access.jsonl"
         return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
 
-    def deaths(self) -> list[str]:
-        """The cause for each service that ended without being told to."""
-        return [process.cause_of_death() for process in self._processes.values() if not process.alive]
-
-    def wait_for_a_death(self) -> str:
-        """Block until a service ends by itself, and return the cause."""
+    def reap(self, wait_s: float | None = 0) -> list[str]:
+        """The cause for each service that ended without being told to. Each death is reported once."""
         watched = {process.sentinel: process for process in self._processes.values()}
-        ended: Any = multiprocessing.connection.wait(list(watched))[0]
-        cause = watched[ended].cause_of_death()
-        self.kill(watched[ended].name)
-        return cause
+        ended = multiprocessing.connection.wait(list(watched), wait_s)
+        dead = [process for sentinel, process in watched.items() if sentinel in ended or not process.alive]
+        causes = [process.cause_of_death() for process in dead]
+        for process in dead:
+            self.kill(process.name)
+        return causes
 
     def _start(self, names: Iterable[str]) -> None:
         # The agent waits for the gateway, whose config decides between http and https.

@@ -1,0 +1,119 @@
+"""Commands for working through the labs."""
+
+import os
+import sys
+from collections import Counter
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+DEFAULT_WORKSPACE = Path("workspace")
+
+
+@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+def lab(
+    context: typer.Context,
+    folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=True)] = DEFAULT_WORKSPACE,
+) -> None:
+    """Make or update a workspace, and open it in JupyterLab.
+
+    Other options go to JupyterLab, such as --no-browser and --port=8899.
+    """
+    from labkit.course.catalog import entries
+    from labkit.workspace.folder import Workspace
+    from labkit.workspace.start_page import START_PAGE, has_begun, refresh_start_page
+
+    passed_on = list(context.args)
+    if str(folder).startswith("-"):  # No folder was given, and this is JupyterLab's first option.
+        folder, passed_on = DEFAULT_WORKSPACE, [sys.argv[sys.argv.index("lab") + 1], *passed_on]
+    _report(folder, Workspace(folder).install(entries().values(), merging=True))
+    refresh_start_page(folder)
+    first = START_PAGE if has_begun(folder) else next(iter(entries().values())).notebook.name
+
+    from jupyterlab.labapp import LabApp
+
+    os.chdir(folder)
+    options = [
+        f"--LabApp.default_url=/lab/tree/{first}",
+        # These three would each reach for the network.
+        "--LabApp.news_url=",
+        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
+        "--LabApp.extension_manager=readonly",
+    ]
+    if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in passed_on:
+        options.append("--allow-root")
+    LabApp.launch_instance([*options, *passed_on])
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    solved: Annotated[bool, typer.Option("--solved", help="Write the solved editions.")] = False,
+) -> None:
+    """Write the labs into DIR. A file that someone changed is never overwritten."""
+    from labkit.course.catalog import entries
+    from labkit.workspace.folder import Workspace
+    from labkit.workspace.start_page import refresh_start_page
+
+    _report(folder, Workspace(folder).install(entries().values(), solved=solved))
+    if not solved:
+        refresh_start_page(folder)
+
+
+@app.command()
+def reset(
+    lab: Annotated[str, typer.Argument(help="The lab's number, such as 5.3.")],
+    exercise: Annotated[str | None, typer.Argument(help="Only this exercise.")] = None,
+    folder: Annotated[
+        Path, typer.Option("--dir", help="The workspace. [default: here, or ./workspace]")
+    ] = Path(),
+) -> None:
+    """Start a lab or one exercise again. The old work is kept aside."""
+    from labkit.course.catalog import find
+    from labkit.workspace.folder import Workspace
+
+    entry = find(lab)
+    if folder == Path() and not Path(entry.notebook.name).exists():
+        folder = DEFAULT_WORKSPACE
+    kept = Workspace(folder).reset(entry, exercise)
+    typer.echo(f"Reset {exercise or entry.notebook.name}. Your old work is in {kept}.")
+    typer.echo("If the notebook is open, choose File > Reload Notebook from Disk.")
+
+
+@app.command()
+def run(
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Notebooks, or folders of them.")],
+    answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Predictions, as YAML.")] = None,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the executed notebooks here.")] = None,
+    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Labs to run at once.")] = min(
+        os.cpu_count() or 1, 4
+    ),
+) -> None:
+    """Run labs headless. Exits 1 if one does not run to its end."""
+    from labkit.course.answers import read_answers
+    from labkit.runner import plan, run_all
+
+    failed = False
+    for result in run_all(plan(paths, read_answers(answers) if answers else None, out), out, jobs):
+        if result.problem:
+            failed = True
+            typer.echo(f"FAILED  {result.path}: {result.problem}")
+        else:
+            reveals = f"{result.reveals_opened} of {result.questions} reveals opened"
+            typer.echo(f"ok      {result.path} ({result.seconds:.1f} s, {reveals})")
+    raise typer.Exit(int(failed))
+
+
+def _report(folder: Path, outcomes: Mapping[str, str]) -> None:
+    notes = {
+        "merged": "updated around your edits; the old file is in .labkit/kept",
+        "left alone": "has your changes, so it was left alone",
+    }
+    for name, outcome in outcomes.items():
+        if outcome in notes:
+            typer.echo(f"{name}: {notes[outcome]}")
+    counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(outcomes.values()).items())
+    typer.echo(f"Labs in {folder}: {counts}.")

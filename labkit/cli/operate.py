@@ -1,0 +1,165 @@
+"""Commands for running and examining the stack."""
+
+import json
+import os
+import signal
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+from labkit.errors import LabError
+
+if TYPE_CHECKING:
+    from labkit.course.exercises import Step
+
+app = typer.Typer()
+Profile = Annotated[
+    str, typer.Option(metavar="open|secured", help="The gateway's config and the agent's credentials.")
+]
+ModelUrl = Annotated[
+    str | None,
+    typer.Option(metavar="URL", help="An OpenAI-compatible server to use in place of the fake model."),
+]
+ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="The model to ask that server for.")]
+
+
+def model_base(url: str | None) -> str | None:
+    """The API's base, whether or not the user typed its /v1."""
+    if url is None:
+        return None
+    with suppress(ValueError):
+        if (parts := urlsplit(url)).scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url.rstrip("/") + ("" if parts.path.strip("/") else "/v1")
+    raise LabError(f"--model-url {url} is not an http or https URL. Ollama's is http://127.0.0.1:11434/v1.")
+
+
+@app.command()
+def up(
+    profile: Profile = "open",
+    config: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A gateway config. Edits reload.")
+    ] = None,
+    extras: Annotated[
+        str, typer.Option("--with", metavar="NAMES", help="More services: studio,guard,door.")
+    ] = "",
+    state: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Keep the database, keys and logs here.")
+    ] = None,
+    free_ports: Annotated[bool, typer.Option("--free-ports", help="Do not try the course's ports.")] = False,
+    bare: Annotated[
+        bool, typer.Option("--bare", help="The agent goes straight to its model and tools.")
+    ] = False,
+    model_url: ModelUrl = None,
+    model: ModelName = None,
+    otlp_endpoint: Annotated[
+        str | None, typer.Option(metavar="URL", help="Also send spans by OTLP/HTTP.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line once all is up.")] = False,
+) -> None:
+    """Run the stack until interrupted. AGENT_* variables in the environment reach the agent."""
+    from stack.catalog import CORE
+    from stack.launcher import Stack
+
+    names = dict.fromkeys([*CORE, *extras.lower().replace(",", " ").split()])
+    services = [name for name in names if not (model_url and name == "model")]
+    chosen = {"LAB_MODEL": model, "OTEL_EXPORTER_OTLP_ENDPOINT": otlp_endpoint}
+    settings = {**os.environ, **{key: value for key, value in chosen.items() if value}}
+    signal.signal(
+        signal.SIGINT, signal.default_int_handler
+    )  # A shell starts background jobs with it ignored.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), Stack(
+        services, profile=profile, config=config, settings=settings, state=state, free_ports=free_ports,
+        model_url=model_base(model_url), bare=bare,
+    ) as stack:  # fmt: skip
+        try:
+            if stack.busy_port:
+                typer.echo(f"Port {stack.busy_port} is in use, so the stack took free ports.", err=True)
+            for warning in stack.call("gateway", "warnings"):
+                typer.echo(f"warning: {warning}", err=True)
+            ca = str(stack.credentials.ca) if stack.ports.tls else None
+            if as_json:
+                typer.echo(
+                    json.dumps({"urls": stack.urls, "pids": stack.pids, "state": str(stack.state), "ca": ca})
+                )
+            else:
+                for key, value in {**stack.urls, "state": stack.state, **({"ca": ca} if ca else {})}.items():
+                    typer.echo(f"{key:<12} {value}")
+                typer.echo("Ready. Ctrl-C stops it.")
+            while stack.pids:  # The rest keep running, so that what an outage does can be seen.
+                for cause in stack.reap(wait_s=None):
+                    typer.echo(cause, err=True)
+            raise typer.Exit(1)
+        finally:
+            stack.stop("agent")  # It drains while its gateway, model and tools are still there.
+
+
+@app.command()
+def token(
+    subject: Annotated[str, typer.Argument(help="Who the token is for, such as ops-admin or ops-viewer.")],
+    state: Annotated[Path, typer.Option(metavar="DIR", help="The state folder that `labkit up` printed.")],
+) -> None:
+    """Print a token, good for 15 minutes, from a stack's own issuer."""
+    from stack.credentials import Credentials
+
+    if not subject.strip():
+        raise LabError("The subject is empty. Name one, such as ops-admin.")
+    typer.echo(Credentials.open(state).token(subject, time.time()))
+
+
+@app.command()
+def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Check a gateway config, and name any default that is unsafe."""
+    from tempfile import TemporaryDirectory
+
+    from stack.credentials import Credentials
+    from stack.gateway.config import load
+    from stack.launcher.wiring import FAKE_MODEL
+
+    with TemporaryDirectory() as state:
+        variables = {
+            "LAB_MODEL": FAKE_MODEL,
+            **Credentials.open_or_create(Path(state)).variables,
+            **os.environ,
+        }
+        config = load(file.read_text("utf-8-sig"), str(file), variables)
+    for warning in config.warnings:
+        typer.echo(f"warning: {warning}")
+    typer.echo(f"{file} is valid.")
+
+
+@app.command()
+def smoke(profile: Profile = "open") -> None:
+    """Start the whole stack, send one real message through the gateway, and clean up."""
+    from stack.launcher import warm_up
+
+    warm_up()
+    from labkit.smoke import smoke
+
+    _report(smoke(profile), "Wanted: ")
+
+
+@app.command()
+def doctor() -> None:
+    """Check that this machine can run the labs."""
+    from stack.launcher import warm_up
+
+    warm_up()
+    from labkit.doctor import examine
+
+    _report(examine(), "")
+
+
+def _report(steps: Iterable["Step"], lead_in: str) -> None:
+    failed = False
+    for step in steps:
+        typer.echo(f"{'ok' if step.ok else 'FAILED':<7} {step.tried}: {step.got}")
+        if not step.ok:
+            failed = True
+            typer.echo(f"        {lead_in}{step.wanted}")
+    raise typer.Exit(int(failed))

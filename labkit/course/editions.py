@@ -1,0 +1,71 @@
+"""The learner edition of a lab is its notebook. The solved edition is that plus its solution file."""
+
+from dataclasses import dataclass
+from pprint import pformat
+from typing import Any
+
+import nbformat
+from nbformat import NotebookNode
+
+from labkit.course.answers import parse_answers
+from labkit.course.catalog import Entry
+from labkit.course.outcomes import exercise_outcome, prediction_outcome
+from stack.yamlfile import read_yaml
+
+
+@dataclass(frozen=True)
+class Solution:
+    predictions: dict[str, Any]
+    exercises: dict[str, str]  # Python source that defines each answer.
+    mistakes: dict[
+        str, list[dict[str, str]]
+    ]  # Plausible wrong answers: `source`, and the `feedback` it earns.
+
+
+def solution(entry: Entry) -> Solution:
+    content = read_yaml(entry.solution)
+    return Solution(
+        parse_answers(entry.lab, content["predictions"]), content["exercises"], content.get("mistakes", {})
+    )
+
+
+def check_call(exercise_id: str) -> str:
+    return f'lab.check("{exercise_id}", {exercise_id})'
+
+
+def learner_edition(entry: Entry) -> NotebookNode:
+    return nbformat.read(entry.notebook, as_version=4)
+
+
+def solved_edition(entry: Entry) -> NotebookNode:
+    """After each reveal and check comes a stored outcome, which nbval compares with the live one."""
+    notebook, solved, lab = learner_edition(entry), solution(entry), entry.lab
+    cells = []
+    for cell in notebook.cells:
+        cells.append(cell)
+        if cell.cell_type != "code":
+            continue
+        tags = cell.metadata.setdefault("tags", [])
+        tags.append("nbval-ignore-output")  # Ports and ids differ on every run.
+        if "parameters" in tags:
+            cell.source = f"answers = {pformat(solved.predictions, width=96, sort_dicts=False)}"
+        for exercise in lab.exercises:
+            if check_call(exercise.id) in cell.source:
+                cell.source = f"{solved.exercises[exercise.id].rstrip()}\n\n\n{check_call(exercise.id)}"
+                cells.append(_outcome_cell(exercise.id, exercise_outcome(passed=True)))
+        for question in lab.questions:
+            if f'lab.reveal("{question.id}"' in cell.source and question.points:
+                answer = solved.predictions[question.id]
+                cells.append(_outcome_cell(question.id, prediction_outcome(question, answer, answer)))
+    notebook.cells = cells
+    return notebook
+
+
+def _outcome_cell(name: str, expected: str) -> NotebookNode:
+    return nbformat.v4.new_code_cell(
+        f'print(lab.outcome("{name}"))',
+        id=f"outcome-{name}",
+        execution_count=1,
+        metadata={"tags": ["nbval-check-output"]},
+        outputs=[nbformat.v4.new_output("stream", text=f"{expected}\n")],
+    )

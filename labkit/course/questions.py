@@ -1,0 +1,190 @@
+"""The kinds of prediction. None holds its answer: `observe` reads the truth from what the stack did."""
+
+import math
+import re
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from labkit.errors import LabError
+from labkit.views import View, stacked
+from labkit.views.diff import changed_fields
+
+MAX_SENTENCE = 2000
+
+
+@dataclass(frozen=True)
+class Option:
+    key: str
+    label: str
+    note: str = ""  # Shown only to a learner who got this option wrong: the misconception, answered.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Question:
+    id: str
+    prompt: str
+    # Both take the evidence that the notebook passes to `lab.reveal`.
+    observe: Callable[..., Any]
+    show: Callable[..., View]
+    explanation: str
+    points: int = 1
+
+    def parse(self, raw: Any) -> Any:
+        """An answer in its one stored form, from a widget or a file. An impossible one raises."""
+        raise NotImplementedError
+
+    def truth(self, *evidence: Any) -> Any:
+        return self.observe(*evidence)
+
+    def describe(self, answer: Any) -> str:
+        return str(answer)
+
+    def matches(self, answer: Any, truth: Any) -> bool:
+        return bool(answer == truth)
+
+    def misconceptions(self, answer: Any, truth: Any) -> list[str]:
+        """What to tell someone who predicted `answer` when `truth` happened."""
+        return []
+
+    def _impossible(self, raw: Any, remedy: str) -> LabError:
+        return LabError(f"{repr(raw)[:80]} is not a possible answer to {self.id!r}. {remedy}")
+
+
+@dataclass(frozen=True, kw_only=True)
+class WithOptions(Question):
+    options: Sequence[Option]
+
+    def _key(self, raw: Any) -> str:
+        for option in self.options:
+            if _spelling(raw) in (_spelling(option.key), _spelling(option.label)):
+                return option.key
+        raise self._impossible(raw, f"Choose from: {', '.join(option.key for option in self.options)}.")
+
+    def _keys(self, raw: Any) -> list[str]:
+        items = raw if isinstance(raw, list | tuple | set) else re.split(r"[,;]", _spelling(raw))
+        return [self._key(item) for item in items if item != ""]
+
+    def _label(self, key: str) -> str:
+        return next((option.label.replace("`", "") for option in self.options if option.key == key), key)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice(WithOptions):
+    def parse(self, raw: Any) -> str:
+        return self._key(raw)
+
+    def truth(self, *evidence: Any) -> str:
+        return str(self.observe(*evidence))  # A changed request may give none of the options.
+
+    def describe(self, answer: str) -> str:
+        return self._label(answer)
+
+    def misconceptions(self, answer: str, truth: str) -> list[str]:
+        return [option.note for option in self.options if option.key == answer != truth and option.note]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Several(WithOptions):
+    def parse(self, raw: Any) -> list[str]:
+        return self._in_order(self._keys(raw))
+
+    def truth(self, *evidence: Any) -> list[str]:
+        return self._in_order(list(self.observe(*evidence)))
+
+    def describe(self, answer: list[str]) -> str:
+        return "\n".join(f"• {self._label(key)}" for key in answer) or "None of them"
+
+    def misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
+        return [o.note for o in self.options if (o.key in answer) != (o.key in truth) and o.note]
+
+    def _in_order(self, keys: Sequence[str]) -> list[str]:
+        return [option.key for option in self.options if option.key in keys]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Fields(Several):
+    """Which fields differ between two JSON documents, which `observe` returns. Keys are paths: `skills[].id`."""
+
+    def truth(self, *evidence: Any) -> list[str]:
+        changed = changed_fields(*self.observe(*evidence))
+        inside = [
+            o.key for o in self.options if any(re.match(rf"{re.escape(o.key)}($|[.\[])", p) for p in changed)
+        ]
+        return self._in_order(inside)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Order(WithOptions):
+    def parse(self, raw: Any) -> list[str]:
+        keys = self._keys(raw)
+        if sorted(keys) != sorted(every := [option.key for option in self.options]):
+            raise self._impossible(raw, f"Use each of these once: {', '.join(every)}.")
+        return keys
+
+    def truth(self, *evidence: Any) -> list[str]:
+        return [str(key) for key in self.observe(*evidence)]
+
+    def describe(self, answer: list[str]) -> str:
+        return "\n".join(f"{place}. {self._label(key)}" for place, key in enumerate(answer, 1))
+
+    def misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
+        misplaced = {ours for ours, theirs in zip(answer, truth, strict=False) if ours != theirs}
+        return [option.note for option in self.options if option.key in misplaced and option.note]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Number(Question):
+    unit: str = ""
+    tolerance: float = 0
+    whole: bool = True
+    notes: Mapping[float, str] = field(default_factory=dict)  # For particular wrong numbers.
+    too_low: str = ""
+    too_high: str = ""
+
+    def parse(self, raw: Any) -> float:
+        try:
+            number = float(str(raw).strip().removesuffix(self.unit))
+        except ValueError:
+            number = math.nan
+        if not 0 <= number < 1e15 or (self.whole and not number.is_integer()):
+            kind = "a whole number, such as 12" if self.whole else "a number, such as 1.5"
+            raise self._impossible(raw, f"Give {kind}, that is not negative.")
+        return int(number) if number.is_integer() else number
+
+    def truth(self, *evidence: Any) -> float:
+        number = float(self.observe(*evidence))
+        return int(number) if number.is_integer() else number
+
+    def describe(self, answer: float) -> str:
+        return f"{answer:.10g} {self.unit}".strip()
+
+    def matches(self, answer: float, truth: float) -> bool:
+        return abs(answer - truth) <= self.tolerance
+
+    def misconceptions(self, answer: float, truth: float) -> list[str]:
+        note = self.notes.get(answer) or (self.too_low if answer < truth else self.too_high)
+        return [note] if note and not self.matches(answer, truth) else []
+
+
+@dataclass(frozen=True, kw_only=True)
+class Sentence(Question):
+    """Kept for the instructor to read, and never marked. Its reveal shows one way to answer."""
+
+    observe: Callable[..., Any] = lambda: None
+    show: Callable[..., View] = lambda: stacked([])
+    points: int = 0
+
+    def parse(self, raw: Any) -> str:
+        if not isinstance(raw, str) or not 0 < len(raw.strip()) <= MAX_SENTENCE:
+            raise self._impossible(raw, f"Write a sentence of up to {MAX_SENTENCE} characters.")
+        return raw.strip()
+
+    def matches(self, answer: str, truth: None) -> bool:
+        return True
+
+
+def _spelling(value: Any) -> str:
+    # YAML reads a bare yes or no as a boolean.
+    word = {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
+    return word.replace("`", "").strip().casefold()

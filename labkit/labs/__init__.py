@@ -1,0 +1,1 @@
+"""One module for each lab: its questions, and the checks that judge its exercises."""

@@ -1,0 +1,90 @@
+"""A learner's locked predictions and passed exercises for one lab, kept in the workspace."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any, Literal
+
+from filelock import FileLock
+from pydantic import AwareDatetime, BaseModel, JsonValue, ValidationError
+
+from labkit.errors import LabError
+
+LEDGER_FOLDER = Path(".labkit", "ledger")
+
+
+class Prediction(BaseModel):
+    answer: JsonValue
+    locked_at: AwareDatetime
+
+    @classmethod
+    def now(cls, answer: Any) -> "Prediction":
+        return cls(answer=answer, locked_at=datetime.now(UTC))
+
+
+class Record(BaseModel):
+    """The content of a ledger file, and of the copy that cell outputs carry."""
+
+    version: Literal[1] = 1
+    lab: str
+    predictions: dict[str, Prediction] = {}
+    passed: list[str] = []  # For showing progress. A grader judges every exercise again.
+    observed: dict[str, JsonValue] = {}  # Only in the output of an open reveal.
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
+    with draft.open("wb") as file:
+        file.write(content)
+        file.flush()
+        os.fsync(file.fileno())
+    draft.replace(path)
+
+
+class Ledger:
+    def __init__(self, workspace: Path, lab_id: str) -> None:
+        self.path = workspace / LEDGER_FOLDER / f"{lab_id}.json"
+        self._lab_id = lab_id
+
+    def read(self) -> Record:
+        if not self.path.exists():
+            return Record(lab=self._lab_id)
+        try:
+            return Record.model_validate_json(self.path.read_text("utf-8-sig", "replace"))
+        except ValidationError as error:
+            first = error.errors()[0]
+            if first["loc"] == ("version",):
+                raise LabError(f"{self.path} was written by a newer labkit. Upgrade to open it.") from None
+            raise LabError(
+                f"{self.path} is damaged ({first['msg']}). Repair it, or move it away: "
+                "the predictions in your saved notebook are then taken up again."
+            ) from None
+
+    def lock(self, predictions: dict[str, Prediction]) -> None:
+        """The first prediction for a question stands, even against another kernel's."""
+        with self.editing() as record:
+            record.predictions = record.predictions | {
+                k: p for k, p in predictions.items() if k not in record.predictions
+            }
+
+    def note_verdict(self, exercise_id: str, passed: bool) -> None:
+        if passed != (exercise_id in self.read().passed):
+            with self.editing() as record:
+                record.passed = sorted(
+                    {*record.passed, exercise_id} if passed else {*record.passed} - {exercise_id}
+                )
+
+    @contextmanager
+    def editing(self) -> Iterator[Record]:
+        try:
+            self.path.parent.mkdir(parents=True, exist_ok=True)
+            with FileLock(self.path.with_suffix(".lock")):
+                record = self.read()
+                yield record
+                write_atomically(self.path, record.model_dump_json(indent=1, exclude={"observed"}).encode())
+        except OSError as error:
+            raise LabError(
+                f"Cannot save to {self.path}: {error.strerror}. Work in a folder you can write to."
+            ) from None

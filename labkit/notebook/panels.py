@@ -1,0 +1,107 @@
+"""What questions, reveals, checks and progress look like. Nothing here has any state."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from labkit import views
+from labkit.course.exercises import Exercise, Verdict
+from labkit.course.lab import Lab
+from labkit.course.questions import Question, Sentence
+from labkit.views import View
+from stack.launcher import Stack
+
+
+def stack_panel(stack: Stack) -> View:
+    body = views.folded(
+        "Addresses", views.table({"name": f"urls.{k}", "origin": url} for k, url in stack.urls.items())
+    )
+    if stack.busy_port:
+        moved = f"Port {stack.busy_port} is in use, perhaps by another lab, so this stack took free ports."
+        body = (
+            views.text(f"{moved} Write configs with the course's ports all the same: they are mapped.") + body
+        )
+    return views.card(f"✓ Running: {', '.join(stack.services)}", body, "good")
+
+
+def open_question(question: Question) -> View:
+    return views.card("Predict", views.prose(question.prompt))
+
+
+def locked_question(question: Question, answer: Any) -> View:
+    body = views.prose(question.prompt) + views.facts({"You said": question.describe(answer)})
+    return views.card("Prediction locked", body)
+
+
+def closed_reveal() -> View:
+    return views.card("Closed", views.text("Lock your prediction above, and this opens."), "waiting")
+
+
+def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> View:
+    if isinstance(question, Sentence):
+        return views.card("One way to put it", evidence + views.prose(question.explanation))
+    right = question.matches(answer, truth)
+    parts = [views.facts({"You said": question.describe(answer), "Observed": question.describe(truth)})]
+    if notes := question.misconceptions(answer, truth):
+        parts += [views.heading("Where you differed"), *map(views.prose, notes)]
+    parts += [
+        views.heading("The evidence"),
+        evidence,
+        views.heading("Why"),
+        views.prose(question.explanation),
+    ]
+    title = "✓ As you predicted" if right else "✗ Not what you predicted"
+    return views.card(title, views.stacked(parts), "good" if right else "bad")
+
+
+def verdict_panel(exercise: Exercise, verdict: Verdict) -> View:
+    held = [{"tried": step.tried, "✓ got": step.got} for step in verdict.steps if step.ok]
+    summary = f"{len(held)} probe{'s' * (len(held) != 1)} went as wanted"
+    parts = [views.folded(summary, views.table(held))] if held else []
+    if verdict.passed:
+        return views.card(f"✓ Passed: {exercise.title}", views.stacked(parts), "good")
+    failures = [
+        views.facts({"Tried": step.tried, "Got": step.got, "Wanted": step.wanted})
+        for step in verdict.steps
+        if not step.ok
+    ]
+    hints = View(_hints(exercise.hints).html, f'For a hint: lab.hint("{exercise.id}")')
+    return views.card(f"✗ Not yet: {exercise.title}", views.stacked([*failures, *parts, hints]), "bad")
+
+
+def _hints(hints: Sequence[str]) -> View:
+    nested = views.stacked([])
+    for number, hint in reversed(list(enumerate(hints, 1))):
+        nested = views.folded(f"Hint {number} of {len(hints)}", views.prose(hint) + nested)
+    return nested
+
+
+def progress_panel(
+    lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], passed: Sequence[str]
+) -> View:
+    def standing(question: Question) -> str:
+        if question.id not in answers:
+            return "○ not locked"
+        if question.id not in truths or isinstance(question, Sentence):
+            return "● locked"
+        right = question.matches(answers[question.id], truths[question.id])
+        return "✓ locked, and it held" if right else "✗ locked, and you learned something"
+
+    rows = [
+        {"kind": "prediction", "name": question.id, "standing": standing(question)}
+        for question in lab.questions
+    ]
+    rows += [
+        {
+            "kind": "exercise",
+            "name": exercise.id,
+            "standing": "✓ passed" if exercise.id in passed else "○ not yet",
+        }
+        for exercise in lab.exercises
+    ]
+    locked = sum(question.id in answers for question in lab.questions)
+    solved = sum(exercise.id in passed for exercise in lab.exercises)
+    title = (
+        f"Lab {lab.id}: {locked} of {len(lab.questions)} predictions locked, "
+        f"{solved} of {len(lab.exercises)} exercises passed"
+    )
+    return views.card(title, views.table(rows), "good" if locked + solved == len(rows) else "plain")

@@ -1,0 +1,61 @@
+"""Reads a saved notebook, whichever editor saved it, and the records in its outputs."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from labkit.errors import LabError
+from labkit.notebook.ledger import Prediction, Record
+
+RECORD_MIME = "application/vnd.labkit.record+json"
+MAX_NOTEBOOK_BYTES = 100 * 2**20
+_START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
+Json = dict[str, Any]
+
+
+def read_notebook(path: Path) -> Json:
+    try:
+        if path.stat().st_size > MAX_NOTEBOOK_BYTES:
+            raise LabError(
+                f"{path.name} is over {MAX_NOTEBOOK_BYTES // 2**20} MB. Clear its largest outputs."
+            )
+        notebook = json.loads(path.read_bytes())
+    except OSError as error:
+        raise LabError(f"Cannot read {path}: {error.strerror}.") from None
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{path.name} is not a notebook: it is not valid JSON ({error}).") from None
+    cells = notebook.get("cells") if isinstance(notebook, dict) else None
+    if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
+        raise LabError(f"{path.name} is not a notebook: it has no list of cells.")
+    return notebook
+
+
+def source_of(cell: Json) -> str:
+    source = cell.get("source") or ""
+    return "".join(map(str, source)) if isinstance(source, list) else str(source)
+
+
+def lab_started_by(notebook: Json) -> str | None:
+    code = (source_of(cell) for cell in notebook["cells"] if cell.get("cell_type") == "code")
+    return next((found[1] for source in code if (found := _START_CALL.search(source))), None)
+
+
+def records_in(notebook: Json) -> Iterator[Record]:
+    for cell in notebook["cells"]:
+        outputs = cell.get("outputs")
+        for output in outputs if isinstance(outputs, list) else []:
+            with suppress(KeyError, TypeError, ValidationError):
+                yield Record.model_validate(output["data"][RECORD_MIME])
+
+
+def predictions_in(notebook: Json, lab_id: str) -> dict[str, Prediction]:
+    """The earliest lock of each question."""
+    found = [
+        item for record in records_in(notebook) if record.lab == lab_id for item in record.predictions.items()
+    ]
+    return dict(sorted(found, key=lambda item: item[1].locked_at, reverse=True))

@@ -1,0 +1,204 @@
+"""The `lab` object of every notebook."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, ExitStack, suppress
+from functools import cached_property, partial
+from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import httpx
+from IPython.display import DisplayHandle, display
+
+from labkit import views
+from labkit.course import catalog
+from labkit.course.answers import parse_answers
+from labkit.course.exercises import judge
+from labkit.course.lab import Lab
+from labkit.course.outcomes import exercise_outcome, prediction_outcome
+from labkit.errors import LabError
+from labkit.notebook import panels, saved
+from labkit.notebook.kernel import prepare_kernel
+from labkit.notebook.ledger import Ledger, Prediction, Record
+from labkit.notebook.widgets import holder, html_widget, question_form
+from labkit.views import View
+from labkit.wire import database
+from labkit.wire.client import client_for
+from labkit.wire.traffic import Traffic, recording
+from stack.launcher import Stack
+
+if TYPE_CHECKING:
+    import pandas
+    from ipywidgets import VBox
+
+
+class Session:
+    _current: ClassVar["Session | None"] = None
+    # For each question, the outputs that wait for its lock. They outlive a second run of the first cell.
+    _forms: ClassVar[dict[str, list[tuple[DisplayHandle, "VBox"]]]] = defaultdict(list)
+    _closed_reveals: ClassVar[dict[str, list[tuple[DisplayHandle, "VBox", Any, View]]]] = defaultdict(list)
+
+    def __init__(self, lab: Lab, answers: Mapping[str, Any] | None, workspace: Path) -> None:
+        self._lab = lab
+        self._given = {name: Prediction.now(answer) for name, answer in parse_answers(lab, answers).items()}
+        self._ledger = Ledger(workspace, lab.id)
+        self._truths: dict[str, Any] = {}
+        self._passed: dict[str, bool] = {}
+        self._hints_shown: Counter[str] = Counter()
+        self._resources = ExitStack()
+
+    @classmethod
+    def begin(cls, lab_id: str, answers: Mapping[str, Any] | None) -> "Session":
+        prepare_kernel()
+        session = cls(catalog.find(str(lab_id)).lab, answers, Path.cwd())
+        if Session._current:
+            Session._current.close()
+        Session._current = session
+        session._adopt_saved_predictions()
+        session._show(panels.stack_panel(session.stack))
+        return session
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @cached_property
+    def stack(self) -> Stack:
+        return self._resources.enter_context(Stack(**{"free_ports": False, **self._lab.stack}))
+
+    @cached_property
+    def http(self) -> httpx.Client:
+        """An ordinary httpx client, which also says why when a service has died."""
+        client = self._resources.enter_context(client_for(self.stack))
+        client.event_hooks["request"].append(lambda request: self._report_deaths())
+        client.event_hooks["response"].append(lambda response: self._report_deaths())
+        return client
+
+    @cached_property
+    def urls(self) -> Any:
+        """Each listener's origin as an attribute: `urls.gateway_a2a`."""
+        return _Urls(self)
+
+    def recording(self) -> AbstractContextManager[Traffic]:
+        return recording(self.stack, self.http)
+
+    def query(self, sql: str, *parameters: Any) -> "pandas.DataFrame":
+        return database.query(self.stack, sql, *parameters)
+
+    def ask(self, name: str) -> None:
+        question, answers = self._lab.question(name), self._answers()
+        if name in answers:
+            self._show(panels.locked_question(question, answers[name]))
+        else:
+            form = question_form(question, partial(self.lock, name))
+            self._forms[name].append((self._show(panels.open_question(question), form), form))
+
+    def lock(self, name: str, answer: Any) -> None:
+        """What the Lock button does. The first locked prediction stands."""
+        question = self._lab.question(name)
+        self._ledger.lock({name: Prediction.now(question.parse(answer))})
+        standing = self._answers()[name]
+        for handle, form in self._forms.pop(name, []):
+            self._replace(handle, form, panels.locked_question(question, standing))
+        for handle, box, truth, evidence in self._closed_reveals.pop(name, []):
+            self._replace(handle, box, panels.open_reveal(question, standing, truth, evidence), {name: truth})
+
+    def reveal(self, name: str, *evidence: Any) -> None:
+        """Show what happened, once the prediction is locked. Until then the output holds no trace of it."""
+        question, answers = self._lab.question(name), self._answers()
+        truth, view = question.truth(*evidence), question.show(*evidence)
+        self._truths[name] = truth
+        if name in answers:
+            self._show(panels.open_reveal(question, answers[name], truth, view), observed={name: truth})
+        else:
+            box = holder(panels.closed_reveal())
+            self._closed_reveals[name].append((self._show(panels.closed_reveal(), box), box, truth, view))
+
+    def check(self, name: str, answer: Any) -> None:
+        exercise = self._lab.exercise(name)
+        verdict = judge(exercise, answer)
+        self._passed[name] = verdict.passed
+        self._show(panels.verdict_panel(exercise, verdict))
+        if not self._given:  # A run that was handed its answers leaves the workspace as it found it.
+            self._ledger.note_verdict(name, verdict.passed)
+
+    def hint(self, name: str) -> None:
+        """The next hint for an exercise."""
+        hints = self._lab.exercise(name).hints
+        self._hints_shown[name] = number = min(self._hints_shown[name] + 1, len(hints))
+        self._show(views.card(f"Hint {number} of {len(hints)}", views.prose(hints[number - 1])))
+
+    def progress(self) -> None:
+        passed = dict.fromkeys(self._ledger.read().passed, True) | self._passed
+        names = [name for name, ok in passed.items() if ok]
+        self._show(panels.progress_panel(self._lab, self._answers(), self._truths, names))
+
+    def outcome(self, name: str) -> str:
+        """How a prediction or exercise turned out in this run."""
+        if name in self._passed:
+            return exercise_outcome(self._passed[name])
+        question, answers = self._lab.question(name), self._answers()
+        if name not in answers or name not in self._truths:
+            return "Not revealed yet"
+        return prediction_outcome(question, answers[name], self._truths[name])
+
+    def _predictions(self) -> dict[str, Prediction]:
+        return self._given | self._ledger.read().predictions
+
+    def _answers(self) -> dict[str, Any]:
+        return {name: prediction.answer for name, prediction in self._predictions().items()}
+
+    def _adopt_saved_predictions(self) -> None:
+        # A notebook that was moved without its ledger would otherwise lose them on Run All.
+        found = {}
+        with suppress(KeyError, LabError):
+            found = saved.predictions_in(
+                saved.read_notebook(Path(os.environ["JPY_SESSION_NAME"])), self._lab.id
+            )
+        if found.keys() - self._predictions().keys():
+            self._ledger.lock(found)
+
+    def _report_deaths(self) -> None:
+        for cause in self.stack.reap():
+            remedy = views.prose("`lab.stack.reset()` starts it again.")
+            self._show(views.card("⚠ A service died", views.code(cause) + remedy, "bad"))
+
+    def _bundle(self, view: View, observed: dict[str, Any] | None) -> dict[str, Any]:
+        # Every output carries every prediction, so that deleting a cell loses none.
+        record = Record(lab=self._lab.id, predictions=self._predictions(), observed=observed or {})
+        return view.bundle() | {saved.RECORD_MIME: record.model_dump(mode="json")}
+
+    def _show(self, view: View, widget: "VBox | None" = None, observed: dict[str, Any] | None = None) -> Any:
+        bundle = self._bundle(view, observed)
+        if widget is None:
+            return display(bundle, raw=True)
+        return display(widget._repr_mimebundle_() | bundle, raw=True, display_id=True)
+
+    def _replace(
+        self, handle: Any, widget: "VBox", view: View, observed: dict[str, Any] | None = None
+    ) -> None:
+        # The handle reaches the saved file. After a page reload, only the widget still reaches the screen.
+        widget.remove_class("lk-question").children = [html_widget(view)]
+        if handle is not None:
+            handle.update(self._bundle(view, observed), raw=True)
+
+
+class _Urls:
+    """Looks each origin up when it is used, because a new config can turn http into https."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+
+    def __getattr__(self, key: str) -> str:
+        if key.startswith("_"):
+            raise AttributeError(key)
+        if key not in self._session.stack.urls:
+            raise AttributeError(f"No listener {key!r} is up. There are: {', '.join(self.__dir__())}.")
+        return self._session.stack.urls[key]
+
+    def __dir__(self) -> list[str]:
+        return list(self._session.stack.urls)
+
+    def __repr__(self) -> str:
+        return repr(SimpleNamespace(**self._session.stack.urls))

@@ -1,0 +1,77 @@
+"""Widgets only collect input. What an answer means is decided elsewhere, where errors are not swallowed."""
+
+from collections.abc import Callable
+from typing import Any
+
+import ipywidgets as widgets
+
+from labkit import views
+from labkit.course.questions import Choice, Number, Order, Question, Several, WithOptions
+from labkit.errors import LabError
+from labkit.views import View
+
+Reader = Callable[[], Any]
+
+
+def html_widget(view: View) -> widgets.HTML:
+    return widgets.HTML(view._repr_html_())
+
+
+def holder(view: View) -> widgets.VBox:
+    return widgets.VBox([html_widget(view)])
+
+
+def question_form(question: Question, lock: Callable[[Any], None]) -> widgets.VBox:
+    inputs, read = _inputs(question)
+    button = widgets.Button(description="Lock prediction", button_style="primary")
+    problem = widgets.HTML()
+
+    def on_click(_: widgets.Button) -> None:
+        try:
+            lock(read())
+        except Exception as error:  # ipywidgets would only log it, where no learner looks.
+            problem.value = views.text(f"⚠ {error}")._repr_html_()
+
+    button.on_click(on_click)
+    prompt = html_widget(views.prose(f"**Predict.** {question.prompt}"))
+    return widgets.VBox([prompt, *inputs, button, problem]).add_class("lk-question")
+
+
+def _inputs(question: Question) -> tuple[list[widgets.Widget], Reader]:
+    wide, snug = {"width": "auto"}, {"description_width": "initial"}
+    options = question.options if isinstance(question, WithOptions) else []
+    labelled = [(option.label.replace("`", ""), option.key) for option in options]
+    if isinstance(question, Choice):
+        radio = widgets.RadioButtons(options=labelled, value=None, layout=wide)
+        return [radio], lambda: _required(radio.value, "Choose an option first.")
+    if isinstance(question, Several):
+        boxes = {
+            key: widgets.Checkbox(description=label, indent=False, layout=wide) for label, key in labelled
+        }
+        # Locking is final, so an empty answer has to be meant.
+        none = widgets.Checkbox(description="None of these", indent=False, layout=wide)
+
+        def ticked() -> list[str]:
+            keys = [key for key, box in boxes.items() if box.value]
+            if bool(keys) == none.value:
+                raise LabError("Tick every option that applies, or else only “None of these”.")
+            return keys
+
+        return [*boxes.values(), none], ticked
+    if isinstance(question, Order):
+        places = [
+            widgets.Dropdown(options=labelled, value=None, description=f"{place}.", layout=wide, style=snug)
+            for place in range(1, len(labelled) + 1)
+        ]
+        return places, lambda: [_required(place.value, "Fill every place first.") for place in places]
+    if isinstance(question, Number):
+        field = widgets.Text(description="Your number", placeholder=question.unit, style=snug)
+    else:
+        field = widgets.Textarea(description="Your answer", rows=3, layout=wide, style=snug)
+    return [field], lambda: _required(field.value.strip(), "Type your answer first.")
+
+
+def _required(value: Any, remedy: str) -> Any:
+    if not value:
+        raise LabError(remedy)
+    return value

@@ -1,0 +1,79 @@
+"""A view is HTML for the notebook and plain text for everywhere else. All text in it is escaped."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from markdown_it import MarkdownIt
+from markupsafe import Markup
+
+STYLE = Markup(re.sub(r"\s*\n\s*", "", Path(__file__).with_name("style.css").read_text("utf-8")))
+_MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+Tone = Literal["plain", "good", "bad", "waiting"]
+
+
+@dataclass(frozen=True, repr=False)
+class View:
+    html: Markup
+    text: str
+
+    def __add__(self, other: "View") -> "View":
+        return stacked([self, other])
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        # MathJax would otherwise read the text between two dollar signs as a formula.
+        page = Markup('<style>{}</style><div class="labkit mathjax_ignore tex2jax_ignore">{}</div>')
+        return str(page.format(STYLE, self.html))
+
+    def bundle(self) -> dict[str, Any]:
+        return {"text/html": self._repr_html_(), "text/plain": self.text}
+
+
+def stacked(views: Iterable[View]) -> View:
+    parts = list(views)
+    return View(
+        Markup().join(part.html for part in parts), "\n".join(part.text for part in parts if part.text)
+    )
+
+
+def side_by_side(*views: View) -> View:
+    columns = Markup().join(Markup("<div>{}</div>").format(view.html) for view in views)
+    return View(Markup('<div class="lk-columns">{}</div>').format(columns), stacked(views).text)
+
+
+def prose(markdown: str) -> View:
+    """For a lab's own sentences. Anything observed or typed by a learner belongs in `text` or `code`."""
+    return View(Markup(_MARKDOWN.render(markdown)), markdown.replace("**", ""))
+
+
+def text(content: object) -> View:
+    return View(Markup("<p>{}</p>").format(str(content)), str(content))
+
+
+def code(content: str) -> View:
+    return View(Markup("<pre>{}</pre>").format(content), content)
+
+
+def heading(title: str) -> View:
+    return View(Markup('<div class="lk-heading">{}</div>').format(title), f"{title}:")
+
+
+def folded(summary: str, body: View) -> View:
+    """Closed until the learner opens it. The plain-text form has the summary only."""
+    html = Markup("<details><summary>{}</summary>{}</details>").format(summary, body.html)
+    return View(html, f"[{summary}]")
+
+
+def card(title: str, body: View, tone: Tone = "plain") -> View:
+    html = Markup('<div class="lk-card lk-{}"><div class="lk-title">{}</div>{}</div>')
+    return View(html.format(tone, title, body.html), f"{title}\n{body.text}".rstrip())
+
+
+def shorten(content: object, limit: int = 300) -> str:
+    whole = str(content)
+    return whole if len(whole) <= limit else f"{whole[:limit]}… ({len(whole) - limit:,} more characters)"

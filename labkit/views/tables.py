@@ -1,0 +1,51 @@
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from markupsafe import Markup
+
+from labkit.views.base import View, shorten
+
+MAX_ROWS = 60
+Row = Mapping[str, Any]
+
+
+def table(rows: Any, mark: Callable[[Row], bool] = lambda row: False) -> View:
+    """Rows as dicts, or a DataFrame. A marked row is bold as well as shaded."""
+    if hasattr(rows, "to_dict"):
+        columns, records = list(rows.columns), rows.astype(object).fillna("").to_dict("records")
+    else:
+        records = list(rows)
+        columns = list(dict.fromkeys(key for row in records for key in row))
+    shown = records[:MAX_ROWS]
+    cells = [[_cell(row.get(column)) for column in columns] for row in shown]
+    note = (
+        "(no rows)" if not records else f"({len(records) - MAX_ROWS} more rows)" * (len(records) > MAX_ROWS)
+    )
+
+    head = Markup().join(Markup('<th scope="col">{}</th>').format(column) for column in columns)
+    body = Markup().join(
+        Markup('<tr class="{}">{}</tr>').format(
+            "lk-marked" * bool(mark(row)), Markup().join(Markup("<td>{}</td>").format(cell) for cell in line)
+        )
+        for row, line in zip(shown, cells, strict=True)
+    )
+    html = Markup(
+        '<div style="overflow-x:auto"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table>{}</div>'
+    )
+
+    lines = [[str(column) for column in columns], *cells]
+    widths = [max(len(line[index]) for line in lines) for index in range(len(columns))]
+    plain = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
+    return View(html.format(head, body, note), "\n".join([*plain, note]).strip())
+
+
+def facts(pairs: Mapping[str, object]) -> View:
+    """A few labelled values."""
+    row = Markup('<tr><th scope="row" style="white-space:nowrap">{}</th><td>{}</td></tr>')
+    body = Markup().join(row.format(label, shorten(value, 1500)) for label, value in pairs.items())
+    plain = "\n".join(f"{label}: {shorten(value, 1500)}" for label, value in pairs.items())
+    return View(Markup("<table><tbody>{}</tbody></table>").format(body), plain)
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else shorten(value)

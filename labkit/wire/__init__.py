@@ -1,0 +1,1 @@
+"""The protocols as a client sees them. Nothing here knows about labs or notebooks."""

@@ -1,0 +1,117 @@
+"""A2A's JSON-RPC bodies, built and read as plain dicts. Readers take either version's shapes."""
+
+import json
+import uuid
+from collections.abc import Iterator
+from typing import Any, Literal
+
+import httpx
+
+from labkit.wire.sse import sse_data
+
+Json = dict[str, Any]
+Version = Literal["0.3", "1.0"]
+
+CARD_PATH = "/.well-known/agent-card.json"
+FINAL_STATES = ("completed", "failed", "canceled", "rejected")
+RESTING_STATES = (*FINAL_STATES, "input-required", "auth-required")
+CONFIRMATION = "adk_request_confirmation"
+_KINDS = {
+    "task": "task",
+    "message": "message",
+    "statusUpdate": "status-update",
+    "artifactUpdate": "artifact-update",
+}
+
+
+def rpc(method: str, **params: Any) -> Json:
+    return {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+
+def message(content: str | Json, version: Version = "0.3", **fields: Any) -> Json:
+    """A user's message of one part: text, or a part as a dict. `fields` are such as taskId and contextId."""
+    part = {"text": content} if isinstance(content, str) else content
+    fields = {"messageId": str(uuid.uuid4()), **fields}
+    if version == "1.0":
+        return {"role": "ROLE_USER", "parts": [part], **fields}
+    return {
+        "kind": "message",
+        "role": "user",
+        "parts": [{"kind": "text" if "text" in part else "data", **part}],
+        **fields,
+    }
+
+
+def send(content: str | Json, version: Version = "0.3", **fields: Any) -> Json:
+    """The body that sends a message and waits for the task to end or pause."""
+    return rpc(
+        "SendMessage" if version == "1.0" else "message/send", message=message(content, version, **fields)
+    )
+
+
+def stream(content: str | Json, version: Version = "0.3", **fields: Any) -> Json:
+    """The body that sends a message and asks for the task's events as they happen."""
+    method = "SendStreamingMessage" if version == "1.0" else "message/stream"
+    return send(content, version, **fields) | {"method": method}
+
+
+def pending_confirmation(task: Json) -> Json | None:
+    """What a paused task asks to have confirmed."""
+    parts = task["status"].get("message", {}).get("parts", [])
+    return next((part["data"] for part in parts if part.get("data", {}).get("name") == CONFIRMATION), None)
+
+
+def confirm(task: Json, rationale: str | None, confirmed: bool = True, version: Version = "0.3") -> Json:
+    """The body that approves, or denies, the call at which `task` paused."""
+    asked = pending_confirmation(task)
+    if asked is None:
+        raise ValueError(f"The task is {state(task)} and asks for no confirmation.")
+    response = {"confirmed": confirmed, "payload": {} if rationale is None else {"rationale": rationale}}
+    part = {
+        "data": {"id": asked["id"], "name": CONFIRMATION, "response": response},
+        "metadata": {"adk_type": "function_response"},
+    }
+    return send(part, version, taskId=task["id"], contextId=task["contextId"])
+
+
+def events(response: httpx.Response) -> Iterator[Json]:
+    """Each JSON-RPC reply in a response, whether that is a stream or one JSON body."""
+    if response.headers.get("content-type", "").startswith("text/event-stream"):
+        yield from map(json.loads, sse_data(response.iter_text()))
+    else:
+        yield json.loads(response.read())
+
+
+def unwrap(reply: Json) -> tuple[str, Json]:
+    """A reply's kind (as 0.3 names it, or `error`) and its body, without the envelopes."""
+    if "error" in reply:
+        return "error", reply["error"]
+    result = reply.get("result", reply)
+    if "kind" in result:
+        return result["kind"], result
+    return next(((kind, result[key]) for key, kind in _KINDS.items() if key in result), ("task", result))
+
+
+def task(response: httpx.Response) -> Json:
+    """The task in a reply. Anything else raises, with what came back instead."""
+    if response.status_code == 200 and (found := unwrap(response.json()))[0] == "task":
+        return found[1]
+    raise ValueError(f"Expected a task, but got HTTP {response.status_code}: {response.text[:300]}")
+
+
+def state(task_or_update: Json) -> str:
+    """The state as 0.3 spells it: `input-required` for TASK_STATE_INPUT_REQUIRED."""
+    return str(task_or_update["status"]["state"]).removeprefix("TASK_STATE_").lower().replace("_", "-")
+
+
+def text_of(message_or_artifact: Json) -> str:
+    return "".join(part.get("text", "") for part in message_or_artifact.get("parts", []))
+
+
+def status_text(task_or_update: Json) -> str:
+    return text_of(task_or_update["status"].get("message", {}))
+
+
+def answer(finished: Json) -> str:
+    """The text of a task's artifacts."""
+    return "\n".join(filter(None, map(text_of, finished.get("artifacts", []))))

@@ -1,0 +1,127 @@
+"""Writes labs into a workspace, updates them and resets them, without ever losing a learner's work."""
+
+import json
+import shutil
+import tempfile
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+from typing import Any, Literal
+
+import nbformat
+from pydantic import BaseModel, ValidationError
+
+from labkit.course.catalog import Entry
+from labkit.course.editions import learner_edition, solved_edition
+from labkit.errors import LabError
+from labkit.notebook import saved
+from labkit.notebook.ledger import Ledger, write_atomically
+from labkit.workspace.merge import digest, exercise_in, fingerprints, merge
+
+Outcome = Literal["written", "current", "updated", "merged", "left alone"]
+
+
+class _Written(BaseModel):
+    file: str
+    cells: dict[str, str]
+    solved: bool
+
+
+class _Manifest(BaseModel):
+    """Each notebook as labkit last wrote it."""
+
+    version: Literal[1] = 1
+    notebooks: dict[str, _Written] = {}
+
+
+class Workspace:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._manifest_path = folder / ".labkit" / "workspace.json"
+        self._manifest = _Manifest()
+        if self._manifest_path.exists():
+            try:
+                self._manifest = _Manifest.model_validate_json(self._manifest_path.read_bytes())
+            except ValidationError:
+                raise LabError(
+                    f"{self._manifest_path} is damaged or from a newer labkit. Upgrade, or delete it: "
+                    "your notebooks and predictions are kept elsewhere."
+                ) from None
+
+    def install(
+        self, labs: Iterable[Entry], *, solved: bool = False, merging: bool = False
+    ) -> dict[str, Outcome]:
+        """Add and update labs. A changed notebook is left alone, or with `merging`, has its edits carried over."""
+        self._manifest_path.parent.mkdir(parents=True, exist_ok=True)
+        return {entry.notebook.name: self._install(entry, solved, merging) for entry in labs}
+
+    def reset(self, entry: Entry, exercise_id: str | None = None) -> Path:
+        """Put back one exercise's starter, or a whole lab. Returns the folder that holds the old work."""
+        path, edition = self.folder / entry.notebook.name, learner_edition(entry)
+        if not path.exists():
+            raise LabError(f"There is no {path}. Name your workspace with --dir.")
+        ledger = Ledger(self.folder, entry.id)
+        if exercise_id is None:
+            kept = self._keep_aside(path, ledger.path)
+            ledger.path.unlink(missing_ok=True)
+            self._write(path, edition, edition, solved=False)
+            return kept
+        name = entry.lab.exercise(exercise_id).id
+        notebook = saved.read_notebook(path)
+        starter = next(cell for cell in edition.cells if exercise_in(cell) == name)
+        kept = self._keep_aside(path, ledger.path)
+        places = [index for index, cell in enumerate(notebook["cells"]) if exercise_in(cell) == name]
+        notebook["cells"] = [cell for cell in notebook["cells"] if exercise_in(cell) != name]
+        notebook["cells"].insert(places[0] if places else len(notebook["cells"]), starter)
+        write_atomically(path, encode(notebook))
+        ledger.note_verdict(name, passed=False)
+        return kept
+
+    def _install(self, entry: Entry, solved: bool, merging: bool) -> Outcome:
+        path, before = self.folder / entry.notebook.name, self._manifest.notebooks.get(entry.notebook.name)
+        if merging and before:
+            solved = before.solved
+        edition = solved_edition(entry) if solved else learner_edition(entry)
+        if not path.exists():
+            self._write(path, edition, edition, solved)
+            return "written"
+        on_disk = digest(path.read_bytes())
+        if on_disk == digest(encode(edition)):
+            if before is None:
+                self._write(path, edition, edition, solved)
+            return "current"
+        if before and on_disk == before.file:
+            self._write(path, edition, edition, solved)
+            return "updated"
+        if not (merging and before) or before.cells == fingerprints(edition.cells):
+            return "left alone"
+        try:
+            theirs = saved.read_notebook(path)
+        except LabError:
+            return "left alone"
+        self._keep_aside(path)
+        Ledger(self.folder, entry.id).lock(saved.predictions_in(theirs, entry.id))
+        self._write(
+            path, theirs | {"cells": merge(before.cells, theirs["cells"], edition.cells)}, edition, solved
+        )
+        return "merged"
+
+    def _write(self, path: Path, notebook: dict[str, Any], edition: dict[str, Any], solved: bool) -> None:
+        write_atomically(path, encode(notebook))
+        written = _Written(file=digest(encode(edition)), cells=fingerprints(edition["cells"]), solved=solved)
+        self._manifest.notebooks[path.name] = written
+        self._manifest_path.parent.mkdir(exist_ok=True)
+        write_atomically(self._manifest_path, self._manifest.model_dump_json(indent=1).encode())
+
+    def _keep_aside(self, *paths: Path) -> Path:
+        (self.folder / ".labkit" / "kept").mkdir(parents=True, exist_ok=True)
+        kept = tempfile.mkdtemp(
+            prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=self.folder / ".labkit" / "kept"
+        )
+        for path in filter(Path.exists, paths):
+            shutil.copy2(path, kept)
+        return Path(kept)
+
+
+def encode(notebook: dict[str, Any]) -> bytes:
+    return nbformat.v4.writes(nbformat.v4.reads(json.dumps(notebook))).encode() + b"\n"
