@@ -1,0 +1,122 @@
+"""Read an OpenAI chat completion, whole or streamed, into one Reply."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from uuid import uuid4
+
+from a2a.utils.errors import A2AError
+from pydantic import BaseModel, NonNegativeInt
+
+from stack.agent.bindings import read_json
+from stack.agent.parts import Json, ToolCall
+
+UNREADABLE = "unreadable_arguments"
+
+
+class Usage(BaseModel):
+    prompt_tokens: NonNegativeInt = 0
+    completion_tokens: NonNegativeInt = 0
+
+    def as_metadata(self) -> Json:
+        return {
+            "promptTokenCount": self.prompt_tokens,
+            "candidatesTokenCount": self.completion_tokens,
+            "totalTokenCount": self.prompt_tokens + self.completion_tokens,
+        }
+
+
+class _Function(BaseModel):
+    name: str | None = None
+    arguments: str | None = None
+
+
+class _Call(BaseModel):
+    index: int | None = None
+    id: str | None = None
+    function: _Function = _Function()
+
+
+class _Message(BaseModel):
+    content: str | None = None
+    refusal: str | None = None
+    tool_calls: list[_Call] | None = None
+
+
+class _Choice(BaseModel):
+    message: _Message | None = None
+    delta: _Message | None = None
+    finish_reason: str | None = None
+
+
+class _Chunk(BaseModel):
+    choices: list[_Choice] | None = None
+    usage: Usage | None = None
+    error: object = None
+
+
+@dataclass(frozen=True)
+class Reply:
+    text: str
+    calls: list[ToolCall]
+    usage: Usage
+    finish_reason: str
+
+    @property
+    def metadata(self) -> Json:
+        return {"adk_usage_metadata": self.usage.as_metadata()}
+
+
+class Assembler:
+    """A whole completion is read as a stream of one chunk. Raises ValueError for anything else."""
+
+    def __init__(self) -> None:
+        self._text: list[str] = []
+        self._calls: dict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
+        self._usage: Usage | None = None
+        self._finish_reason: str | None = None
+
+    def add(self, data: bytes) -> str:
+        """Returns the text that the chunk adds."""
+        chunk = _Chunk.model_validate_json(data)
+        if chunk.error:
+            raise ValueError(f"the model server reported {chunk.error}")
+        self._usage = chunk.usage or self._usage
+        if not chunk.choices:
+            return ""
+        choice = chunk.choices[0]
+        self._finish_reason = choice.finish_reason or ("stop" if choice.message else self._finish_reason)
+        message = choice.message or choice.delta or _Message()
+        for piece in message.tool_calls or []:
+            call = self._calls[self._place(piece, whole=choice.message is not None)]
+            call["id"] = piece.id or call["id"]
+            call["name"] = piece.function.name or call["name"]
+            call["arguments"] += piece.function.arguments or ""
+        self._text.append(message.content or message.refusal or "")
+        return self._text[-1]
+
+    def reply(self, request_bytes: int) -> Reply:
+        if self._finish_reason is None:
+            raise ValueError("the reply ended before it was finished")
+        text = "".join(self._text)
+        calls = [
+            ToolCall(call["id"] or f"call_{uuid4().hex}", call["name"], _arguments(call["arguments"]))
+            for call in self._calls.values()
+        ]
+        # A server that reports no usage must not switch the budget off: four bytes make about one token.
+        written = len(text) + sum(len(call["arguments"]) for call in self._calls.values())
+        usage = self._usage or Usage(prompt_tokens=request_bytes // 4, completion_tokens=written // 4)
+        return Reply(text, calls, usage, self._finish_reason)
+
+    def _place(self, piece: _Call, *, whole: bool) -> int:
+        if piece.index is not None and not whole:
+            return piece.index
+        return len(self._calls) if whole or piece.function.name else len(self._calls) - 1
+
+
+def _arguments(text: str) -> Json:
+    """Small models do write broken JSON. The tool then tells them so, and they can try again."""
+    try:
+        arguments = read_json(text.encode() or b"{}")
+    except A2AError:
+        arguments = None
+    return arguments if isinstance(arguments, dict) else {UNREADABLE: text}

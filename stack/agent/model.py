@@ -1,0 +1,116 @@
+"""The client for any OpenAI-compatible chat completions server."""
+
+import asyncio
+import json
+import logging
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+
+import aiohttp
+from opentelemetry.trace import SpanKind, Tracer
+
+from stack.agent import outbound
+from stack.agent.completions import Assembler, Reply
+from stack.agent.failures import BoundHit, TaskFailure
+from stack.agent.parts import Json
+from stack.agent.settings import Settings
+from stack.ports import Ports
+
+logger = logging.getLogger(__name__)
+
+OnText = Callable[[str], None]
+
+
+class _WorthRetrying(TaskFailure):
+    """Nothing of a reply has arrived, and the cause may pass."""
+
+
+class Model:
+    def __init__(self, http: aiohttp.ClientSession, url: str, settings: Settings, tracer: Tracer) -> None:
+        self._http = http
+        self._url = url
+        self._settings = settings
+        self._tracer = tracer
+
+    async def complete(self, messages: list[Json], tools: list[Json], on_text: OnText | None = None) -> Reply:
+        """With `on_text` the reply is streamed, and each piece of its text is passed on as it arrives."""
+        name = self._settings.model
+        request: Json = {"model": name, "messages": messages}
+        if tools:
+            request["tools"] = [{"type": "function", "function": tool} for tool in tools]
+        if on_text:
+            request |= {"stream": True, "stream_options": {"include_usage": True}}
+        attributes = {"gen_ai.operation.name": "chat", "gen_ai.request.model": name}
+        with self._tracer.start_as_current_span(f"chat {name}", None, SpanKind.CLIENT, attributes) as span:
+            reply = await self._with_retries(json.dumps(request).encode(), on_text)
+            span.set_attribute("gen_ai.usage.input_tokens", reply.usage.prompt_tokens)
+            span.set_attribute("gen_ai.usage.output_tokens", reply.usage.completion_tokens)
+            return reply
+
+    async def _with_retries(self, body: bytes, on_text: OnText | None) -> Reply:
+        for retry in range(self._settings.max_retries):
+            try:
+                return await self._attempt(body, on_text)
+            except _WorthRetrying:
+                await asyncio.sleep(self._settings.retry_backoff_s * 2**retry)
+        return await self._attempt(body, on_text)
+
+    async def _attempt(self, body: bytes, on_text: OnText | None) -> Reply:
+        limit = self._settings.model_timeout_s
+        try:
+            async with (
+                asyncio.timeout(limit),
+                self._http.post(
+                    self._url, data=body, headers=outbound.trace_headers(), allow_redirects=False
+                ) as response,
+            ):
+                if response.status == 200:
+                    return await _read(response, len(body), on_text)
+                logger.warning("The model answered %s: %r", response.status, await response.content.read(500))
+                # A 429 is not retried: a bucket refills far more slowly than we would wait.
+                failure = _WorthRetrying if response.status >= 500 else TaskFailure
+                raise failure(
+                    f"The model call failed with HTTP {response.status}.",
+                    error="model_error",
+                    http_status=response.status,
+                )
+        except TimeoutError:
+            raise BoundHit("model_timeout", f"The model did not answer within {limit:g} s.") from None
+        except aiohttp.ClientError as error:
+            logger.warning("Could not reach the model: %r", error)
+            raise _WorthRetrying("The model could not be reached.", error="model_unreachable") from None
+
+
+async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: OnText | None) -> Reply:
+    assembler = Assembler()
+    try:
+        if response.content_type != "text/event-stream":
+            assembler.add(await response.read())
+        else:
+            async for line in response.content:
+                data = line.removeprefix(b"data:").strip()
+                if line.startswith(b"data:") and data not in (b"", b"[DONE]"):
+                    text = assembler.add(data)
+                    if text and on_text:
+                        on_text(text)
+        return assembler.reply(request_bytes)
+    except (aiohttp.ClientError, ValueError) as error:
+        logger.warning("Could not read the model's reply: %r", error)
+        raise TaskFailure(
+            "The model's reply broke off or could not be read, so there is no answer.",
+            error="model_reply_broken",
+        ) from None
+
+
+@asynccontextmanager
+async def connect_model(settings: Settings, ports: Ports, tracer: Tracer) -> AsyncIterator[Model]:
+    async with aiohttp.ClientSession(
+        connector=aiohttp.TCPConnector(limit=0, ssl=outbound.tls_context(settings.model_url, settings)),
+        headers={"Content-Type": "application/json", **outbound.bearer(settings.model_api_key)},
+        timeout=aiohttp.ClientTimeout(),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        trust_env=outbound.is_remote(settings.model_url),
+        read_bufsize=2**20,  # A streamed line may be twice this long.
+    ) as http:
+        url = ports.rewrite(str(settings.model_url)).rstrip("/") + "/chat/completions"
+        yield Model(http, url, settings, tracer)

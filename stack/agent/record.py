@@ -1,0 +1,150 @@
+"""One task's changing state. A change is stored first and announced after, so no event can outrun the disk.
+
+Nothing here awaits. On one event loop that makes each change atomic: a cancel, a second approval or
+a new subscriber comes wholly before it or wholly after it.
+"""
+
+import asyncio
+import sqlite3
+from collections.abc import AsyncGenerator, Iterator, Sequence
+from contextlib import contextmanager
+from uuid import uuid4
+
+from a2a.types import (
+    Artifact,
+    Message,
+    Part,
+    Role,
+    Task,
+    TaskArtifactUpdateEvent,
+    TaskState,
+    TaskStatus,
+    TaskStatusUpdateEvent,
+)
+from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
+
+from stack.agent import tasks
+from stack.agent.failures import TaskFailure
+from stack.agent.parts import Json
+from stack.agent.sessions import Session
+from stack.service import Clock
+from stack.world.database import transaction
+
+Event = Task | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
+AT_REST = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
+ANSWER = "answer"
+PARTIAL = {"adk_partial": True}
+
+
+class TaskRecord:
+    def __init__(self, db: sqlite3.Connection, clock: Clock, owner: str, task: Task) -> None:
+        self.db = db
+        self.clock = clock
+        self.owner = owner
+        self.task = task
+        self.session = Session(db, owner, task.context_id)
+        self.invocation_id = str(uuid4())  # An invocation is the work that one incoming message sets off.
+        self._subscribers: list[asyncio.Queue[Event]] = []
+        self._unannounced: list[Event] = []
+        self._draft: list[str] = []
+
+    @contextmanager
+    def change(self) -> Iterator[None]:
+        """One transaction for the task and whatever else the block writes. Blocks may nest."""
+        if self.db.in_transaction:
+            yield
+            return
+        before = self.snapshot()
+        try:
+            with transaction(self.db):
+                yield
+                tasks.save(self.db, self.owner, self.task)
+        except BaseException:
+            self.task = before
+            self._unannounced.clear()
+            raise
+        while self._unannounced:
+            self._announce(self._unannounced.pop(0))
+
+    def snapshot(self) -> Task:
+        copy = Task()
+        copy.CopyFrom(self.task)
+        return copy
+
+    def receive(self, message: Message, state: TaskState) -> None:
+        with self.change():
+            self.set_status(state)
+            self.task.history.append(message)
+            self.task.history[-1].MergeFrom(Message(task_id=self.task.id, context_id=self.task.context_id))
+
+    def set_status(self, state: TaskState, parts: Sequence[Part] = (), metadata: Json | None = None) -> None:
+        """The message of the status that this one replaces moves to the history."""
+        if self.task.status.state in TERMINAL_TASK_STATES:
+            raise RuntimeError(f"Task {self.task.id} has already ended.")
+        ids = {"task_id": self.task.id, "context_id": self.task.context_id}
+        status = TaskStatus(state=state)
+        status.timestamp.FromMicroseconds(int(self.clock.now() * 1e6))
+        if parts:
+            metadata = {"adk_invocation_id": self.invocation_id, **(metadata or {})}
+            status.message.CopyFrom(
+                Message(message_id=str(uuid4()), role=Role.ROLE_AGENT, parts=parts, metadata=metadata, **ids)
+            )
+        with self.change():
+            if self.task.status.HasField("message"):
+                self.task.history.append(self.task.status.message)
+            self.task.status.CopyFrom(status)
+            self._unannounced.append(TaskStatusUpdateEvent(status=status, metadata=self.task.metadata, **ids))
+        self._draft.clear()
+
+    def draft(self, text: str) -> None:
+        """Announce a piece of an answer that may never be finished. It is not stored."""
+        self._announce(self._artifact_event(text, PARTIAL, append=bool(self._draft)))
+        self._draft.append(text)
+
+    def complete(self, answer: str, metadata: Json) -> None:
+        with self.change():
+            event = self._artifact_event(answer, metadata, last_chunk=True)
+            self.task.artifacts.append(event.artifact)
+            self._unannounced.append(event)
+            self.set_status(TaskState.TASK_STATE_COMPLETED)
+
+    def fail(self, failure: TaskFailure) -> None:
+        self.set_status(TaskState.TASK_STATE_FAILED, [Part(text=str(failure))], failure.metadata)
+
+    def hang_up(self) -> None:
+        """End every stream, for when not even the failure could be stored."""
+        status = TaskStatus(state=TaskState.TASK_STATE_FAILED)
+        self.task.status.CopyFrom(status)
+        self._announce(
+            TaskStatusUpdateEvent(task_id=self.task.id, context_id=self.task.context_id, status=status)
+        )
+
+    async def events(self) -> AsyncGenerator[Event]:
+        """The task as it stands, then each change until it ends or pauses."""
+        queue: asyncio.Queue[Event] = asyncio.Queue()
+        queue.put_nowait(self.snapshot())
+        if self._draft:
+            queue.put_nowait(self._artifact_event("".join(self._draft), PARTIAL))
+        self._subscribers.append(queue)
+        try:
+            while True:
+                yield (event := await queue.get())
+                if not isinstance(event, TaskArtifactUpdateEvent) and event.status.state in AT_REST:
+                    return
+        finally:
+            self._subscribers.remove(queue)
+
+    def _announce(self, event: Event) -> None:
+        for queue in self._subscribers:
+            queue.put_nowait(event)
+
+    def _artifact_event(
+        self, text: str, metadata: Json, *, append: bool = False, last_chunk: bool = False
+    ) -> TaskArtifactUpdateEvent:
+        return TaskArtifactUpdateEvent(
+            task_id=self.task.id,
+            context_id=self.task.context_id,
+            artifact=Artifact(artifact_id=ANSWER, name=ANSWER, parts=[Part(text=text)], metadata=metadata),
+            append=append,
+            last_chunk=last_chunk,
+        )

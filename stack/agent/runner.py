@@ -1,0 +1,96 @@
+"""Runs each task's work in the background, where no caller's disconnect can reach it."""
+
+import asyncio
+import logging
+import sqlite3
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+
+from a2a.types import Task, TaskState
+from opentelemetry.trace import SpanKind, StatusCode, Tracer
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+
+from stack.agent import tasks
+from stack.agent.failures import TaskFailure, interrupted
+from stack.agent.parts import Decision
+from stack.agent.record import TaskRecord
+from stack.service import Clock
+
+logger = logging.getLogger(__name__)
+
+# Takes a task until it completes or pauses, or raises TaskFailure.
+Work = Callable[[TaskRecord, Decision | None], Awaitable[None]]
+
+
+@dataclass
+class _Run:
+    record: TaskRecord
+    job: asyncio.Task[None]
+
+
+class Runner:
+    def __init__(self, db: sqlite3.Connection, clock: Clock, tracer: Tracer, work: Work) -> None:
+        self.db = db
+        self.draining = False
+        self._clock = clock
+        self._tracer = tracer
+        self._work = work
+        self._runs: dict[str, _Run] = {}
+        self._jobs: set[asyncio.Task[None]] = set()  # Includes cancelled ones that are still cleaning up.
+
+    def recover(self) -> None:
+        """Fail what a crash left running. A paused task needs nothing: all of it is on disk."""
+        for owner, task in tasks.in_progress(self.db):
+            self.record(owner, task).fail(interrupted("a crash of the agent"))
+
+    def record(self, owner: str, task: Task) -> TaskRecord:
+        run = self._runs.get(task.id)
+        return run.record if run else TaskRecord(self.db, self._clock, owner, task)
+
+    def start(self, record: TaskRecord, decision: Decision | None, headers: Mapping[str, str]) -> None:
+        job = asyncio.create_task(self._run(record, decision, headers))
+        self._runs[record.task.id] = _Run(record, job)
+        self._jobs.add(job)
+        job.add_done_callback(self._jobs.discard)
+
+    def cancel(self, record: TaskRecord) -> None:
+        record.set_status(TaskState.TASK_STATE_CANCELED)
+        if run := self._runs.pop(record.task.id, None):
+            run.job.cancel()
+
+    async def drain(self, timeout_s: float) -> None:
+        self.draining = True
+        if self._jobs:
+            await asyncio.wait(self._jobs, timeout=timeout_s)
+        while self._runs:
+            _, run = self._runs.popitem()
+            run.job.cancel()
+            _fail(run.record, interrupted("a shutdown of the agent"))
+        await asyncio.gather(*self._jobs, return_exceptions=True)
+
+    async def _run(self, record: TaskRecord, decision: Decision | None, headers: Mapping[str, str]) -> None:
+        caller = TraceContextTextMapPropagator().extract(headers)
+        attributes = {"a2a.task.id": record.task.id, "gen_ai.conversation.id": record.task.context_id}
+        with self._tracer.start_as_current_span("invoke_agent", caller, SpanKind.SERVER, attributes) as span:
+            try:
+                if decision is None:
+                    record.set_status(TaskState.TASK_STATE_WORKING)
+                await self._work(record, decision)
+            except Exception as error:
+                span.set_status(StatusCode.ERROR)
+                if not isinstance(error, TaskFailure):
+                    logger.exception("Task %s failed", record.task.id)
+                    error = TaskFailure("The agent failed. The cause is in its log.", error="internal")
+                if record.task.id in self._runs:  # Otherwise a cancel or the drain has ended it.
+                    _fail(record, error)
+            finally:
+                self._runs.pop(record.task.id, None)
+                span.set_attribute("a2a.task.state", TaskState.Name(record.task.status.state))
+
+
+def _fail(record: TaskRecord, failure: TaskFailure) -> None:
+    try:
+        record.fail(failure)
+    except sqlite3.Error:
+        logger.exception("Could not store the failure of task %s. The next start will.", record.task.id)
+        record.hang_up()

@@ -1,0 +1,1 @@
+"""The MCP servers: six reads of the world, and a second, smaller server of change records."""

@@ -1,0 +1,119 @@
+"""What both MCP servers share: one shape for errors, a span for each call, and the labs' controls."""
+
+import asyncio
+import inspect
+import json
+import logging
+import sqlite3
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from typing import Any
+
+from mcp.server import MCPServer
+from mcp.server.mcpserver.exceptions import ToolError
+from mcp.server.transport_security import TransportSecuritySettings
+from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from opentelemetry.trace import SpanKind, StatusCode, Tracer
+from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
+from pydantic import ValidationError
+
+from stack.errors import StackError
+from stack.service import Context, Controls
+from stack.serving import serve_asgi
+from stack.tracing import tracing
+from stack.world.database import DATABASE, open_database
+from stack.world.records import Record, Refusal, field_problems
+
+logger = logging.getLogger(__name__)
+
+# A guard against DNS rebinding. The gateway sends a Host without a port, which the SDK's default refuses.
+LOOPBACK_ONLY = TransportSecuritySettings(
+    allowed_hosts=["localhost", "localhost:*", "127.0.0.1", "127.0.0.1:*"],
+    allowed_origins=["http://localhost:*", "http://127.0.0.1:*"],
+)
+REMEMBERED_CALLS = 10_000
+
+
+class Script:
+    """Lets a lab make calls hang, and see which calls arrived."""
+
+    def __init__(self, tools: list[str]) -> None:
+        self.calls: deque[Record] = deque(maxlen=REMEMBERED_CALLS)
+        self._tools = tools
+        self._stalled: set[str] = set()
+        self._stalls_left: float = 0
+        self._released = asyncio.Event()
+
+    def set(self, behaviour: str, tool: str | None = None, times: int | None = None) -> None:
+        if behaviour != "stall":
+            raise StackError(f"There is no behaviour {behaviour!r}. The tools can only 'stall'.")
+        if tool is not None and tool not in self._tools:
+            raise StackError(f"There is no tool {tool!r}. Choose from: {', '.join(self._tools)}.")
+        self._stalled = {tool} if tool else set(self._tools)
+        self._stalls_left = float("inf") if times is None else times
+
+    def reset(self) -> None:
+        self.calls.clear()
+        self._stalls_left = 0
+        self._released.set()
+        self._released = asyncio.Event()
+
+    async def admit(self, name: str, arguments: Record) -> None:
+        self.calls.append({"name": name, "arguments": arguments})
+        if name in self._stalled and self._stalls_left > 0:
+            self._stalls_left -= 1
+            await self._released.wait()
+
+
+class ReadServer(MCPServer):
+    """Serves every public method of `reads` as a tool."""
+
+    def __init__(self, name: str, reads: object, tracer: Tracer) -> None:
+        super().__init__(name, log_level="WARNING")
+        self._tracer = tracer
+        self._names = [name for name in vars(type(reads)) if not name.startswith("_")]
+        self.script = Script(self._names)
+        for tool in (getattr(reads, name) for name in self._names):
+            hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
+            self.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
+
+    async def call_tool(self, name: str, arguments: Record, context: Any = None) -> Any:
+        caller = TraceContextTextMapPropagator().extract(context.headers)
+        with self._tracer.start_as_current_span(
+            f"tools/call {name}", caller, SpanKind.SERVER, {"gen_ai.tool.name": name}
+        ) as span:
+            await self.script.admit(name, arguments)
+            try:
+                return await super().call_tool(name, arguments, context)
+            except ToolError as error:
+                span.set_status(StatusCode.ERROR)
+                result = {"error": self._explain(name, error.__cause__)}
+                text = TextContent(type="text", text=json.dumps(result))
+                return CallToolResult(content=[text], structured_content=result, is_error=True)
+
+    def _explain(self, name: str, cause: BaseException | None) -> str:
+        if name not in self._names:
+            return f"Unknown tool: {name}"
+        if isinstance(cause, Refusal):
+            return str(cause)
+        if isinstance(cause, ValidationError):
+            return f"Invalid arguments. {field_problems(cause)}"
+        logger.error("%s failed", name, exc_info=cause)
+        return f"The tool {name} failed."
+
+
+@asynccontextmanager
+async def serve_reads(
+    context: Context, course_port: int, reads: Callable[[sqlite3.Connection], object]
+) -> AsyncIterator[Controls]:
+    with open_database(context.state / DATABASE, read_only=True) as db, tracing(context) as tracer:
+        server = ReadServer(f"agentops-{context.name}", reads(db), tracer)
+        # Stateless, so that a restart costs no client its session.
+        app = server.streamable_http_app(
+            stateless_http=True, json_response=True, transport_security=LOOPBACK_ONLY
+        )
+        script = server.script
+        async with serve_asgi(app, context.listen(course_port)):
+            yield {"script": script.set, "reset": script.reset, "calls": lambda: list(script.calls)}
+            script.reset()

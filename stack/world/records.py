@@ -1,0 +1,32 @@
+"""How a tool names a thing in the world, and looks it up. The reads and the writes share this."""
+
+import sqlite3
+from typing import Annotated, Any
+
+from pydantic import Field, ValidationError
+
+Record = dict[str, Any]
+ServiceName = Annotated[str, Field(min_length=1, max_length=64, description="A service, such as inventory")]
+IncidentId = Annotated[str, Field(min_length=1, max_length=16, description="An incident, such as INC-002")]
+
+
+class Refusal(Exception):
+    """A tool's "no", in words that are safe to show to the model and to the caller."""
+
+
+def service(db: sqlite3.Connection, name: str) -> Record:
+    if found := db.execute("SELECT * FROM services WHERE name = ?", [name.strip().lower()]).fetchone():
+        return found
+    known = ", ".join(row["name"] for row in db.execute("SELECT name FROM services ORDER BY name"))
+    raise Refusal(f"There is no service {name!r}. The services are: {known}.")
+
+
+def incident(db: sqlite3.Connection, incident_id: str) -> Record:
+    if found := db.execute("SELECT * FROM incidents WHERE id = ?", [incident_id.strip().upper()]).fetchone():
+        return found
+    raise Refusal(f"There is no incident {incident_id!r}.")
+
+
+def field_problems(error: ValidationError) -> str:
+    """Which fields are wrong and why, without pydantic's echo of the input."""
+    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])
