@@ -1,0 +1,193 @@
+"""The agent card of A2A v1.0.1 as pydantic models: the proto's fields, and which of them are required.
+
+Section 5.7 of the specification counts an empty string or list as missing. Unknown keys are allowed,
+since a card that also serves 0.3 clients carries that version's.
+"""
+
+import re
+from typing import Annotated, Any, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    AnyUrl,
+    BaseModel,
+    ConfigDict,
+    Field,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
+from pydantic.alias_generators import to_camel
+
+T = TypeVar("T")
+Filled = Annotated[T, Field(min_length=1)]
+BINDINGS = ("JSONRPC", "GRPC", "HTTP+JSON")
+
+
+def _url(text: str) -> str:
+    if not re.fullmatch(r"[A-Za-z][\w+.-]*://[^\s/]\S*", text):
+        raise ValueError("Should be an absolute URL, such as https://agent.example/")
+    try:
+        AnyUrl(text)
+    except ValidationError as error:
+        raise ValueError(error.errors()[0]["msg"]) from None
+    return text
+
+
+def _binding(text: str) -> str:
+    if text not in BINDINGS and ":" not in text:
+        raise ValueError(f"Should be one of {', '.join(BINDINGS)}, or the URI of a custom binding")
+    return text
+
+
+def _version(text: str) -> str:
+    if not re.fullmatch(r"\d+\.\d+(\.\d+)?", text):
+        raise ValueError("Should be an A2A version, such as 1.0")
+    return text
+
+
+Url = Annotated[str, AfterValidator(_url)]
+
+
+class _Message(BaseModel):
+    model_config = ConfigDict(strict=True, alias_generator=to_camel)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _null_is_unset(cls, data: Any) -> Any:
+        return (
+            {key: value for key, value in data.items() if value is not None}
+            if isinstance(data, dict)
+            else data
+        )
+
+
+class _OneOf(_Message):
+    @model_validator(mode="after")
+    def _only_one(self) -> Self:
+        if len(self.model_fields_set) > 1:
+            raise ValueError(
+                f"Should have only one of {', '.join(sorted(map(to_camel, self.model_fields_set)))}"
+            )
+        return self
+
+
+class Interface(_Message):
+    protocol_binding: Annotated[str, AfterValidator(_binding)]
+    protocol_version: Annotated[str, AfterValidator(_version)]
+    url: str
+    tenant: str = ""
+
+    @field_validator("url")
+    @classmethod
+    def _reachable(cls, url: str, info: ValidationInfo) -> str:
+        is_grpc_target = info.data.get("protocol_binding") == "GRPC" and re.fullmatch(r"[\w.-]+:\d+", url)
+        return url if is_grpc_target else _url(url)
+
+
+class Provider(_Message):
+    url: Url
+    organization: Filled[str]
+
+
+class Extension(_Message):
+    uri: str = ""
+    description: str = ""
+    required: bool = False
+    params: dict[str, Any] = Field(default_factory=dict)
+
+
+class Capabilities(_Message):
+    streaming: bool = False
+    push_notifications: bool = False
+    extended_agent_card: bool = False
+    extensions: list[Extension] = Field(default_factory=list)
+
+
+class ApiKey(_Message):
+    location: Filled[str]
+    name: Filled[str]
+
+
+class HttpAuth(_Message):
+    scheme: Filled[str]
+
+
+class TokenFlow(_Message):
+    token_url: Url
+    scopes: Filled[dict[str, str]]
+
+
+class CodeFlow(TokenFlow):
+    authorization_url: Url
+
+
+class DeviceFlow(TokenFlow):
+    device_authorization_url: Url
+
+
+class Flows(_OneOf):
+    authorization_code: CodeFlow | None = None
+    client_credentials: TokenFlow | None = None
+    device_code: DeviceFlow | None = None
+    implicit: _Message | None = None
+    password: _Message | None = None
+
+
+class OAuth2(_Message):
+    flows: Flows
+
+
+class OpenIdConnect(_Message):
+    open_id_connect_url: Url
+
+
+class SecurityScheme(_OneOf):
+    api_key_security_scheme: ApiKey | None = None
+    http_auth_security_scheme: HttpAuth | None = None
+    oauth2_security_scheme: OAuth2 | None = None
+    open_id_connect_security_scheme: OpenIdConnect | None = None
+    mtls_security_scheme: _Message | None = None
+
+
+class Scopes(_Message):
+    names: list[str] = Field(default_factory=list, alias="list")
+
+
+class Requirement(_Message):
+    schemes: dict[str, Scopes] = Field(default_factory=dict)
+
+
+class Skill(_Message):
+    id: Filled[str]
+    name: Filled[str]
+    description: Filled[str]
+    tags: Filled[list[str]]
+    examples: list[str] = Field(default_factory=list)
+    input_modes: list[str] = Field(default_factory=list)
+    output_modes: list[str] = Field(default_factory=list)
+    security_requirements: list[Requirement] = Field(default_factory=list)
+
+
+class Signature(_Message):
+    protected: Filled[str]
+    signature: Filled[str]
+    header: dict[str, Any] = Field(default_factory=dict)
+
+
+class AgentCard(_Message):
+    name: Filled[str]
+    description: Filled[str]
+    version: Filled[str]
+    supported_interfaces: Filled[list[Interface]]
+    capabilities: Capabilities
+    default_input_modes: Filled[list[str]]
+    default_output_modes: Filled[list[str]]
+    skills: Filled[list[Skill]]
+    provider: Provider | None = None
+    documentation_url: str = ""
+    icon_url: str = ""
+    security_schemes: dict[str, SecurityScheme] = Field(default_factory=dict)
+    security_requirements: list[Requirement] = Field(default_factory=list)
+    signatures: list[Signature] = Field(default_factory=list)
