@@ -1,10 +1,10 @@
 """Exercises are judged by what an answer does. The notebook and the grader both call `judge`."""
 
 import json
-import random
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
+from random import Random
 from typing import Any, Literal
 
 import httpx
@@ -54,7 +54,7 @@ class Trial:
     """What a check works with: fresh values, stacks of its own, and the record of what it tried."""
 
     student: str | None = None  # The roster's id when an instructor grades, and None in a notebook.
-    random: random.Random = field(default_factory=random.Random)
+    random: Random = field(default_factory=Random)
     steps: list[Step] = field(default_factory=list)
     doing: str = "Using your answer"  # Shown as the attempt if the answer raises or the stack refuses it.
     cleanup: ExitStack = field(default_factory=ExitStack)

@@ -104,7 +104,7 @@ class Several(WithOptions):
 
 @dataclass(frozen=True, kw_only=True)
 class Fields(Several):
-    """Which fields differ between two JSON documents, which `observe` returns. Keys are paths: `skills[].id`."""
+    """Which fields differ between the two JSON documents that `observe` returns, as in `skills[].id`."""
 
     def truth(self, *evidence: Any) -> list[str]:
         changed = changed_fields(*self.observe(*evidence))

@@ -51,7 +51,7 @@ class Workspace:
     def install(
         self, labs: Iterable[Entry], *, solved: bool = False, merging: bool = False
     ) -> dict[str, Outcome]:
-        """Add and update labs. A changed notebook is left alone, or with `merging`, has its edits carried over."""
+        """Add and update labs. A changed one is left alone or, with `merging`, keeps its edits."""
         self._manifest_path.parent.mkdir(parents=True, exist_ok=True)
         return {entry.notebook.name: self._install(entry, solved, merging) for entry in labs}
 
