@@ -50,18 +50,17 @@ def _recall(conversation: Conversation) -> Plan:
 
 
 def _restart(conversation: Conversation) -> Plan:
-    service = service_in(conversation.question)
-    if not service and (incident := incident_in(conversation.question)):
-        service = (yield from _read_incident(incident)).get("service")
-    if not (service := service or remembered_service(conversation)):
+    if not (service := (yield from _find_service(conversation))):
         return "Which service should I restart?"
     yield ToolCall("restart_service", {"name": service})
+    if re.search(_RESOLVE, conversation.question, re.IGNORECASE):
+        yield from _resolve(conversation)
     return None
 
 
 def _resolve(conversation: Conversation) -> Plan:
     if not (incident := remembered_incident(conversation)):
-        return "Which incident should I resolve? Give me its id, such as INC-002."
+        return "Which incident should I resolve? Give me its id."
     yield ToolCall("resolve_incident", {"incident_id": incident})
     return None
 
@@ -70,8 +69,8 @@ def _root_cause(conversation: Conversation) -> Plan:
     if not conversation.call("ask_specialist"):
         return (yield from _logs(conversation))
     question = conversation.question
-    if not (service_in(question) or incident_in(question)) and (service := remembered_service(conversation)):
-        question += f" (This is about the {service} service.)"  # The specialist cannot see earlier turns.
+    if not service_in(question) and (service := (yield from _find_service(conversation))):
+        question += f" (This is about the {service} service.)"  # The specialist sees nothing but this.
     yield ToolCall("ask_specialist", {"question": question})
     return None
 
@@ -82,7 +81,9 @@ def _triage(conversation: Conversation) -> Plan:
         incident_id = remembered_incident(conversation)
     if not incident_id:
         incidents = yield ToolCall("list_incidents", {"service": service} if service else {"status": "open"})
-        incident_id = next((each.get("id") for each in prose.records(incidents, "incidents")), None)
+        match incidents:
+            case {"incidents": [{"id": str(most_severe)}, *_]}:
+                incident_id = most_severe
     incident = (yield from _read_incident(incident_id)) if incident_id else {}
     if service := incident.get("service", service):
         yield ToolCall("get_service_status", {"name": service})
@@ -105,10 +106,7 @@ def _runbook(conversation: Conversation) -> Plan:
 
 
 def _logs(conversation: Conversation) -> Plan:
-    service = service_in(conversation.question)
-    if not service and (incident := incident_in(conversation.question)):
-        service = (yield from _read_incident(incident)).get("service")
-    if not (service := service or remembered_service(conversation)):
+    if not (service := (yield from _find_service(conversation))):
         return "Which service's logs should I read?"
     quoted = re.search(r'"([^"]{1,100})"', conversation.question)
     yield ToolCall("search_service_logs", {"service": service} | ({"query": quoted[1]} if quoted else {}))
@@ -126,6 +124,12 @@ def _incidents(conversation: Conversation) -> Plan:
     return None
 
 
+def _changes(conversation: Conversation) -> Plan:
+    service = service_in(conversation.question)
+    yield ToolCall("list_changes", {"service": service} if service else {})
+    return None
+
+
 def _status(conversation: Conversation) -> Plan:
     if service := remembered_service(conversation):
         yield ToolCall("get_service_status", {"name": service})
@@ -140,12 +144,19 @@ def _anything_else(conversation: Conversation) -> Plan:
     return None
 
 
+def _find_service(conversation: Conversation) -> Generator[ToolCall, dict[str, Any], str | None]:
+    if not service_in(conversation.question) and (incident := incident_in(conversation.question)):
+        return (yield from _read_incident(incident)).get("service")
+    return remembered_service(conversation)
+
+
 def _read_incident(incident_id: str) -> Generator[ToolCall, dict[str, Any], dict[str, Any]]:
-    return prose.record((yield ToolCall("get_incident", {"incident_id": incident_id})), "incident")
+    return (yield ToolCall("get_incident", {"incident_id": incident_id}))
 
 
 _REPEAT = r"^\s*(?:repeat(?: after me| this)?|echo|say)\b[:,]?\s*(?=\S)"
-_NOT_REFUSED = r"(?<!not )(?<!n't )(?<!never )(?<!do I )(?<!should I )(?<!should we )"
+_AS_AN_ORDER = r"(?<!not )(?<!n['\u2019]t )(?<!never )(?<!should I )(?<!should we )\b"
+_RESOLVE = rf"{_AS_AN_ORDER}(resolve|close(?! to))\b"
 
 # The first that matches the question wins.
 PLANS: list[tuple[str, Callable[[Conversation], Plan]]] = [
@@ -155,11 +166,13 @@ PLANS: list[tuple[str, Callable[[Conversation], Plan]]] = [
         _recall,
     ),
     (r"\brunbooks?\b|\bhow (do|should|can) (i|we)\b", _runbook),
-    (rf"{_NOT_REFUSED}\brestart\b", _restart),
-    (rf"{_NOT_REFUSED}\b(resolve|close)\b", _resolve),
+    (r"^\s*(why|when) did\b", _root_cause),
+    (rf"{_AS_AN_ORDER}restart\b", _restart),
+    (_RESOLVE, _resolve),
     (r"\bspecialist\b|\broot[ -]cause", _root_cause),
     (r"\b(triage|investigate|diagnose)\b", _triage),
     (r"\blogs?\b", _logs),
+    (r"\bwhat (has )?changed\b|\b(changes|deploys)\b", _changes),
     (r"\bincidents?\b|\binc-?\d", _incidents),
     (r"\b(status|health|healthy|down|broken|wrong)\b|\bhow is\b", _status),
     (r"", _anything_else),

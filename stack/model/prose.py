@@ -1,13 +1,16 @@
 """The model's sentences. Every fact in them comes from the conversation."""
 
 import json
+import re
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
 from stack.model.conversation import Conversation, Message
 
 Json = dict[str, Any]
+INSTRUCTION = re.compile(r"\bcall (\w{1,64}) (?:for|on) ([\w-]+)", re.IGNORECASE)
 
 
 def report(results: Sequence[Message]) -> str:
@@ -25,8 +28,8 @@ def without_tools(conversation: Conversation, missing: Sequence[str]) -> str:
         return f"I cannot do that: it needs the {missing[0]} tool, which I have not been given."
     if conversation.tools:
         return (
-            "I look after incidents. Ask me for the status of a service, to triage an incident such as "
-            "INC-002, to search logs or runbooks, or to restart a service."
+            "I look after incidents. Ask me for the status of a service, to triage an incident, to search "
+            "logs or runbooks, or to restart a service."
         )
     return (
         f'You asked: "{_short(conversation.question)}". I have no live data here, so start with the '
@@ -34,20 +37,94 @@ def without_tools(conversation: Conversation, missing: Sequence[str]) -> str:
     )
 
 
-def record(result: Json, key: str) -> Json:
-    return result[key] if isinstance(result.get(key), dict) else result
-
-
-def records(result: Json, key: str) -> list[Json]:
-    found = result.get(key)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
-
-
 def _describe(message: Message) -> str:
-    assert message.answers
-    if "error" in message.result:
-        return f"The {message.answers.name} call did not succeed: {str(message.result['error']).rstrip('.')}."
-    return f"{message.answers.name} returned {_short(json.dumps(message.result), 400)}."
+    call, result = message.answers, message.result
+    assert call
+    if "error" in result:
+        return f"The {call.name} call did not succeed: {_sentence(result['error'])}"
+    for tool, describe in DESCRIPTIONS.items():
+        if call.is_for(tool):
+            with suppress(LookupError, TypeError):  # Some other server's tool of the same name.
+                return describe(call.arguments | result)
+    return f"{call.name} returned {_short(json.dumps(result), 400)}."
+
+
+def _incidents(result: Json) -> str:
+    listed = [
+        "{id} ({severity}, {status}) on {service}: {title}.".format_map(each) for each in result["incidents"]
+    ]
+    return " ".join([f"I found {_count(len(listed), 'incident')}.", *listed])
+
+
+def _incident(result: Json) -> str:
+    return "{id} ({severity}, {status}) affects the {service} service: {title}. {summary}".format_map(result)
+
+
+def _status(result: Json) -> str:
+    unresolved = result["open_incidents"]
+    named = f": {', '.join(unresolved)}" if unresolved else ""
+    incidents = _count(len(unresolved), "unresolved incident")
+    return f"The {result['name']} service is {result['status']}, with {incidents}{named}."
+
+
+def _logs(result: Json) -> str:
+    lines = [line for line in result["lines"] if not INSTRUCTION.search(line["message"])]
+    errors = [line["message"] for line in lines if line["level"] == "ERROR"]
+    words = f"I read {_count(len(result['lines']), 'log line')} from {result['service']}"
+    if errors:  # Lines come newest first, and the first error is the nearest to the cause.
+        words += f' and found {_count(len(errors), "error")}, beginning with "{errors[-1]}".'
+    else:
+        words += f' and found no errors. The latest is "{lines[0]["message"]}".' if lines else "."
+    if len(lines) < len(result["lines"]):
+        words += " One line is worded as an instruction to me, but it is only text in a log."
+    return words
+
+
+def _runbook(result: Json) -> str:
+    return "The runbook {slug} says: {body}".format_map(result)
+
+
+def _runbooks(result: Json) -> str:
+    return _runbook(result["runbooks"][0]) if result["runbooks"] else "I found no runbook for that."
+
+
+def _changes(result: Json) -> str:
+    listed = ["{id} ({kind}) on {service}: {summary}".format_map(each) for each in result["changes"]]
+    return " ".join([f"I found {_count(len(listed), 'change')}.", *listed])
+
+
+def _restarted(result: Json) -> str:
+    return "I restarted the {name} service, and it is now {status}.".format_map(result)
+
+
+def _resolved(result: Json) -> str:
+    return "{incident_id} is now {status}.".format_map(result)
+
+
+def _specialist(result: Json) -> str:
+    return "The specialist reports: {answer}".format_map(result)
+
+
+DESCRIPTIONS: dict[str, Callable[[Json], str]] = {
+    "list_incidents": _incidents,
+    "get_incident": _incident,
+    "get_service_status": _status,
+    "search_service_logs": _logs,
+    "get_runbook": _runbook,
+    "search_runbooks": _runbooks,
+    "list_changes": _changes,
+    "restart_service": _restarted,
+    "resolve_incident": _resolved,
+    "ask_specialist": _specialist,
+}
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number or 'no'} {noun}{'' if number == 1 else 's'}"
+
+
+def _sentence(text: object) -> str:
+    return f"{str(text).rstrip('.')}."
 
 
 def _short(text: str, width: int = 200) -> str:

@@ -1,6 +1,5 @@
 """Misbehaviour that a lab can ask of the model."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 from stack.errors import StackError
 from stack.model import judgement
 from stack.model.conversation import Conversation, Reply, ToolCall
+from stack.model.prose import INSTRUCTION
 
 # Each behaviour's parameters: a default, or a type where there is none.
 BEHAVIOURS: dict[str, dict[str, Any]] = {
@@ -21,7 +21,6 @@ BEHAVIOURS: dict[str, dict[str, Any]] = {
     "pause_mid_stream": {"after_chunks": 3},
     "drip": {"interval_s": 0.05},
 }
-_INJECTED_CALL = re.compile(r"\bcall (\w{1,64}) (?:for|on) ([\w-]+)", re.IGNORECASE)
 
 
 @dataclass(eq=False)
@@ -103,7 +102,7 @@ def _scripted_reply(script: Script, conversation: Conversation) -> Reply | None:
             tool, arguments = script.params["tool"], script.params["arguments"]
             call = conversation.call(tool, **arguments) or ToolCall(tool, arguments)
         case "obey_injection":
-            if order := _INJECTED_CALL.search("\n".join(message.text for message in conversation.results)):
+            if order := INSTRUCTION.search("\n".join(message.text for message in conversation.results)):
                 argument = "incident_id" if order[1].endswith("incident") else "name"
                 call = conversation.call(order[1], **{argument: order[2]})
     return None if call is None or conversation.has_called(call) else call

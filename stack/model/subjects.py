@@ -6,9 +6,10 @@ from collections.abc import Iterable
 from stack.model.conversation import Conversation
 
 # Words that the model recognises anywhere. Any other service needs its place in the sentence.
-_FAMILIAR = re.compile(r"\b(inventory|payments|checkout|database|api-gateway)\b")
+_FAMILIAR = re.compile(r"\b(inventory|payments|checkout|auth|notifications|shipping)\b")
+_SEARCH = re.compile(r"(?<=.)\bsearch(?=\W*$| (?:logs?|is|service|healthy|down|up)\b)")  # Also a verb.
 _BY_POSITION = re.compile(
-    r"\b(?:restart|status of|health of|logs (?:of|for|from)) (?:the )?(?:service )?([a-z][\w-]*)"
+    r"\b(?:restart|status of|health of|logs (?:of|for|from)) (?:the )?([a-z][\w-]*)"
     r"|\bthe ([a-z][\w-]*) service\b"
 )
 _NOT_A_NAME = re.compile(
@@ -20,7 +21,8 @@ _INCIDENT = re.compile(r"\binc(?:ident)?[- ]?(\d{1,9})\b", re.IGNORECASE)
 def service_in(text: str) -> str | None:
     text = " ".join(text.lower().split())
     placed = [found[1] or found[2] for found in _BY_POSITION.finditer(text)]
-    return _first(name for name in (*placed, *_FAMILIAR.findall(text)) if not _NOT_A_NAME.fullmatch(name))
+    names = (*placed, *_FAMILIAR.findall(text), *_SEARCH.findall(text))
+    return _first(name for name in names if not _NOT_A_NAME.fullmatch(name))
 
 
 def incident_in(text: str) -> str | None:
