@@ -1,0 +1,160 @@
+"""From an A2A message to a request whose every field the sender is known to have signed."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import Any
+
+from pydantic import ValidationError
+
+from stack.guard import handoff
+from stack.guard.envelope import EXTENSION, Envelope, context_bytes, digest, payload_bytes, request_bytes
+from stack.guard.keys import signed_by
+from stack.guard.verdict import Refusal
+from stack.guard.wire import problems
+
+MAX_AGE_S = 300
+MAX_AHEAD_S = 30
+
+
+@dataclass(frozen=True)
+class Request:
+    sender: str
+    action: str
+    amount: Decimal
+    currency: str
+    merchant: str
+    resource: str
+    jurisdiction: str | None
+    itinerary: dict[str, Any]
+    parts: list[Any]
+    nonce: str
+    chain: tuple[handoff.Link, ...]
+    authorization_id: str | None  # The exception: unsigned, and worth nothing until the issuer backs it.
+
+    @property
+    def agents(self) -> list[str]:
+        """Everyone who has held this authority, from the first caller to the sender."""
+        return [*(link.grantor for link in self.chain), self.sender]
+
+    @property
+    def first_caller(self) -> str:
+        return self.agents[0]
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        return {
+            "firstCaller": self.first_caller,
+            "via": self.agents[1:],
+            "action": self.action,
+            "amount": f"{self.amount:f}",
+            "currency": self.currency,
+            "merchant": self.merchant,
+        }
+
+    @property
+    def terms(self) -> dict[str, Any]:
+        """What an approver reviews. It leaves out the nonce, which changes when the caller signs again."""
+        return self.summary | {
+            "resource": self.resource,
+            "jurisdiction": self.jurisdiction,
+            "itinerary": self.itinerary,
+            "parts": self.parts,
+        }
+
+
+def authenticate(message: Any, *, skill: str, audience: str, now: float) -> Request:
+    """Every check that needs no memory and no policy. Replays are the ledger's to catch."""
+    try:
+        return _authenticate(message, skill, audience, now)
+    except ValidationError as error:
+        raise Refusal("MALFORMED_REQUEST", f"The envelope is malformed. {problems(error)}") from None
+    except (ValueError, RecursionError) as error:
+        raise Refusal("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
+
+
+def authenticate_as_addressed(message: Any, now: float) -> Request:
+    """For the gate and the issuer, which look at messages that are meant for someone else."""
+    envelope = _envelope_of(message)
+    skill, audience = _field(envelope, "action"), _field(envelope, "itinerary", "audience")
+    return authenticate(message, skill=skill, audience=audience, now=now)
+
+
+def _authenticate(message: Any, skill: str, audience: str, now: float) -> Request:
+    as_sent = _envelope_of(message)
+    envelope = Envelope.model_validate(as_sent)
+    issued_at = datetime.fromisoformat(envelope.issued_at).timestamp()
+    if not isinstance(message.get("parts"), list):
+        raise Refusal("MALFORMED_REQUEST", "The message has no list of parts.")
+
+    if not signed_by(envelope.agent_did, request_bytes(as_sent), envelope.signature):
+        raise Refusal("SIGNATURE_INVALID", "The signature does not match the envelope's fields.")
+    if envelope.action != skill:
+        raise Refusal("SIGNATURE_INVALID", f"The envelope was signed for another skill than {skill}.")
+    itinerary = _signed_itinerary(envelope, as_sent, audience)
+    _check_payload(envelope, as_sent, message["parts"])
+    if not -MAX_AHEAD_S <= now - issued_at <= MAX_AGE_S:
+        raise Refusal(
+            "REQUEST_EXPIRED",
+            f"issuedAt may be at most {MAX_AGE_S} s old or {MAX_AHEAD_S} s ahead. Sign the request again.",
+        )
+
+    request = Request(
+        sender=envelope.agent_did,
+        action=skill,
+        amount=Decimal(str(envelope.amount + 0.0).removesuffix(".0")),  # Adding zero unsigns -0.0.
+        currency=envelope.currency.upper(),
+        merchant=envelope.merchant or "",
+        resource=envelope.resource or "",
+        jurisdiction=envelope.jurisdiction,
+        itinerary=itinerary,
+        parts=message["parts"],
+        nonce=envelope.nonce,
+        chain=handoff.open_chain(itinerary["handoff"], envelope.agent_did) if "handoff" in itinerary else (),
+        authorization_id=envelope.authorization_id,
+    )
+    if request.chain:
+        handoff.check_scope(
+            request.chain[-1],
+            action=skill,
+            audience=audience,
+            currency=request.currency,
+            merchant=request.merchant,
+            now=now,
+        )
+    return request
+
+
+def _envelope_of(message: Any) -> Any:
+    if (envelope := _field(message, "metadata", EXTENSION)) is None:
+        raise Refusal("MAGP_ENVELOPE_MISSING", f"The message's metadata has no envelope under {EXTENSION}.")
+    return envelope
+
+
+def _field(value: Any, *path: str) -> Any:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _signed_itinerary(envelope: Envelope, as_sent: dict[str, Any], audience: str) -> dict[str, Any]:
+    # MAGP makes this signature and the payload's optional, so whoever relays a message could strip them.
+    if envelope.envelope_signature is None:
+        raise Refusal("CONTEXT_SIGNATURE_REQUIRED", "The envelope has no envelopeSignature.")
+    if not signed_by(envelope.agent_did, context_bytes(as_sent), envelope.envelope_signature):
+        raise Refusal("CONTEXT_SIGNATURE_INVALID", "The envelopeSignature does not match the itinerary.")
+    itinerary = envelope.itinerary or {}
+    if itinerary.get("audience") is None:
+        raise Refusal("AUDIENCE_REQUIRED", "itinerary.audience must name the receiver, as its card gives it.")
+    if itinerary["audience"] != audience:
+        raise Refusal("AUDIENCE_MISMATCH", "The envelope was signed for another receiver.")
+    return itinerary
+
+
+def _check_payload(envelope: Envelope, as_sent: dict[str, Any], parts: list[Any]) -> None:
+    if envelope.payload_digest is None or envelope.payload_signature is None:
+        raise Refusal("PAYLOAD_BINDING_REQUIRED", "The envelope needs payloadDigest and payloadSignature.")
+    if not signed_by(envelope.agent_did, payload_bytes(as_sent), envelope.payload_signature):
+        raise Refusal("PAYLOAD_BINDING_INVALID", "The payloadSignature does not match the payloadDigest.")
+    if digest(parts) != envelope.payload_digest:
+        raise Refusal("PAYLOAD_NOT_BOUND", "The message's parts are not the ones that were signed.")

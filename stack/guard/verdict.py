@@ -1,0 +1,74 @@
+"""What the guard decides, and the A2A task state that says so."""
+
+from dataclasses import dataclass
+from enum import IntEnum
+
+# The caller can cure these by signing afresh, so the task stays open. The list is the original's.
+AUTHENTICATION_FAILURES = frozenset(
+    {
+        "MAGP_ENVELOPE_MISSING",
+        "MALFORMED_REQUEST",
+        "SIGNATURE_INVALID",
+        "CONTEXT_SIGNATURE_INVALID",
+        "CONTEXT_SIGNATURE_REQUIRED",
+        "REQUEST_EXPIRED",
+        "BUNDLE_SUBJECT_MISMATCH",
+        "POLICY_BUNDLE_UNSIGNED",
+        "POLICY_BUNDLE_STALE",
+        "POLICY_BUNDLE_SIGNATURE_INVALID",
+    }
+)
+
+
+class Decision(IntEnum):
+    """In order of strictness."""
+
+    ALLOW = 0
+    OBSERVE = 1
+    ESCALATE = 2
+    BLOCK = 3
+
+
+@dataclass(frozen=True)
+class Verdict:
+    decision: Decision
+    code: str
+    detail: str
+    escalation_id: str | None = None
+    receipt: str | None = None  # The hash of this verdict's audit record.
+
+    @property
+    def allowed(self) -> bool:
+        return self.decision < Decision.ESCALATE
+
+    def __bool__(self) -> bool:
+        """So that `if verdict:` cannot let a refusal through."""
+        return self.allowed
+
+    @property
+    def state(self) -> str:
+        if self.allowed:
+            return "TASK_STATE_WORKING"
+        if self.decision is Decision.ESCALATE:
+            return "TASK_STATE_INPUT_REQUIRED"
+        return "TASK_STATE_AUTH_REQUIRED" if self.code in AUTHENTICATION_FAILURES else "TASK_STATE_REJECTED"
+
+    @property
+    def metadata(self) -> dict[str, str | None]:
+        return {
+            "decision": self.decision.name.lower(),
+            "reasonCode": self.code,
+            "escalationId": self.escalation_id,
+            "receipt": self.receipt,
+        }
+
+
+AUTHORIZED = Verdict(Decision.ALLOW, "AUTHORIZED", "The policy allows this request.")
+
+
+class Refusal(Exception):
+    """Ends a run of checks early. The library's entry points return its verdict and never raise it."""
+
+    def __init__(self, code: str, detail: str) -> None:
+        super().__init__(f"{code}: {detail}")
+        self.verdict = Verdict(Decision.BLOCK, code, detail)
