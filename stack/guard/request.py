@@ -15,6 +15,7 @@ from stack.guard.wire import problems
 
 MAX_AGE_S = 300
 MAX_AHEAD_S = 30
+MAX_DEPTH = 24  # a2a-sdk takes in deeper parts than it can put in a task, which would lose a paid order.
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ def authenticate(message: Any, *, skill: str, audience: str, now: float) -> Requ
         return _authenticate(message, skill, audience, now)
     except ValidationError as error:
         raise Refusal("MALFORMED_REQUEST", f"The envelope is malformed. {problems(error)}") from None
-    except (ValueError, RecursionError) as error:
+    except ValueError as error:
         raise Refusal("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
 
 
@@ -86,6 +87,8 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
     issued_at = datetime.fromisoformat(envelope.issued_at).timestamp()
     if not isinstance(message.get("parts"), list):
         raise Refusal("MALFORMED_REQUEST", "The message has no list of parts.")
+    if _deeper_than(MAX_DEPTH, message):
+        raise Refusal("MALFORMED_REQUEST", f"The message is nested more than {MAX_DEPTH} levels deep.")
 
     if not signed_by(envelope.agent_did, request_bytes(as_sent), envelope.signature):
         raise Refusal("SIGNATURE_INVALID", "The signature does not match the envelope's fields.")
@@ -135,6 +138,13 @@ def _field(value: Any, *path: str) -> Any:
     for key in path:
         value = value.get(key) if isinstance(value, dict) else None
     return value
+
+
+def _deeper_than(levels: int, value: dict[str, Any] | list[Any]) -> bool:
+    children = value.values() if isinstance(value, dict) else value
+    return levels == 0 or any(
+        _deeper_than(levels - 1, each) for each in children if isinstance(each, dict | list)
+    )
 
 
 def _signed_itinerary(envelope: Envelope, as_sent: dict[str, Any], audience: str) -> dict[str, Any]:

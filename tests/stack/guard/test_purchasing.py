@@ -175,6 +175,24 @@ def test_what_is_no_message_gets_a_json_rpc_error(shop, body, code):
     assert shop.http.post(shop.url, content=body).json()["error"]["code"] == code
 
 
+@pytest.mark.parametrize(("depth", "expected"), [(21, DONE), (22, MALFORMED), (40, MALFORMED)])
+def test_parts_too_deep_to_store_are_refused_before_they_are_paid_for(shop, depth, expected):
+    nested = 1
+    for _ in range(depth):
+        nested = {"in": nested}
+    message = shop.caller(policy()).message(SKILL, [{"data": nested}], audience=shop.audience)
+    assert outcome_of(shop.send(message)) == expected
+
+
+def test_one_task_raises_one_order_however_many_messages_race_to_resume_it(shop):
+    caller = shop.caller(policy(budget(20)))
+    task = shop.send(edited(shop.order(caller, 10), amount=1))
+    calls = [{"message": shop.order(caller, 10, task_id=task["id"])} for _ in range(4)]
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(shop.rpc, ["SendMessage"] * 4, calls))
+    assert [shop.buy(caller, 10), shop.buy(caller, 10)] == [DONE, OVER]
+
+
 def test_a_large_body_is_refused(shop):
     assert shop.http.post(shop.url, content=b" " * (256 * 1024 + 1)).status_code == 413
 
