@@ -3,13 +3,14 @@
 It also reads each body before the SDK does, because the SDK answers some bad ones with exception text.
 """
 
+import codecs
 import json
-import sys
 from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
 from typing import Any
 
 from a2a.compat.v0_3 import conversions
 from a2a.compat.v0_3.jsonrpc_adapter import JSONRPC03Adapter
+from a2a.server import jsonrpc_models
 from a2a.server.request_handlers import build_error_response
 from a2a.server.routes import create_rest_routes
 from a2a.server.routes.common import serialize_list_tasks_response
@@ -20,7 +21,6 @@ from a2a.utils.constants import A2A_JSON_MEDIA_TYPE
 from a2a.utils.error_handlers import build_rest_error_payload
 from google.protobuf.json_format import ParseDict, ParseError
 from pydantic import ValidationError
-from pydantic_core import from_json
 from sse_starlette import EventSourceResponse
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
@@ -28,10 +28,10 @@ from starlette.routing import Route
 
 from stack.agent.admission import CallContexts, requested_version
 from stack.agent.handler import Handler
+from stack.agent.json_limits import read_json
 from stack.world.records import field_problems
 
 Endpoint = Callable[[Request], Awaitable[Response]]
-MAX_NESTING = 24  # Each level is three of protobuf's, which stops at 100.
 LIST_0_3 = "tasks/list"  # Our addition: 0.3 defines listing only for its other bindings.
 METHODS = {
     "0.3": {*JSONRPC03Adapter.METHOD_TO_MODEL, LIST_0_3},
@@ -57,6 +57,8 @@ class JsonRpc:
                 result = await self._list_0_3(call.get("params", {}), request)
                 return JSONResponse({"jsonrpc": "2.0", "id": request_id, "result": result})
             _check_params(call, version)
+        except errors.JSONParseError:  # The SDK can only write this one from its other class of the name.
+            return JSONResponse(build_error_response(None, jsonrpc_models.JSONParseError()))
         except errors.A2AError as error:
             return JSONResponse(build_error_response(request_id, error))
         response = await self._sdk.handle_requests(request)
@@ -89,7 +91,7 @@ def rest_routes(handler: Handler, prefix: str) -> list[Route]:
                     error = errors.InvalidRequestError(error.message)
                 payload = build_rest_error_payload(error)
                 return JSONResponse(payload, payload["error"]["code"], media_type=A2A_JSON_MEDIA_TYPE)
-            return await endpoint(request)
+            return await endpoint(_with_body(request, body.removeprefix(codecs.BOM_UTF8)))
 
         return check_then_answer
 
@@ -98,23 +100,11 @@ def rest_routes(handler: Handler, prefix: str) -> list[Route]:
     return [Route(r.path, checked(r.endpoint), methods=r.methods) for r in routes if isinstance(r, Route)]
 
 
-def read_json(body: bytes) -> Any:
-    """JSON that a task can hold and give back: valid Unicode, finite numbers and bounded nesting."""
-    try:
-        document = from_json(body.removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
-    except ValueError:
-        raise errors.JSONParseError from None
-    level = [document]
-    for _ in range(MAX_NESTING):
-        if any(isinstance(value, int | float) and abs(value) > sys.float_info.max for value in level):
-            raise errors.InvalidRequestError("The body holds a number that is too large.")
-        containers = (value for value in level if isinstance(value, dict | list))
-        level = [
-            child for each in containers for child in (each.values() if isinstance(each, dict) else each)
-        ]
-    if level:
-        raise errors.InvalidRequestError(f"The body is nested more than {MAX_NESTING} levels deep.")
-    return document
+def _with_body(request: Request, body: bytes) -> Request:
+    async def receive() -> dict[str, Any]:
+        return {"type": "http.request", "body": body}
+
+    return Request(request.scope, receive)
 
 
 def _method(call: Any) -> str:

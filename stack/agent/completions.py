@@ -7,7 +7,7 @@ from uuid import uuid4
 from a2a.utils.errors import A2AError
 from pydantic import BaseModel, NonNegativeInt
 
-from stack.agent.bindings import read_json
+from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
 
 UNREADABLE = "unreadable_arguments"

@@ -74,9 +74,7 @@ class Handler(RequestHandler):
     async def on_get_task(self, params: GetTaskRequest, context: ServerCallContext) -> Task:
         with _answering(params):
             validate_history_length(params)
-            return apply_history_length(
-                tasks.load(self._runner.db, context.user.user_name, params.id), params
-            )
+            return apply_history_length(self._record(params.id, context).snapshot(), params)
 
     async def on_list_tasks(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
         with _answering(params):
@@ -110,8 +108,7 @@ class Handler(RequestHandler):
     def _record(self, task_id: str, context: ServerCallContext) -> TaskRecord:
         if not task_id:
             raise errors.InvalidParamsError("id is required.")
-        owner = context.user.user_name
-        return self._runner.record(owner, tasks.load(self._runner.db, owner, task_id))
+        return self._runner.find(context.user.user_name, task_id)
 
     def _accept(self, request: SendMessageRequest, context: ServerCallContext) -> TaskRecord:
         """Never awaits, so of two replies that race for one paused task, the second finds it working."""

@@ -1,13 +1,16 @@
 """What the agent's calls to the model, the tools and the specialist have in common."""
 
+import encodings.idna  # noqa: F401
 import ssl
 
+# The HTTP clients would import these, and idna above, on first use, which is after the fork.
+import anyio._backends._asyncio  # noqa: F401
+import httpcore2  # noqa: F401
 import httpx2
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import HttpUrl
 
 from stack.agent.settings import Settings
-from stack.errors import StackError
 
 
 def is_remote(url: HttpUrl) -> bool:
@@ -31,10 +34,7 @@ def tls_context(url: HttpUrl, settings: Settings) -> ssl.SSLContext:
     if url.scheme == "https" and (is_remote(url) or not settings.ca_file):
         context.load_default_certs()
     if settings.ca_file:
-        try:
-            context.load_verify_locations(settings.ca_file)
-        except ssl.SSLError:
-            raise StackError(f"AGENT_CA_FILE: {settings.ca_file} holds no PEM certificate.") from None
+        context.load_verify_locations(settings.ca_file)
     return context
 
 

@@ -1,18 +1,21 @@
 """The client for the read tools, which live on an MCP server, usually behind the gateway."""
 
 import asyncio
+import json
 import logging
 from collections.abc import AsyncIterator, Iterator
 from contextlib import asynccontextmanager, contextmanager
 
 import httpx2
+from a2a.utils.errors import A2AError
 from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
-from mcp.types import INVALID_PARAMS, TextContent
+from mcp.types import INVALID_PARAMS, CallToolResult, TextContent
 from opentelemetry.trace import Span, Tracer
 
 from stack.agent import outbound
 from stack.agent.failures import BoundHit, TaskFailure
+from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
 from stack.agent.settings import Settings
 from stack.ports import Ports
@@ -67,14 +70,23 @@ class Reads:
                 if error.code != INVALID_PARAMS:
                     raise
                 return {"error": f"The call to {call.name} was refused."}
-        if isinstance(result.structured_content, dict):
-            return result.structured_content
-        text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
-        return {"error" if result.is_error else "result": text}
+        return _as_object(result)
 
     def _client(self) -> Client:
         transport = streamable_http_client(self._url, http_client=self._http)
         return Client(transport, mode=PROTOCOL, cache=None, validate_tool_results=False)
+
+
+def _as_object(result: CallToolResult) -> Json:
+    """Our tools return objects, but a gateway may federate any server."""
+    content = result.structured_content
+    if not isinstance(content, dict) or (result.is_error and "error" not in content):
+        text = "\n".join(part.text for part in result.content if isinstance(part, TextContent))
+        content = {"error" if result.is_error else "result": text}
+    try:
+        return read_json(json.dumps(content).encode())
+    except A2AError as error:
+        return {"error": f"The tool's result cannot be used. {error.message}"}
 
 
 @asynccontextmanager

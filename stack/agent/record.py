@@ -47,6 +47,7 @@ class TaskRecord:
         self._subscribers: list[asyncio.Queue[Event]] = []
         self._unannounced: list[Event] = []
         self._draft: list[str] = []
+        self._history_json: list[str] = []
 
     @contextmanager
     def change(self) -> Iterator[None]:
@@ -58,9 +59,10 @@ class TaskRecord:
         try:
             with transaction(self.db):
                 yield
-                tasks.save(self.db, self.owner, self.task)
+                tasks.save(self.db, self.owner, self.task, self._history_json)
         except BaseException:
             self.task = before
+            self._history_json.clear()
             self._unannounced.clear()
             raise
         while self._unannounced:

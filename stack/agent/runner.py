@@ -13,7 +13,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from stack.agent import tasks
 from stack.agent.failures import TaskFailure, interrupted
 from stack.agent.parts import Decision
-from stack.agent.record import TaskRecord
+from stack.agent.record import AT_REST, TaskRecord
 from stack.service import Clock
 
 logger = logging.getLogger(__name__)
@@ -44,8 +44,16 @@ class Runner:
             self.record(owner, task).fail(interrupted("a crash of the agent"))
 
     def record(self, owner: str, task: Task) -> TaskRecord:
-        run = self._runs.get(task.id)
-        return run.record if run else TaskRecord(self.db, self._clock, owner, task)
+        return TaskRecord(self.db, self._clock, owner, task)
+
+    def find(self, owner: str, task_id: str) -> TaskRecord:
+        task = tasks.load(self.db, owner, task_id)
+        if run := self._runs.get(task_id):
+            return run.record
+        record = self.record(owner, task)
+        if task.status.state not in AT_REST:  # Its end could not be stored at the time.
+            record.fail(interrupted("a fault in the agent's database"))
+        return record
 
     def start(self, record: TaskRecord, decision: Decision | None, headers: Mapping[str, str]) -> None:
         job = asyncio.create_task(self._run(record, decision, headers))
@@ -92,5 +100,5 @@ def _fail(record: TaskRecord, failure: TaskFailure) -> None:
     try:
         record.fail(failure)
     except sqlite3.Error:
-        logger.exception("Could not store the failure of task %s. The next start will.", record.task.id)
+        logger.exception("Could not store the failure of task %s", record.task.id)
         record.hang_up()

@@ -1,10 +1,21 @@
 """The AGENT_* settings, checked once at startup."""
 
 import difflib
+import ssl
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, FilePath, HttpUrl, PositiveInt, ValidationError
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    FilePath,
+    HttpUrl,
+    PositiveInt,
+    ValidationError,
+)
 
 from stack.errors import StackError
 
@@ -13,6 +24,14 @@ Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
 Secret = Annotated[str, Field(pattern=r"^[!-~]+$")]
+
+
+def _holds_a_certificate(path: Path) -> Path:
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(path)
+    except OSError:
+        raise ValueError("no PEM certificate could be read from the file") from None
+    return path
 
 
 class Settings(BaseModel):
@@ -29,7 +48,7 @@ class Settings(BaseModel):
     mcp_url: HttpUrl
     mcp_token: Secret | None = None
     specialist_url: HttpUrl | None = None
-    ca_file: FilePath | None = None
+    ca_file: Annotated[FilePath, AfterValidator(_holds_a_certificate)] | None = None
 
     a2a_max_llm_calls: PositiveInt = 12
     model_timeout_s: Timeout = 60

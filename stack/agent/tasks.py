@@ -11,7 +11,11 @@ from google.protobuf.json_format import MessageToJson, Parse
 _LARGEST_INTEGER = 2**63 - 1  # SQLite's.
 
 
-def save(db: sqlite3.Connection, owner: str, task: Task) -> None:
+def save(db: sqlite3.Connection, owner: str, task: Task, history_json: list[str]) -> None:
+    """Adds the new messages to `history_json`. Protobuf is too slow to write them all again at each step."""
+    history_json += [MessageToJson(each, indent=None) for each in task.history[len(history_json) :]]
+    rest = Task(**{field.name: value for field, value in task.ListFields() if field.name != "history"})
+    document = f'{MessageToJson(rest, indent=None)[:-1]}, "history": [{", ".join(history_json)}]}}'
     db.execute(
         """INSERT INTO tasks VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (id)
            DO UPDATE SET state = excluded.state, updated_ns = excluded.updated_ns, task = excluded.task""",
@@ -21,7 +25,7 @@ def save(db: sqlite3.Connection, owner: str, task: Task) -> None:
             task.context_id,
             TaskState.Name(task.status.state),
             task.status.timestamp.ToNanoseconds(),
-            MessageToJson(task, indent=None),
+            document,
         ],
     )
 

@@ -10,6 +10,9 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
+# The SDK would import these two on first use, which is after the fork.
+import anyio._backends._asyncio  # noqa: F401
+import rich.logging  # noqa: F401
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings

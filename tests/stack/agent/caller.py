@@ -14,7 +14,7 @@ VERIFIED = {"AGENT_TRUSTED_IDENTITY_HEADER": IDENTITY, "AGENT_RETRY_BACKOFF_S": 
 STATUS = "what is the status of inventory?"
 RESTART = "restart the inventory service"
 PATIENCE_S = 60
-_NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default one is slow to make.
+NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default one is slow to make.
 
 
 class RpcError(Exception):
@@ -25,7 +25,7 @@ class RpcError(Exception):
 
 def client(base_url="", **headers):
     return httpx.Client(
-        base_url=base_url, headers=headers, trust_env=False, timeout=PATIENCE_S, verify=_NO_TLS
+        base_url=base_url, headers=headers, trust_env=False, timeout=PATIENCE_S, verify=NO_TLS
     )
 
 
