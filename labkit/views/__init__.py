@@ -1,14 +1,15 @@
 """Ways to look at what the stack did. Join views with `+`."""
 
 from labkit.views.base import View, card, code, folded, heading, prose, side_by_side, stacked, text
+from labkit.views.browser import web_client
 from labkit.views.diff import json_diff
 from labkit.views.figures import figure
-from labkit.views.http import exchange, json_block
+from labkit.views.http import exchange, json_block, status_runs
 from labkit.views.sequence import sequence
 from labkit.views.tables import facts, table
 from labkit.views.timeline import timeline
 
 __all__ = [
     "View", "card", "code", "exchange", "facts", "figure", "folded", "heading", "json_block", "json_diff",
-    "prose", "sequence", "side_by_side", "stacked", "table", "text", "timeline",
+    "prose", "sequence", "side_by_side", "stacked", "status_runs", "table", "text", "timeline", "web_client",
 ]  # fmt: skip

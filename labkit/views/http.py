@@ -1,11 +1,13 @@
 import json
 from collections.abc import Sequence
 from fnmatch import fnmatch
+from itertools import groupby
 
 import httpx
 from markupsafe import Markup
 
 from labkit.views.base import View, code, folded, shorten
+from labkit.views.tables import table
 
 _ROUTINE = {
     "accept",
@@ -65,3 +67,15 @@ def _header_lines(headers: httpx.Headers, highlight: Sequence[str]) -> list[tupl
             # Outputs are saved and handed in, so no credential is ever shown.
             lines.append((f"  {name}: {'(hidden)' if name in _SECRET else shorten(value, 160)}", marked))
     return lines
+
+
+def status_runs(responses: Sequence[httpx.Response]) -> View:
+    """Many responses at a glance: one row for each run of the same status."""
+    rows, first = [], 1
+    for status, run in groupby(
+        responses, lambda response: f"{response.status_code} {response.reason_phrase}"
+    ):
+        count = len(list(run))
+        rows.append({"requests": f"{first} to {first + count - 1}", "how many": count, "status": status})
+        first += count
+    return table(rows)

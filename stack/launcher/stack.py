@@ -124,6 +124,10 @@ class Stack:
             process.kill()
             self._reservations.take_back(SERVICES[name].ports.values())
 
+    def replica(self, name: str) -> "Stack":
+        """One more copy of a service, with the same config, on ports of its own. Close it when done."""
+        return Stack([name], profile=self.profile, config=self._config, settings=self._settings, beside=self)
+
     def call(self, name: str, control: str, /, **arguments: Any) -> Any:
         """Use one of a service's controls."""
         if _known(name) not in self._processes:
@@ -152,7 +156,7 @@ class Stack:
         return self.credentials.token(subject, self.clock.now(), **claims)
 
     def reset(self) -> None:
-        """Return to the first services, config and settings, with full buckets and an unscripted model.
+        """Return to the first services, config and settings, with full buckets and no scripts.
 
         Stored tasks, audit rows and logs stay.
         """
@@ -163,8 +167,8 @@ class Stack:
         self._overrides.clear()
         if "gateway" in self._processes:
             self.load_config(self._config)
-        if "model" in self._processes:
-            self.call("model", "reset")
+        for name in self._processes.keys() & {"model", "tools", "changes"}:
+            self.call(name, "reset")
         self._start([name for name in self.services if name not in self._processes])
 
     def access_log(self) -> list[dict[str, Any]]:
