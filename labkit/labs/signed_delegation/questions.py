@@ -44,8 +44,7 @@ def _completed(replies: Sequence[httpx.Response]) -> int:
 
 
 def _race(replies: Sequence[httpx.Response]) -> views.View:
-    by_state = sorted(replies, key=lambda reply: _decision(reply)["state"])
-    return _decisions({f"order {number}": reply for number, reply in enumerate(by_state, 1)})
+    return _decisions({f"order {number}": reply for number, reply in enumerate(replies, 1)})
 
 
 QUESTIONS = [
@@ -127,8 +126,7 @@ QUESTIONS = [
         too_low="Orders that arrive together are not refused for it. They take turns.",
         too_high="That many would bring the total past 1,000.",
         explanation="The guard reads the spend, decides and charges in one database transaction, so the "
-        "orders take turns however they arrive. Which ones win is a matter of chance; how many is not. A "
-        "check on the caller's side could not promise this, as each thread would see an unspent budget.",
+        "orders take turns however they arrive. Which ones win is a matter of chance; how many is not.",
     ),
     _state_question(
         "understated_risk_state",
@@ -171,7 +169,7 @@ QUESTIONS = [
             Option(
                 "middle removed",
                 "The second-last record is removed",
-                "The record after it still names its hash.",
+                "The last record still names the hash of the second-last, so the gap shows.",
             ),
         ],
         observe=lambda findings: [name for name, finding in findings.items() if finding],
