@@ -14,7 +14,7 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 from uuid import uuid4
 
-sys.path[0] = str(Path(__file__).resolve().parents[1])  # The rounds are the ones that the tests run.
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))  # The rounds are the ones that the tests run.
 
 from stack.launcher import Stack
 from tests.stack.agent.caller import STATUS, VERIFIED, Caller
