@@ -1,0 +1,62 @@
+"""A route's `backends`, and the weighted draw between them."""
+
+import random
+
+from stack.gateway.backends.mcp import McpBackend
+from stack.gateway.backends.mcp_settings import McpSettings
+from stack.gateway.backends.model import ModelBackend, ModelSettings
+from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.policies import Policies
+from stack.gateway.policies.ai import AiSettings
+from stack.gateway.policies.retry import MAX_REPLAYED_BYTES
+from stack.gateway.schema import Address, Count, HostAndPort, Section
+
+
+class BackendSettings(Section):
+    unsupported = "policies service backend internal dynamic aws routeGroup"
+    one_of = ("host", "mcp", "ai")
+    weight: Count = 1
+    host: HostAndPort | None = None
+    mcp: McpSettings | None = None
+    ai: ModelSettings | None = None
+
+
+class HostBackend:
+    def __init__(self, address: Address, runtime: Runtime) -> None:
+        self._address = address
+        self._upstream = runtime.upstream
+
+    async def __call__(self, exchange: Exchange) -> Reply:
+        await exchange.body.read(
+            MAX_REPLAYED_BYTES
+        )  # A small body goes on in one piece; a large one streams.
+        target, headers = exchange.with_query(exchange.path), exchange.headers.copy()
+        return await self._upstream.forward(
+            exchange, self._address, exchange.method, target, headers, exchange.body
+        )
+
+
+class Backends:
+    def __init__(
+        self, route: str, backends: list[BackendSettings], policies: Policies, runtime: Runtime
+    ) -> None:
+        self._handlers: dict[str, Handler] = {}
+        self._weights = [backend.weight for backend in backends if backend.weight]
+        for index, backend in enumerate(backends):
+            name = f"{route}/backend{index}"
+            if not backend.weight:
+                continue
+            if backend.mcp:
+                self._handlers[name] = McpBackend(name, backend.mcp, policies.mcp_authorization, runtime)
+            elif backend.ai:
+                self._handlers[name] = ModelBackend(backend.ai, policies.ai or AiSettings(), runtime)
+            elif backend.host:
+                self._handlers[name] = HostBackend(backend.host, runtime)
+        self._names = list(self._handlers)
+
+    async def __call__(self, exchange: Exchange) -> Reply:
+        if not self._names:
+            raise Refusal(500, "NoHealthyBackend", "no valid backends")
+        if exchange.backend is None:  # Drawn once for each request, so a retry goes to the same backend.
+            exchange.backend = random.choices(self._names, self._weights)[0]
+        return await self._handlers[exchange.backend](exchange)

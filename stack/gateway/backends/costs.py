@@ -1,0 +1,73 @@
+"""`config.modelCatalog`: what each model's tokens cost."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cached_property
+from typing import Annotated, Any, Self
+
+from pydantic import BeforeValidator, Field, ValidationError, model_validator
+
+from stack.gateway.exchange import parse_json
+from stack.gateway.schema import File, Section, read_file
+
+Dollars = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})?$")]  # Text, so that it stays exact.
+
+
+class Rates(Section):
+    """For a million tokens."""
+
+    unsupported = "cacheRead cacheWrite reasoning inputAudio outputAudio"
+    input: Dollars | None = None
+    output: Dollars | None = None
+
+
+class PricedModel(Section):
+    unsupported = "tiers"
+    rates: Rates = Rates()
+
+
+class PricedProvider(Section):
+    models: dict[str, PricedModel] = {}
+
+
+class Prices(Section):
+    providers: dict[str, PricedProvider] = {}
+
+
+def _from_json(value: Any) -> Any:
+    return parse_json(value.encode()) if isinstance(value, str) else value
+
+
+class CatalogSource(Section):
+    one_of = ("file", "inline")
+    file: File | None = None
+    inline: Annotated[Prices, BeforeValidator(_from_json)] | None = None
+
+    @cached_property
+    def prices(self) -> Prices:
+        return (
+            Prices.model_validate(_from_json(read_file(self.file))) if self.file else self.inline or Prices()
+        )
+
+    @model_validator(mode="after")
+    def _loads(self) -> Self:
+        try:
+            _ = self.prices
+        except ValidationError as invalid:
+            first = invalid.errors()[0]
+            raise ValueError(f"in its file, {'.'.join(map(str, first['loc']))}: {first['msg']}") from None
+        return self
+
+
+class Catalog:
+    def __init__(self, sources: Sequence[CatalogSource]) -> None:
+        providers = (source.prices.providers.get("openai", PricedProvider()) for source in sources)
+        self._rates = {name: model.rates for provider in providers for name, model in provider.models.items()}
+
+    def cost(self, models: Sequence[str | None], input_tokens: int, output_tokens: int) -> str | None:
+        """In dollars, at the rates of the first of these names that is listed."""
+        for model in models:
+            if model and (rates := self._rates.get(model)):
+                total = Decimal(rates.input or 0) * input_tokens + Decimal(rates.output or 0) * output_tokens
+                return f"{total.scaleb(-6):f}"
+        return None

@@ -1,0 +1,165 @@
+"""What policies and backends work on: one request, its reply, and the ways to refuse it."""
+
+import time
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+import pydantic_core
+from multidict import CIMultiDict
+
+if TYPE_CHECKING:
+    from stack.gateway.backends.costs import Catalog
+    from stack.gateway.policies.rate_limit import Bucket
+    from stack.gateway.telemetry.metrics import Metrics
+    from stack.gateway.upstream import Upstream
+    from stack.service import Context
+
+BUFFER_LIMIT = 2 * 1024 * 1024  # The most of one body that is held in order to look inside it.
+
+
+class Body:
+    """The bytes that have arrived so far, and the stream that the rest comes from."""
+
+    __slots__ = ("head", "rest")
+
+    def __init__(self, head: bytes = b"", rest: AsyncIterator[bytes] | None = None) -> None:
+        self.head = head
+        self.rest = rest
+
+    async def read(self, limit: int = BUFFER_LIMIT) -> bytes | None:
+        """The whole body, or None if it is over the limit. Either way it can still be forwarded."""
+        if self.rest is not None:
+            held = bytearray(self.head)
+            while self.rest is not None and len(held) <= limit:
+                if (chunk := await anext(self.rest, None)) is None:
+                    self.rest = None
+                else:
+                    held += chunk
+            self.head = bytes(held)
+        return self.head if len(self.head) <= limit else None
+
+    async def json(self) -> Any:
+        """Raises ValueError if the body is over the limit or is not JSON."""
+        if (content := await self.read()) is None:
+            raise ValueError("length limit exceeded")
+        return parse_json(content)
+
+    async def chunks(self) -> AsyncIterator[bytes]:
+        if self.head:
+            yield self.head
+        if self.rest is not None:
+            async for chunk in self.rest:
+                yield chunk
+
+
+@dataclass(slots=True)
+class Reply:
+    status: int
+    headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
+    body: Body = field(default_factory=Body)
+
+    def replace_body(self, body: Body) -> None:
+        self.headers.popall("content-length", None)
+        self.body = body
+
+
+class Refusal(Exception):
+    """The gateway answers by itself. `reason` and the message go to the log; the message is the body too."""
+
+    def __init__(
+        self,
+        status: int,
+        reason: str,
+        message: str,
+        *,
+        body: bytes | None = None,
+        headers: Mapping[str, str] = {"content-type": "text/plain"},
+        retryable: bool = False,
+    ) -> None:
+        super().__init__(message)
+        self.reason = reason
+        self.retryable = retryable
+        self.reply = Reply(status, CIMultiDict(headers), Body(message.encode() if body is None else body))
+
+
+def processing_failed(cause: str) -> Refusal:
+    return Refusal(503, "Internal", f"processing failed: {cause}")
+
+
+@dataclass(slots=True)
+class Exchange:
+    method: str
+    scheme: str
+    authority: str  # The Host header: a name and perhaps a port.
+    path: str  # As sent, still percent-encoded.
+    query: str
+    headers: CIMultiDict[str]
+    body: Body
+    source: tuple[str, int]
+    version: str
+    started: float = field(default_factory=time.perf_counter)
+
+    # Filled in along the way.
+    listener: str = "unknown"
+    port: int = 0
+    route: str | None = None
+    backend: str | None = None
+    protocol: str = "http"
+    backend_timeout: float | None = None
+    token_buckets: "tuple[Bucket, ...]" = ()
+    variables: dict[str, Any] = field(default_factory=dict)  # For CEL: `jwt`, `apiKey`, `mcp`, `llm`.
+    log: dict[str, Any] = field(default_factory=dict)
+    reply_headers: Mapping[str, str] | None = None  # Set on whatever is answered, refusals included.
+    cleanups: list[Callable[[], object]] = field(default_factory=list)
+
+    @property
+    def hostname(self) -> str:
+        name, colon, port = self.authority.rpartition(":")
+        return (name if colon and port.isdigit() else self.authority).lower()
+
+    def with_query(self, path: str) -> str:
+        return f"{path}?{self.query}" if self.query else path
+
+    @property
+    def bearer_token(self) -> str | None:
+        scheme, _, token = self.headers.get("authorization", "").partition(" ")
+        return token if scheme.lower() == "bearer" and token else None
+
+
+Handler = Callable[[Exchange], Awaitable[Reply]]
+
+
+@dataclass(frozen=True)
+class Runtime:
+    """What outlives a config: policies and backends are built anew at each load, and given this."""
+
+    context: "Context"
+    upstream: "Upstream"
+    metrics: "Metrics"
+    catalog: "Catalog"
+
+
+def media_type(headers: Mapping[str, str]) -> str:
+    return headers.get("content-type", "").partition(";")[0].strip().lower()
+
+
+def parse_json(content: bytes) -> Any:
+    """Stricter than the standard library: no NaN, no half characters and no unbounded nesting."""
+    return pydantic_core.from_json(content, allow_inf_nan=False)
+
+
+def dump_json(value: Any) -> bytes:
+    return pydantic_core.to_json(value, inf_nan_mode="null")
+
+
+def dig(value: Any, *keys: str) -> Any:
+    """What is under these keys in JSON of unknown shape, or None."""
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def objects(value: Any) -> list[dict[str, Any]]:
+    """The objects in what should be a JSON array of them."""
+    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

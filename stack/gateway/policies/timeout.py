@@ -1,0 +1,25 @@
+"""`timeout`: how long to wait for a reply to begin. A stream that has begun is never cut."""
+
+import asyncio
+
+from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.schema import Duration, Section
+
+
+class TimeoutSettings(Section):
+    request_timeout: Duration | None = None  # For all the tries together.
+    backend_request_timeout: Duration | None = None  # For each try.
+
+
+class Timeout:
+    def __init__(self, settings: TimeoutSettings, forward: Handler, runtime: Runtime) -> None:
+        self._settings = settings
+        self._forward = forward
+
+    async def __call__(self, exchange: Exchange) -> Reply:
+        exchange.backend_timeout = self._settings.backend_request_timeout
+        try:
+            async with asyncio.timeout(self._settings.request_timeout):
+                return await self._forward(exchange)
+        except TimeoutError:
+            raise Refusal(504, "Timeout", "request timeout") from None

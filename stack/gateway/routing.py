@@ -1,0 +1,125 @@
+"""`routes`: which route a request takes, when several could."""
+
+from collections.abc import Sequence
+from typing import Annotated, ClassVar, NamedTuple
+from urllib.parse import parse_qsl
+
+from pydantic import Field
+
+from stack.gateway.backends.choice import Backends, BackendSettings
+from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.policies import Policies, chain
+from stack.gateway.schema import HeaderName, Method, Regex, Section, UrlPath
+
+
+class ValueMatch(Section):
+    one_of: ClassVar[tuple[str, ...]] = ("exact", "regex")
+    exact: str | None = None
+    regex: Regex | None = None
+
+    def accepts(self, value: str | None) -> bool:
+        return value is not None and bool(self.regex.fullmatch(value) if self.regex else value == self.exact)
+
+
+class PathMatch(ValueMatch):
+    one_of = ("exact", "path_prefix", "regex")
+    exact: UrlPath | None = None
+    path_prefix: UrlPath | None = None
+
+    def accepts(self, value: str | None) -> bool:
+        if self.path_prefix is None:
+            return super().accepts(value)
+        return f"{value}/".startswith(f"{self.path_prefix.rstrip('/')}/")  # Whole segments only.
+
+    def rank(self) -> tuple[int, int]:
+        if self.regex:
+            return 2, -len(self.regex.pattern)
+        return (0, -len(self.exact)) if self.exact else (1, -len(self.path_prefix or ""))
+
+
+class HeaderMatch(Section):
+    name: HeaderName
+    value: ValueMatch
+
+
+class QueryMatch(Section):
+    name: str
+    value: ValueMatch
+
+
+class Match(Section):
+    path: PathMatch = PathMatch.model_validate({"pathPrefix": "/"})
+    method: Method | None = None
+    headers: list[HeaderMatch] = []
+    query: list[QueryMatch] = []
+
+    def accepts(self, exchange: Exchange) -> bool:
+        if not self.path.accepts(exchange.path) or self.method not in (None, exchange.method):
+            return False
+        if self.headers and not all(h.value.accepts(exchange.headers.get(h.name)) for h in self.headers):
+            return False
+        if not self.query:
+            return True
+        query = dict(parse_qsl(exchange.query, keep_blank_values=True))
+        return all(wanted.value.accepts(query.get(wanted.name)) for wanted in self.query)
+
+    def rank(self) -> tuple[int, ...]:
+        """The lowest wins."""
+        return *self.path.rank(), self.method is None, -len(self.headers), -len(self.query)
+
+
+class Route(Section):
+    unsupported = "namespace ruleName"
+    name: str | None = None
+    hostnames: list[Annotated[str, Field(pattern=r"^(\*\.)?[a-z0-9.-]+$")]] = []
+    matches: list[Match] = [Match()]
+    policies: Policies | None = None
+    backends: list[BackendSettings] = []
+
+    def warning(self) -> str | None:
+        policies = self.policies or Policies()
+        if policies.ai and not any(backend.ai for backend in self.backends):
+            return "the `ai` policy does nothing here, because no backend of this route is `ai`"
+        if policies.mcp_authorization and not all(backend.mcp for backend in self.backends):
+            return "`mcpAuthorization` guards only `mcp` backends, so every tool of the others is open"
+        return None
+
+
+class _Candidate(NamedTuple):
+    hostname: str
+    match: Match
+    route: str
+    handler: Handler
+
+    def rank(self) -> tuple[object, ...]:
+        return self.hostname.startswith("*"), -len(self.hostname), self.match.rank(), self.route
+
+    def serves(self, hostname: str) -> bool:
+        return hostname.endswith(self.hostname[1:]) if self.hostname[0] == "*" else hostname == self.hostname
+
+
+class Router:
+    """One listener's routes. The most specific match wins; the order in the file plays no part."""
+
+    def __init__(
+        self, listener: str, port: int, routes: Sequence[tuple[str, Route]], runtime: Runtime
+    ) -> None:
+        self._listener = listener
+        self._port = port
+        self._candidates: list[_Candidate] = []
+        for name, route in routes:
+            policies = route.policies or Policies()
+            backends = Backends(f"/gateway/{listener}/default/{name}", route.backends, policies, runtime)
+            handler = chain(policies, backends, runtime)
+            for hostname in route.hostnames or ["*"]:
+                self._candidates += [_Candidate(hostname, match, name, handler) for match in route.matches]
+        self._candidates.sort(key=_Candidate.rank)
+
+    async def __call__(self, exchange: Exchange) -> Reply:
+        exchange.listener, exchange.port = self._listener, self._port
+        hostname = exchange.hostname
+        for candidate in self._candidates:
+            if candidate.serves(hostname) and candidate.match.accepts(exchange):
+                exchange.route = candidate.route
+                return await candidate.handler(exchange)
+        raise Refusal(404, "NotFound", "route not found")

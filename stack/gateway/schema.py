@@ -1,0 +1,130 @@
+"""The building blocks of the config: a section of keys, and the kinds of value that several share."""
+
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any, ClassVar, NamedTuple, Self
+from urllib.parse import urlsplit
+
+import re2
+from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
+from pydantic.alias_generators import to_camel
+
+from stack.errors import StackError
+from stack.yamlfile import read_text
+
+_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
+_DURATION_PART = r"([0-9]{1,12}(?:\.[0-9]+)?)(ns|us|µs|ms|s|m|h)"
+_HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
+HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f]*")
+_QUIET = re2.Options()
+_QUIET.log_errors = False
+
+
+class Section(BaseModel):
+    """A mapping in the YAML. A field `max_age` is the key `maxAge`, and any other key is an error."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, alias_generator=to_camel)
+
+    unsupported: ClassVar[str] = ""  # Keys that agentgateway has here and this gateway refuses by name.
+    one_of: ClassVar[tuple[str, ...]] = ()
+
+    @model_validator(mode="after")
+    def _exactly_one(self) -> Self:
+        if self.one_of and sum(getattr(self, name) is not None for name in self.one_of) != 1:
+            keys = ", ".join(f"`{to_camel(name)}`" for name in self.one_of)
+            raise ValueError(f"needs exactly one of {keys}")
+        return self
+
+    def warning(self) -> str | None:
+        """What this section lets through that its author may not expect."""
+        return None
+
+
+def from_text(parse: Callable[[str], Any], example: str) -> PlainValidator:
+    def validate(value: object) -> Any:
+        if not isinstance(value, str):
+            raise ValueError(f"should be text, such as {example}")
+        return parse(value)
+
+    return PlainValidator(validate)
+
+
+class Address(NamedTuple):
+    host: str
+    port: int  # As the course numbers it.
+    path: str = ""
+
+
+def _address(text: str) -> Address:
+    host, _, port = text.lower().rpartition(":")
+    if not re.fullmatch(r"[^/]+", host) or not re.fullmatch(r"[0-9]{1,5}", port) or not 0 < int(port) < 2**16:
+        raise ValueError("should be a host and a port, such as localhost:8080, with no scheme or path")
+    if host not in ("localhost", "127.0.0.1"):
+        raise ValueError("should name localhost or 127.0.0.1: the lab's gateway calls no other machine")
+    return Address(host, int(port))
+
+
+def parse_url(text: str) -> Address:
+    url = urlsplit(text)
+    if url.scheme != "http" or not re.fullmatch(r"[!-~]+", text):
+        raise ValueError("should be an http:// URL, such as http://localhost:8000/mcp")
+    path = (url.path or "/") + (f"?{url.query}" if url.query else "")
+    return _address(url.netloc if ":" in url.netloc else f"{url.netloc}:80")._replace(path=path)
+
+
+def _duration(text: str) -> float:
+    if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
+        raise ValueError("should be a number with a unit, such as 500ms, 60s, 5m or 1h")
+    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, text))
+
+
+def _header_name(text: str) -> str:
+    if not _HEADER_NAME.fullmatch(text):
+        raise ValueError("should be one name, with no spaces, commas or colons")
+    return text.lower()
+
+
+def _header_value(text: str) -> str:
+    if not HEADER_VALUE.fullmatch(text):
+        raise ValueError("should be one line of text")
+    return text
+
+
+def compile_regex(pattern: str) -> Any:
+    """RE2, like Rust's regex, takes time in proportion to the text whatever the pattern."""
+    try:
+        return re2.compile(pattern, _QUIET)
+    except re2.error as error:
+        problem = error.args[0].decode(errors="replace")
+        raise ValueError(f"is not a valid regex ({problem}); there is no look-around and no \\1") from None
+
+
+def _file(text: str) -> Path:
+    try:
+        if Path(text).is_file():  # Reading a pipe or a device might never end.
+            return Path(text)
+    except OSError as error:
+        raise ValueError(f"cannot be read: {error.strerror}") from None
+    raise ValueError("names no file")
+
+
+def read_file(path: Path) -> str:
+    try:
+        return read_text(path)
+    except StackError as error:
+        raise ValueError(str(error).removesuffix(".")) from None
+
+
+HostAndPort = Annotated[Address, from_text(_address, "localhost:8080")]
+Url = Annotated[Address, from_text(parse_url, "http://localhost:8000/mcp")]
+Duration = Annotated[float, from_text(_duration, "60s")]
+HeaderName = Annotated[str, from_text(_header_name, "content-type")]
+HeaderValue = Annotated[str, from_text(_header_value, "'1'")]
+Method = Annotated[str, from_text(lambda text: _header_name(text) and text, "POST")]
+Regex = Annotated[Any, from_text(compile_regex, "'(?i)secret'")]
+File = Annotated[Path, from_text(_file, "keys/jwks.json")]
+UrlPath = Annotated[str, Field(pattern=r"^/[!-~]*$")]
+Count = Annotated[int, Field(ge=0, lt=2**63)]
+Port = Annotated[int, Field(ge=1, le=65535)]
+Status = Annotated[int, Field(ge=200, le=599)]

@@ -1,0 +1,1 @@
+"""The evidence that a request leaves: a log line, counters and a span."""

@@ -1,0 +1,54 @@
+"""`config.logging` and `config.tracing`."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import PlainValidator, model_validator
+
+from stack.gateway.expressions import Cel
+from stack.gateway.schema import Section, Url
+
+COURSE_COLLECTOR_PORT = 4317  # In the lab, the stack's span files stand in for that collector.
+
+
+class LogFields(Section):
+    add: dict[str, Cel] = {}
+    remove: list[str] = []
+
+
+class Logging(Section):
+    unsupported = "database"
+    format: Literal["text", "json"] = "text"
+    level: Literal["trace", "debug", "info", "warn", "error"] = "info"
+    filter: Cel | None = None
+    fields: LogFields = LogFields()
+
+
+def _share(value: object) -> float:
+    text = str(value).lower()
+    try:
+        share = float({"true": "1", "false": "0"}.get(text, text))
+    except ValueError:
+        share = -1
+    if not 0 <= share <= 1:
+        raise ValueError("should be true, false or a number from 0 to 1")
+    return share
+
+
+Share = Annotated[float, PlainValidator(_share)]
+
+
+class Tracing(Section):
+    unsupported = "headers fields path"
+    otlp_endpoint: Url
+    otlp_protocol: Literal["grpc", "http"] = "grpc"
+    random_sampling: Share = 0  # Of the requests that bring no trace.
+    client_sampling: Share = 1  # Of those that bring one.
+
+    @model_validator(mode="after")
+    def _can_export(self) -> Self:
+        if self.otlp_protocol == "grpc" and self.otlp_endpoint.port != COURSE_COLLECTOR_PORT:
+            raise ValueError(
+                f"write `otlpProtocol: http` to reach a collector, or use port {COURSE_COLLECTOR_PORT} "
+                "to keep the spans in the stack: the lab's gateway does not speak gRPC"
+            )
+        return self

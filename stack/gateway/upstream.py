@@ -1,0 +1,123 @@
+"""The gateway as a client: send one request to a backend and hand back its reply, still streaming."""
+
+import asyncio
+import errno
+import os
+from collections.abc import AsyncIterator
+
+import aiohttp
+from multidict import CIMultiDict, CIMultiDictProxy
+from yarl import URL
+
+from stack.gateway.exchange import Body, Exchange, Refusal, Reply
+from stack.gateway.schema import Address
+from stack.ports import LOOPBACK, Ports
+
+CONNECT_TIMEOUT_S = 10
+_HOP_BY_HOP = (
+    "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te",
+    "trailer", "transfer-encoding", "upgrade",
+)  # fmt: skip
+
+
+class Upstream:
+    def __init__(self, ports: Ports) -> None:
+        self._ports = ports
+        self._session = aiohttp.ClientSession(
+            # Idle connections are dropped before a backend would drop them, or a request could be lost.
+            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2),
+            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S),
+            cookie_jar=aiohttp.DummyCookieJar(),
+            auto_decompress=False,
+            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+        )
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def origin(self, address: Address) -> str:
+        return f"http://{LOOPBACK}:{self._ports.actual.get(address.port, address.port)}"
+
+    async def forward(
+        self,
+        exchange: Exchange,
+        address: Address,
+        method: str,
+        target: str,
+        headers: CIMultiDict[str],
+        body: Body,
+    ) -> Reply:
+        """Call one of the route's backends."""
+        exchange.log["endpoint"] = f"{address.host}:{self._ports.actual.get(address.port, address.port)}"
+        # A backend that is given by name sees that name, without the port; one given by IP, the client's.
+        headers["Host"] = exchange.authority if address.host == LOOPBACK else address.host
+        return await self.send(exchange, method, self.origin(address) + target, headers, body)
+
+    async def send(
+        self, exchange: Exchange, method: str, url: str, headers: CIMultiDict[str], body: Body
+    ) -> Reply:
+        if body.rest is None:
+            headers.popall("content-length", None)
+        call = self._session.request(
+            method,
+            URL(url, encoded=True),
+            headers=headers,
+            data=(body.head or None) if body.rest is None else body.chunks(),
+            allow_redirects=False,
+        )
+        try:
+            if exchange.backend_timeout is None:
+                response = await call
+            else:
+                async with asyncio.timeout(exchange.backend_timeout):
+                    response = await call
+        except TimeoutError:
+            raise Refusal(504, "Timeout", "upstream call timeout", retryable=True) from None
+        except aiohttp.ClientError as error:
+            if isinstance(error.__cause__, Refusal):  # It was the client's body that failed.
+                raise error.__cause__ from None
+            raise _failure(_describe(error)) from None
+        exchange.cleanups.append(response.release)
+        content = response.content
+        arrived = content.is_eof() and not content.exception()
+        body = Body(content.read_nowait()) if arrived else Body(rest=_stream(content))
+        return Reply(response.status, end_to_end(response.headers), body)
+
+
+def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
+    """A copy without the headers that describe one connection (RFC 9110, section 7.6.1)."""
+    kept = headers.copy()
+    for listed in headers.getall("connection", ()):
+        for name in listed.split(","):
+            kept.popall(name.strip(), None)
+    for name in _HOP_BY_HOP:
+        kept.popall(name, None)
+    return kept
+
+
+async def _stream(content: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+    try:
+        while chunk := await content.readany():
+            yield chunk
+    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
+        # aiohttp reports the break ahead of the bytes that came before it, and those are the client's.
+        if last := content._read_nowait(-1):
+            yield last
+        raise _failure("Body: connection closed before message completed") from None
+
+
+def _failure(cause: str) -> Refusal:
+    return Refusal(503, "UpstreamFailure", f"upstream call failed: {cause}", retryable=True)
+
+
+def _describe(error: aiohttp.ClientError) -> str:
+    if isinstance(error, aiohttp.ClientSSLError):
+        return "Connect: TLS handshake failed"
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return "Connect: name not resolved"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        number = error.errno or errno.ECONNREFUSED
+        return f"Connect: {os.strerror(number)} (os error {number})"
+    if isinstance(error, aiohttp.ClientResponseError):
+        return "SendRequest: invalid HTTP response"
+    return "SendRequest: connection closed before message completed"

@@ -1,0 +1,1 @@
+"""A prompt-guard webhook for the labs."""
