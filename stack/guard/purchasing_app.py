@@ -7,28 +7,18 @@ from pathlib import Path
 from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import DefaultServerCallContextBuilder, create_agent_card_routes, create_jsonrpc_routes
-from a2a.server.tasks import DatabaseTaskStore
-from a2a.types import AgentCard, ListTasksRequest, ListTasksResponse
-from sqlalchemy import URL
-from sqlalchemy.ext.asyncio import create_async_engine
+from a2a.types import AgentCard
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stack.guard.database import open_database
 from stack.guard.endpoints import application, data, owner_only
 from stack.guard.purchasing import AS_SENT, PurchasingAgent
 from stack.guard.receiver import Guard
+from stack.guard.tasks import UnlistedTasks
 
 IDLE_TASK_S = 5  # After this, a task that waits for input lives in the database alone.
-
-
-class UnlistedTasks(DatabaseTaskStore):
-    """Only messages are signed, so to the SDK all callers are one user, who could list everyone's orders."""
-
-    async def list(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
-        return ListTasksResponse()
 
 
 class WithMessageAsSent(DefaultServerCallContextBuilder):
@@ -44,12 +34,7 @@ class WithMessageAsSent(DefaultServerCallContextBuilder):
 async def purchasing_app(
     guard: Guard, card: AgentCard, tasks_path: Path, owner_token: str
 ) -> AsyncIterator[Starlette]:
-    open_database(tasks_path).close()
-    engine = create_async_engine(
-        URL.create("sqlite+aiosqlite", database=str(tasks_path)), pool_size=1, max_overflow=0
-    )
-    tasks = UnlistedTasks(engine)
-    await tasks.initialize()
+    tasks = UnlistedTasks(tasks_path)
     handler = DefaultRequestHandler(PurchasingAgent(guard), tasks, card, interrupted_task_timeout=IDLE_TASK_S)
     [rpc] = create_jsonrpc_routes(handler, "/", WithMessageAsSent(), enable_v0_3_compat=True)
 
@@ -66,4 +51,4 @@ async def purchasing_app(
         yield application([*create_agent_card_routes(card), *routes])
     finally:
         await handler.aclose()
-        await engine.dispose()
+        tasks.close()

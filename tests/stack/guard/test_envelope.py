@@ -218,6 +218,6 @@ def test_the_signer_never_rounds_an_amount(amount):
 
 
 def test_the_library_imports_no_server():
-    servers = "{'a2a', 'starlette', 'uvicorn', 'aiohttp', 'sqlalchemy'}"
+    servers = "{'a2a', 'starlette', 'uvicorn', 'aiohttp'}"
     code = f"import sys, stack.guard; print(*{servers} & set(sys.modules), end='')"
     assert subprocess.check_output([sys.executable, "-c", code]) == b""
