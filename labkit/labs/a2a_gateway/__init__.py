@@ -1,0 +1,18 @@
+"""5.3: what a gateway does for an A2A agent, and what it leaves to the agent."""
+
+from labkit.course import Lab
+from labkit.labs.a2a_gateway import bounds, browsers, discovery, exercises, hops, tasks
+
+LAB = Lab(
+    id="5.3",
+    title="The A2A gateway",
+    minutes=60,
+    questions=[
+        *discovery.QUESTIONS,
+        *browsers.QUESTIONS,
+        *tasks.QUESTIONS,
+        *bounds.QUESTIONS,
+        *hops.QUESTIONS,
+    ],
+    exercises=[exercises.GOVERNED_ADDRESS, exercises.CORS_POLICY, exercises.CORS_TEST],
+)

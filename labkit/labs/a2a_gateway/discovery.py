@@ -1,0 +1,130 @@
+"""The card, and where it sends a client."""
+
+import httpx
+
+from labkit import views
+from labkit.course import Fields, Number, Option, Several
+from labkit.wire import a2a
+from labkit.wire.cors import ALLOW_ORIGIN
+from labkit.wire.traffic import Traffic
+
+CARD_DIFF = Fields(
+    id="card_diff",
+    prompt="You fetch the card twice: straight from the agent, and through the gateway. Which fields differ?",
+    options=[
+        Option(
+            "name",
+            "name",
+            "`name` is the agent's own. The gateway changes where it is reached, not who it is.",
+        ),
+        Option("skills", "skills", "The gateway neither filters nor reads `skills`."),
+        Option(
+            "url",
+            "url",
+            "It looks as if `url` should move, and in a card with no `supportedInterfaces` it does. "
+            "When a card has both, the gateway rewrites the list and stops.",
+        ),
+        Option(
+            "supportedInterfaces[].url",
+            "supportedInterfaces[].url",
+            "The gateway does more than relay the card: it rewrites each interface's address to its own.",
+        ),
+        Option(
+            "capabilities",
+            "capabilities",
+            "The gateway passes streams through, so it has no capability to take away.",
+        ),
+    ],
+    observe=lambda raw, governed: (raw, governed),
+    show=lambda raw, governed: views.json_diff(
+        raw, governed, ("from the agent", "through the gateway"), pin=("name", "url", "skills[].id")
+    ),
+    explanation="The agent knows only its own address, so the gateway rewrites the card on its way out. "
+    "Otherwise every client would discover the agent at the front door and then walk around to the back. "
+    "But look at the top-level `url`: it still names the agent. agentgateway v1.4.1 does the same with a "
+    "card that has both forms.",
+)
+
+DISCOVERY_COST = Number(
+    id="discovery_cost",
+    prompt="You fetch the card three times through the gateway. How many calls does the model receive?",
+    unit="calls",
+    notes={
+        3: "The agent does not ask the model to describe it. The card is a fixed document.",
+        1: "There is no first call to cache. The card is a fixed document.",
+    },
+    too_high="The card is a fixed document, and no model writes it.",
+    observe=lambda traffic: len(traffic.model_calls),
+    show=lambda traffic: (
+        views.sequence(traffic.hops) + views.facts({"Calls the model received": len(traffic.model_calls)})
+    ),
+    explanation="Discovery costs no model call, so it is a cheap way to see that the gateway reaches the "
+    "agent. For the same reason it proves nothing about the model or the tools.",
+)
+
+
+def _treatment(reply: httpx.Response, traffic: Traffic) -> dict[str, bool]:
+    return {
+        "answered": reply.status_code == 200 and a2a.state(a2a.task(reply)) == "completed",
+        "limited": reply.status_code == 429,
+        "origin_checked": ALLOW_ORIGIN in reply.headers,
+        "logged": any(
+            hop.route[:2] == ("notebook", "gateway") and hop.status == reply.status_code
+            for hop in traffic.hops
+        ),
+    }
+
+
+def _show_both(by_interface: httpx.Response, by_url: httpx.Response, traffic: Traffic) -> views.View:
+    rows = [
+        {
+            "followed": name,
+            "address": reply.request.url,
+            "status": reply.status_code,
+            "CORS header": reply.headers.get(ALLOW_ORIGIN, "none"),
+            "in the access log": "yes" if _treatment(reply, traffic)["logged"] else "no",
+        }
+        for name, reply in (("supportedInterfaces", by_interface), ("url", by_url))
+    ]
+    return views.table(rows) + views.sequence(traffic.hops)
+
+
+FOLLOWING_URL = Several(
+    id="following_url",
+    prompt="The gateway's bucket is empty. An older client, holding the card that came **through the "
+    "gateway**, sends a message to its top-level `url`. What is true of that message?",
+    options=[
+        Option(
+            "limited",
+            "It is refused with 429",
+            "The bucket lives in the gateway, and this message never went there.",
+        ),
+        Option(
+            "answered",
+            "The agent completes the task",
+            "The agent has no rate limit of its own, so it answered.",
+        ),
+        Option(
+            "origin_checked",
+            "Its Origin header is checked against the gateway's list",
+            "The origin check is a gateway policy too. Only the reply that came from the gateway has its "
+            "header.",
+        ),
+        Option(
+            "logged",
+            "It appears in the gateway's access log",
+            "The log shows the agent's own calls to its model and tools, but not the message that caused "
+            "them.",
+        ),
+    ],
+    observe=lambda by_interface, by_url, traffic: [
+        key for key, so in _treatment(by_url, traffic).items() if so
+    ],
+    show=_show_both,
+    explanation="A gateway governs only the traffic that passes through it. This client did nothing wrong: "
+    "it believed the card, and so skipped the rate limit, the origin check and the log at once. A client "
+    "can protect itself by choosing its address with care, as you will next. An operator has to make the "
+    "agent's own port unreachable from anywhere but the gateway.",
+)
+
+QUESTIONS = [CARD_DIFF, DISCOVERY_COST, FOLLOWING_URL]

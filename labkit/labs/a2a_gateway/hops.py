@@ -1,0 +1,77 @@
+"""When an A2A hop is worth its price. A judgement: it applies a stated rule and measures nothing."""
+
+from dataclasses import dataclass
+
+from labkit import views
+from labkit.course import Option, Sentence, Several
+
+
+@dataclass(frozen=True)
+class Scenario:
+    option: Option
+    boundaries: tuple[str, ...] = ()
+
+
+SCENARIOS = [
+    Scenario(
+        Option(
+            "summariser",
+            "A log summariser that your team writes and releases with the agent",
+            "The summariser has the same owner, release and privileges. A hop would add only ways to fail.",
+        )
+    ),
+    Scenario(
+        Option(
+            "refunds",
+            "A refunds agent that the finance team runs and releases on its own schedule",
+            "You cannot import what another team deploys. A2A is the contract between your releases and "
+            "theirs.",
+        ),
+        ("owner", "release"),
+    ),
+    Scenario(
+        Option(
+            "long_prompt",
+            "A triage step whose prompt has grown too long for one file",
+            "A long prompt calls for another module or an in-process sub-agent. It needs no network.",
+        )
+    ),
+    Scenario(
+        Option(
+            "database",
+            "A helper of your own that holds database credentials which the main agent must never have",
+            "Code in one process shares its memory. Only a separate process can keep a secret from the "
+            "agent.",
+        ),
+        ("trust",),
+    ),
+]
+
+WORTH_A_HOP = Several(
+    id="worth_a_hop",
+    prompt="Which of these would you put behind an A2A hop?",
+    options=[scenario.option for scenario in SCENARIOS],
+    observe=lambda: [scenario.option.key for scenario in SCENARIOS if scenario.boundaries],
+    show=lambda: (
+        views.text(
+            "No request can settle this one. It applies a rule of thumb: pay for a hop only to cross a "
+            "boundary."
+        )
+        + views.table(
+            {"helper": one.option.label, "boundary crossed": ", ".join(one.boundaries) or "none"}
+            for one in SCENARIOS
+        )
+    ),
+    explanation="A hop brings all that you met today: a card that can mislead, an identity to prove, "
+    "timeouts, a second task store and streams that die. That is a fair price for a boundary of ownership, "
+    "release or trust, and a poor one for tidier code. Lab 3.6 measures the cost.",
+)
+
+STILL_OPEN = Sentence(
+    id="first_thing_to_fix",
+    prompt="In one sentence: what would you fix first before letting other teams reach this agent, and why?",
+    explanation="Close the agent's own port to all but the gateway, because until then every gateway policy "
+    "is optional. Authentication comes next, since neither CORS nor a shared bucket knows who is calling.",
+)
+
+QUESTIONS = [WORTH_A_HOP, STILL_OPEN]

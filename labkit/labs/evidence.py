@@ -1,0 +1,115 @@
+"""0.2: what a system advertises is one thing, and what it enforces is another."""
+
+import httpx
+
+from labkit import views
+from labkit.course import Choice, Exercise, Lab, Number, Option, Sentence, Trial
+from labkit.wire import a2a
+
+
+def _what_became_of(reply: httpx.Response) -> str:
+    if reply.status_code != 200:
+        return "gateway_refuses"
+    return "completed" if a2a.state(a2a.task(reply)) == "completed" else "agent_refuses"
+
+
+def _show_task(reply: httpx.Response) -> views.View:
+    if reply.status_code != 200:
+        return views.exchange(reply)
+    task = a2a.task(reply)
+    return views.facts(
+        {"HTTP status": reply.status_code, "Task state": a2a.state(task), "Answer": a2a.answer(task)}
+    )
+
+
+OFF_TOPIC = Choice(
+    id="off_topic_request",
+    prompt="The card lists two skills, and neither is about poetry. You ask for a line of verse. What "
+    "happens?",
+    options=[
+        Option(
+            "gateway_refuses",
+            "The gateway refuses it with an HTTP error",
+            "The gateway passed the message on. It enforces the rules in its own config, and never reads "
+            "the card's skills.",
+        ),
+        Option(
+            "agent_refuses",
+            "The agent rejects the task as outside its skills",
+            "Nothing in the agent compares a message with the list of skills. A message does not even name "
+            "one.",
+        ),
+        Option("completed", "The agent completes the task"),
+    ],
+    observe=_what_became_of,
+    show=_show_task,
+    explanation="A card is **advertising**: it helps a caller to choose an agent. It restricts nothing. If "
+    "this agent must only talk about incidents, some code has to check that, and you have just shown that "
+    "none does.",
+)
+
+BURST = Number(
+    id="unadvertised_limit",
+    prompt="You fetch the card 100 times in about a second, from a freshly started gateway. "
+    "How many of the 100 are answered with `200 OK`?",
+    unit="requests",
+    notes={100: "The card mentions no limit, but a card need not. Silence is no evidence either way."},
+    too_low="More got through than that. You could only guess, and that is the point: the number is not on "
+    "the card.",
+    too_high="Fewer got through than that. You could only guess, and that is the point: the number is not "
+    "on the card.",
+    observe=lambda replies: sum(reply.status_code == 200 for reply in replies),
+    show=lambda replies: (
+        views.status_runs(replies) + views.exchange(replies[-1], highlight=["x-ratelimit-*"])
+    ),
+    explanation="The gateway **enforces** a rate limit that the card never advertises. Past it, the gateway "
+    "answers `429 Too Many Requests` by itself and the agent hears nothing. So the card suggested a "
+    "restriction that is not there, and kept quiet about one that is.",
+)
+
+WHAT_WOULD_CONVINCE = Sentence(
+    id="convincing_evidence",
+    prompt="A colleague says that another agent is safe, because its card says that callers need a token. "
+    "In one sentence: what would you do to find out?",
+    explanation="Send the same request twice, once with a token and once without, and see that only the "
+    "first is answered. The refusal shows that the rule is enforced. The success shows that the agent was "
+    "not simply down.",
+)
+
+
+def check_desk_limit(config: str, trial: Trial) -> None:
+    stack, http = trial.start(["gateway", "agent"], config=config)
+    card = stack.urls["gateway_a2a"] + a2a.CARD_PATH
+
+    def five_and_no_more(when: str) -> None:
+        for number in range(1, 7):
+            status, wanted = http.get(card).status_code, 200 if number <= 5 else 429
+            trial.expect(status == wanted, f"Request {number}, {when}", f"HTTP {status}", f"HTTP {wanted}")
+
+    five_and_no_more("in the first minute")
+    stack.advance_clock(30)
+    status = http.get(card).status_code
+    trial.expect(status == 429, "One more request, 30 seconds later", f"HTTP {status}", "HTTP 429")
+    stack.advance_clock(30)
+    five_and_no_more("in the second minute")
+
+
+DESK_LIMIT = Exercise(
+    id="desk_limit",
+    title="five requests a minute",
+    takes="text",
+    check=check_desk_limit,
+    hints=[
+        "The comment is advertising too. Only the three values under `localRateLimit` are enforced.",
+        "`maxTokens` is how many requests can pass at once. Then ask how many come back, and how often.",
+        "The bucket should hold 5 tokens, and get 5 back every `60s`.",
+    ],
+)
+
+LAB = Lab(
+    id="0.2",
+    title="Evidence",
+    minutes=10,
+    questions=[OFF_TOPIC, BURST, WHAT_WOULD_CONVINCE],
+    exercises=[DESK_LIMIT],
+)
