@@ -24,6 +24,7 @@ def lab(
     """
     from labkit.course.catalog import entries
     from labkit.workspace.folder import Workspace
+    from labkit.workspace.jupyterlab import open_in_jupyterlab
     from labkit.workspace.start_page import START_PAGE, has_begun, refresh_start_page
 
     passed_on = list(context.args)
@@ -32,20 +33,7 @@ def lab(
     _report(folder, Workspace(folder).install(entries().values(), merging=True))
     refresh_start_page(folder)
     first = START_PAGE if has_begun(folder) else next(iter(entries().values())).notebook.name
-
-    from jupyterlab.labapp import LabApp
-
-    os.chdir(folder)
-    options = [
-        f"--LabApp.default_url=/lab/tree/{first}",
-        # These three would each reach for the network.
-        "--LabApp.news_url=",
-        "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
-        "--LabApp.extension_manager=readonly",
-    ]
-    if hasattr(os, "geteuid") and os.geteuid() == 0 and "--allow-root" not in passed_on:
-        options.append("--allow-root")
-    LabApp.launch_instance([*options, *passed_on])
+    open_in_jupyterlab(folder, first, passed_on)
 
 
 @app.command()

@@ -42,7 +42,7 @@ def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> 
     right = question.matches(answer, truth)
     parts = [views.facts({"You said": question.describe(answer), "Observed": question.describe(truth)})]
     if notes := question.misconceptions(answer, truth):
-        parts += [views.heading("Where you differed"), *map(views.prose, notes)]
+        parts += [views.heading("Where you differed"), views.prose(_listed(notes))]
     parts += [
         views.heading("The evidence"),
         evidence,
@@ -51,6 +51,10 @@ def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> 
     ]
     title = "✓ As you predicted" if right else "✗ Not what you predicted"
     return views.card(title, views.stacked(parts), "good" if right else "bad")
+
+
+def _listed(notes: list[str]) -> str:
+    return notes[0] if len(notes) == 1 else "\n".join(f"- {note}" for note in notes)
 
 
 def verdict_panel(exercise: Exercise, verdict: Verdict) -> View:

@@ -14,7 +14,7 @@ def json_diff(
 ) -> View:
     """Two JSON documents, field by field. Equal fields are folded away, except those named in `pin`."""
     rows = [
-        {"field": path, "": "= same" if left == right else "≠ changed", names[0]: left, names[1]: right}
+        {"field": path, "": "same" if left == right else "changed", names[0]: left, names[1]: right}
         for path, left, right in _pairs(before, after)
     ]
     shown = [row for row in rows if row[names[0]] != row[names[1]] or _without_indexes(row["field"]) in pin]

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -10,7 +11,7 @@ Row = Mapping[str, Any]
 
 
 def table(rows: Any, mark: Callable[[Row], bool] = lambda row: False) -> View:
-    """Rows as dicts, or a DataFrame. A marked row is bold as well as shaded."""
+    """Rows as dicts, or a DataFrame. A marked row has a bar as well as a shade."""
     if hasattr(rows, "to_dict"):
         columns, records = list(rows.columns), rows.astype(object).fillna("").to_dict("records")
     else:
@@ -25,7 +26,8 @@ def table(rows: Any, mark: Callable[[Row], bool] = lambda row: False) -> View:
     head = Markup().join(Markup('<th scope="col">{}</th>').format(column) for column in columns)
     body = Markup().join(
         Markup('<tr class="{}">{}</tr>').format(
-            "lk-marked" * bool(mark(row)), Markup().join(Markup("<td>{}</td>").format(cell) for cell in line)
+            "lk-marked" * bool(mark(row)),
+            Markup().join(Markup("<td>{}</td>").format(_breakable(cell)) for cell in line),
         )
         for row, line in zip(shown, cells, strict=True)
     )
@@ -49,3 +51,8 @@ def facts(pairs: Mapping[str, object]) -> View:
 
 def _cell(value: object) -> str:
     return "" if value is None else shorten(value)
+
+
+def _breakable(cell: str) -> Markup:
+    # A long URL would otherwise push the last column out of sight.
+    return Markup("<wbr>").join(re.split(r"(?<=\S{14})(?=[/,?]\S)", cell))
