@@ -2,6 +2,7 @@
 
 import logging
 import re
+import subprocess
 import time
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -11,14 +12,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-import nbformat
 import papermill
+from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
+from nbformat import NotebookNode
 
 from labkit.course import catalog
 from labkit.course.answers import parse_answers
+from labkit.course.lab import Lab
 from labkit.errors import LabError
 from labkit.notebook import saved
+from labkit.notebook.ledger import write_atomically
 from labkit.workspace.folder import encode
 
 CELL_TIMEOUT_S = 120
@@ -28,6 +32,7 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 @dataclass(frozen=True)
 class Job:
     path: Path
+    lab: Lab
     notebook: saved.Json
     answers: dict[str, Any]
 
@@ -61,7 +66,7 @@ def run_all(jobs: list[Job], out: Path | None, workers: int) -> Iterator[Run]:
         def run(number: int, job: Job) -> Run:
             source = Path(scratch, f"{number}.ipynb")
             source.write_bytes(encode(job.notebook))
-            return _run(job, source, out / job.path.name if out else source)
+            return _run(job, source, out)
 
         with ThreadPoolExecutor(workers) as pool:
             yield from pool.map(run, range(len(jobs)), jobs)
@@ -73,7 +78,8 @@ def _jobs(path: Path, answers: Any) -> list[Job]:
         notebook = saved.read_notebook(file)
         if lab_id := saved.lab_started_by(notebook):
             locked = {name: made.answer for name, made in saved.predictions_in(notebook, lab_id).items()}
-            jobs.append(Job(file, notebook, parse_answers(catalog.find(lab_id).lab, answers) | locked))
+            lab = catalog.find(lab_id).lab
+            jobs.append(Job(file, lab, notebook, parse_answers(lab, answers) | locked))
     if not jobs:
         raise LabError(
             f"{path} holds no lab: no notebook there calls labkit.start(). `labkit init DIR` writes them."
@@ -81,36 +87,44 @@ def _jobs(path: Path, answers: Any) -> list[Job]:
     return jobs
 
 
-def _run(job: Job, source: Path, target: Path) -> Run:
+def _run(job: Job, source: Path, out: Path | None) -> Run:
     began, problem = time.perf_counter(), None
+    # papermill marks cells that never ran as completed, and keeps nothing when the kernel dies.
+    notebooks: list[NotebookNode] = []
+    started: list[NotebookNode] = []
     try:
         papermill.execute_notebook(
             source,
-            str(target).replace("{", "{{").replace("}", "}}"),  # papermill treats its paths as templates.
+            None,
             parameters={"answers": job.answers} if job.answers else None,
             kernel_name="python3",
             language="python",
             progress_bar=False,
-            request_save_on_cell_execute=False,
             execution_timeout=CELL_TIMEOUT_S,
             resources={"metadata": {"path": str(job.path.parent)}},
-            extra_arguments=["--IPKernelApp.log_level=ERROR", "--HistoryManager.enabled=False"],
+            kernel_manager_class=_QuietKernel,
+            extra_arguments=["--HistoryManager.enabled=False"],
+            on_notebook_start=lambda notebook: notebooks.append(notebook),
+            on_cell_execute=lambda cell, cell_index: started.append(cell),
         )
+        if any(output.output_type == "error" for output in started[-1].outputs):
+            problem = "exited, so the notebook stopped early"
     except papermill.PapermillExecutionError as error:
-        problem = f"{_name(error.source)} raised {error.ename}: {_COLOUR.sub('', error.evalue)}"
+        problem = f"raised {error.ename}: {_COLOUR.sub('', error.evalue)}"
     except CellTimeoutError:
-        problem = f"A cell ran for more than {CELL_TIMEOUT_S} s."
+        problem = f"ran for more than {CELL_TIMEOUT_S} s"
     except DeadKernelError:
-        problem = "The kernel died."
-    executed = nbformat.read(target, as_version=4) if target.exists() else nbformat.v4.new_notebook()
-    code = [cell for cell in executed.cells if cell.cell_type == "code" and cell.source.strip()]
-    unfinished = [cell for cell in code if cell.metadata.get("papermill", {}).get("status") != "completed"]
-    if unfinished and not (problem or "").startswith("The cell"):
-        problem = f"{problem or 'The notebook stopped early.'} {_name(unfinished[0].source)} did not finish."
-    opened = {name for record in saved.records_in(executed) for name in record.observed}
-    lab = catalog.find(saved.lab_started_by(job.notebook) or "").lab
-    return Run(job.path, time.perf_counter() - began, problem, len(opened), len(lab.questions))
+        problem = "was running when the kernel died"
+    if out is not None:
+        write_atomically(out / job.path.name, encode(notebooks[0]))
+    if problem:
+        problem = f"The cell that begins `{started[-1].source.strip().splitlines()[0][:70]}` {problem}"
+    opened = {name for record in saved.records_in(notebooks[0]) for name in record.observed}
+    return Run(job.path, time.perf_counter() - began, problem, len(opened), len(job.lab.questions))
 
 
-def _name(source: str) -> str:
-    return f"The cell that begins `{source.strip().splitlines()[0][:70]}`"
+class _QuietKernel(AsyncKernelManager):
+    """What cells print is in the notebook. The kernel's own notices would only clutter the report."""
+
+    async def start_kernel(self, **options: Any) -> None:
+        await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -120,6 +120,7 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
     from stack.credentials import Credentials
     from stack.gateway.config import load
     from stack.launcher.wiring import FAKE_MODEL
+    from stack.yamlfile import read_text
 
     with TemporaryDirectory() as state:
         variables = {
@@ -127,7 +128,7 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
             **Credentials.open_or_create(Path(state)).variables,
             **os.environ,
         }
-        config = load(file.read_text("utf-8-sig"), str(file), variables)
+        config = load(read_text(file), str(file), variables)
     for warning in config.warnings:
         typer.echo(f"warning: {warning}")
     typer.echo(f"{file} is valid.")

@@ -18,6 +18,7 @@ from stack.launcher.state import StateFolder
 from stack.ports import LOOPBACK, Ports
 from stack.profiles import profile_path
 from stack.service import Clock, Context
+from stack.yamlfile import read_text
 
 
 class Stack:
@@ -102,7 +103,7 @@ class Stack:
     @property
     def config(self) -> str:
         """The gateway's YAML, as written."""
-        return self._config.read_text("utf-8-sig") if isinstance(self._config, Path) else self._config
+        return read_text(self._config) if isinstance(self._config, Path) else self._config
 
     def start(self, name: str, **settings: object) -> None:
         """Start a service afresh. `settings` last until its next start; None removes one."""
