@@ -126,5 +126,5 @@ def _run(job: Job, source: Path, out: Path | None) -> Run:
 class _QuietKernel(AsyncKernelManager):
     """What cells print is in the notebook. The kernel's own notices would only clutter the report."""
 
-    async def start_kernel(self, **options: Any) -> None:
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
