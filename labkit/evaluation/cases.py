@@ -35,7 +35,7 @@ def _state(value: Any) -> Any:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(_one_or_many), Field(max_length=100)]
-Count = Annotated[int, Field(gt=0, strict=True)]
+Count = Annotated[int, Field(gt=0), BeforeValidator(str)]  # By way of text, or `true` would count as 1.
 
 
 class _Section(BaseModel):

@@ -11,6 +11,10 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path):
     assert read_cases(path) == read_cases()
 
 
+def test_a_number_in_quotes_is_a_number():
+    assert parse_cases(CASE + '    max_tokens: "900"')[0].expect.max_tokens == 900
+
+
 def test_short_forms_mean_the_same_as_long_ones():
     short = """
     - {id: 7, earlier: Hi, ask: Go, expect: {state: TASK_STATE_INPUT_REQUIRED, tools: t, answer_has: 503}}
