@@ -1,17 +1,24 @@
-"""Finds the labs. `5.3_a2a_gateway.ipynb` is lab 5.3, and its module is `labkit.labs.a2a_gateway`."""
+"""Finds the labs. `5.3_a2a_gateway.ipynb` is lab 5.3, and its module is `labkit.labs.a2a_gateway`.
+
+An instructor's own lab lives in any other folder, with its module beside it: `10.1_quota.py`.
+"""
 
 import importlib
+import re
+import sys
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from types import ModuleType
 
 import labkit
 from labkit.course.lab import Lab
-from labkit.errors import unknown
+from labkit.errors import LabError, unknown
 
 _PACKAGE = Path(labkit.__file__).parent
 # A wheel carries the notebooks inside the package; a checkout has them beside it.
 NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
+_LAB_NAME = re.compile(r"[0-9]+\.[0-9]+_")
 
 
 @dataclass(frozen=True)
@@ -27,19 +34,78 @@ class Entry:
         return self.notebook.parent / "solutions" / f"{self.notebook.stem}.yaml"
 
     @property
+    def bundled_module(self) -> str:
+        return f"labkit.labs.{self.notebook.stem.partition('_')[2]}"
+
+    @property
+    def own_module(self) -> Path | None:
+        """The module of an instructor's own lab. It is handed out with the notebook."""
+        return None if self.notebook.parent == NOTEBOOKS else self.notebook.with_suffix(".py")
+
+    @property
+    def private_checks(self) -> Path:
+        """Where an own lab keeps the checks that only the grader runs."""
+        return self.solution.with_suffix(".py")
+
+    @property
     def lab(self) -> Lab:
-        lab: Lab = importlib.import_module(f"labkit.labs.{self.notebook.stem.partition('_')[2]}").LAB
+        if self.own_module is None:
+            return importlib.import_module(self.bundled_module).LAB
+        module = module_from(self.own_module.read_text("utf-8-sig"), self.own_module.name)
+        lab = getattr(module, "LAB", None)
+        if not isinstance(lab, Lab) or lab.id != self.id:
+            raise LabError(f'{self.own_module} must define LAB = Lab(id="{self.id}", ...).')
         return lab
 
 
 @cache
+def module_from(source: str, file_name: str) -> ModuleType:
+    """Takes text rather than a path, because a grader's sandbox holds none of an instructor's files."""
+    module = ModuleType(f"own_lab_{len(sys.modules)}")
+    sys.modules[module.__name__] = module  # Dataclasses look their module up.
+    try:
+        exec(compile(source, file_name, "exec"), vars(module))
+    except Exception as error:
+        raise LabError(f"{file_name} does not load: {type(error).__name__}: {error}") from None
+    return module
+
+
+@cache
 def entries() -> dict[str, Entry]:
-    """Every lab by its id, in the course's order."""
-    found = [Entry(path) for path in NOTEBOOKS.glob("[0-9]*.[0-9]*_*.ipynb")]
-    return {entry.id: entry for entry in sorted(found, key=lambda entry: [*map(int, entry.id.split("."))])}
+    """Every bundled lab by its id, in the course's order."""
+    return _in_order([path for path in NOTEBOOKS.glob("*.ipynb") if _LAB_NAME.match(path.name)])
 
 
-def find(lab_id: str) -> Entry:
-    if lab_id not in entries():
-        raise unknown("lab", lab_id, entries())
-    return entries()[lab_id]
+def own_entries(folder: Path) -> dict[str, Entry]:
+    """The labs that an instructor keeps in `folder`."""
+    found = _beside_modules(folder)
+    if not found:
+        raise LabError(f"{folder} holds no lab: a lab is a pair such as 10.1_quota.ipynb and 10.1_quota.py.")
+    if taken := sorted(found.keys() & entries().keys()):
+        raise LabError(f"{taken[0]} is the number of a bundled lab. Number your own from 10.1.")
+    return found
+
+
+def find(lab_id: str, folder: Path = Path()) -> Entry:
+    """A bundled lab, or else an instructor's lab that was handed out in `folder`."""
+    known = entries() if lab_id in entries() else entries() | _beside_modules(folder)
+    if lab_id not in known:
+        raise unknown("lab", lab_id, known)
+    return known[lab_id]
+
+
+def course_order(lab_id: str) -> list[int]:
+    return [int(number) for number in lab_id.split(".")]
+
+
+def _beside_modules(folder: Path) -> dict[str, Entry]:
+    modules = [path for path in folder.resolve().glob("*.py") if _LAB_NAME.match(path.name)]
+    return _in_order([path.with_suffix(".ipynb") for path in modules])
+
+
+def _in_order(notebooks: list[Path]) -> dict[str, Entry]:
+    found: dict[str, Entry] = {}
+    for entry in sorted(map(Entry, notebooks), key=lambda entry: course_order(entry.id)):
+        if found.setdefault(entry.id, entry) is not entry:
+            raise LabError(f"Two labs in {entry.notebook.parent} are numbered {entry.id}. Renumber one.")
+    return found

@@ -24,14 +24,19 @@ def read_notebook(path: Path) -> Json:
             raise LabError(
                 f"{path.name} is over {MAX_NOTEBOOK_BYTES // 2**20} MB. Clear its largest outputs."
             )
-        notebook = json.loads(path.read_bytes())
+        return parse_notebook(path.read_bytes(), path.name)
     except OSError as error:
         raise LabError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def parse_notebook(content: bytes, name: str) -> Json:
+    try:
+        notebook = json.loads(content)
     except (ValueError, RecursionError) as error:
-        raise LabError(f"{path.name} is not a notebook: it is not valid JSON ({error}).") from None
+        raise LabError(f"{name} is not a notebook: it is not valid JSON ({error}).") from None
     cells = notebook.get("cells") if isinstance(notebook, dict) else None
     if not isinstance(cells, list) or not all(isinstance(cell, dict) for cell in cells):
-        raise LabError(f"{path.name} is not a notebook: it has no list of cells.")
+        raise LabError(f"{name} is not a notebook: it has no list of cells.")
     return notebook
 
 

@@ -1,0 +1,154 @@
+"""Folders and zips, seen alike as lists of files that are read on demand."""
+
+import io
+import os
+import re
+import stat
+import unicodedata
+import zipfile
+import zlib
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path, PurePosixPath
+from typing import IO
+
+from labkit.errors import LabError
+from labkit.grading.results import readable
+
+MB = 2**20
+MAX_FILES = 100_000
+MAX_CLASS_BYTES = 4096 * MB
+MAX_STUDENT_BYTES = 256 * MB  # What the zips inside a class may expand to, for one student.
+_CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"}
+_UTF8_NAME = 0x800
+
+
+@dataclass(frozen=True)
+class File:
+    path: PurePosixPath
+    size: int
+    opener: Callable[[], IO[bytes]]
+
+    @property
+    def kind(self) -> str:
+        """Also sees through `lab.ipynb.json` and `lab.ipynb.txt`, which browsers make of a download."""
+        name = self.path.name.lower()
+        return "ipynb" if re.search(r"\.ipynb(\.json|\.txt)?$", name) else self.path.suffix.lower()[1:]
+
+    def at(self, *parts: str) -> "File":
+        return replace(self, path=PurePosixPath(*parts))
+
+    def read(self, most: int) -> bytes:
+        try:
+            with self.opener() as stream:
+                content = stream.read(most + 1) if self.size <= most else b""
+        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+            cause = (
+                "it has a password" if "password" in str(error) else getattr(error, "strerror", 0) or error
+            )
+            raise LabError(f"Cannot read {self.path.name}: {cause}.") from None
+        if max(self.size, len(content)) > most:
+            raise LabError(f"{self.path.name} is over {most // MB} MB, the limit for such a file.")
+        return content
+
+
+def single(path: Path) -> File:
+    return File(PurePosixPath(tidy(path.name)), path.stat().st_size, partial(_open, path))
+
+
+def in_folder(root: Path, left_out: Collection[Path] = ()) -> list[File]:
+    found = []
+    for count, (path, size, problem) in enumerate(_walk(root.resolve(), {p.resolve() for p in left_out})):
+        if count == MAX_FILES:
+            raise LabError(f"{root} holds over {MAX_FILES:,} files. Name the folder of submissions itself.")
+        name = PurePosixPath(tidy(path.relative_to(root.resolve()).as_posix()))
+        if _wanted(name):
+            found.append(File(name, size, partial(_open, path, problem)))
+    return found
+
+
+def in_zip(source: Path | bytes, name: str, most: int) -> list[File]:
+    """Reads only the zip's index, so a bad one is refused before anything is expanded."""
+    try:
+        archive = zipfile.ZipFile(io.BytesIO(source) if isinstance(source, bytes) else source)
+    except (zipfile.BadZipFile, ValueError, NotImplementedError):
+        raise LabError(f"{name} is not a zip file, or is cut short. Download it again.") from None
+    members = archive.infolist()
+    if len(members) > MAX_FILES:
+        raise LabError(f"{name} holds over {MAX_FILES:,} files, so it was refused.")
+    if sum(member.file_size for member in members) > most:
+        raise LabError(f"{name} expands to over {most // MB:,} MB, so it was refused.")
+    found = []
+    for member in members:
+        path = PurePosixPath(tidy(_name_of(member).replace("\\", "/")))
+        if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:/", str(path)):
+            raise LabError(f"{name} was refused: its entry {str(path)!r} points outside the archive.")
+        if path.parts and not member.filename.endswith(("/", "\\")) and _wanted(path):
+            found.append(File(path, member.file_size, partial(_open_member, archive, member)))
+    return sorted(found, key=lambda file: file.path)
+
+
+def tidy(name: str) -> str:
+    """macOS writes an accent as a separate character, and the same student must stay one student."""
+    return readable(unicodedata.normalize("NFC", name))
+
+
+def _wanted(path: PurePosixPath) -> bool:
+    if ".labkit" in path.parts:
+        return path.parts[-3:-1] == (".labkit", "ledger") or path.parts[-2:] == (".labkit", "workspace.json")
+    return not any(map(_is_clutter, path.parts))
+
+
+def _is_clutter(name: str) -> bool:
+    return name in _CLUTTER or (name.startswith(".") and name != ".labkit")
+
+
+def _walk(folder: Path, left_out: set[Path]) -> Iterator[tuple[Path, int, str]]:
+    """Links are never followed: a student's repository could link to any file of the instructor's."""
+    pending = [folder]
+    while pending:
+        current = pending.pop()
+        try:
+            entries = sorted(os.scandir(current), key=lambda entry: entry.name)
+        except OSError as error:
+            if current == folder:
+                raise
+            yield current / "its folder.ipynb", 0, str(error.strerror)
+            continue
+        if not entries and current.parent == folder:  # A student who handed in nothing still gets a row.
+            yield current / "(empty folder)", 0, "it is empty"
+        for entry in entries:
+            path = Path(entry.path)
+            if _is_clutter(entry.name) or path in left_out:
+                continue
+            if entry.is_dir(follow_symlinks=False):
+                pending.append(path)
+            elif entry.is_file(follow_symlinks=False):
+                yield path, entry.stat().st_size, ""
+            else:
+                yield path / "a link.ipynb" if entry.is_dir() else path, 0, "it is a link, not a file"
+
+
+def _name_of(member: zipfile.ZipInfo) -> str:
+    if not member.flag_bits & _UTF8_NAME:  # macOS and Canvas write UTF-8 without saying so.
+        with suppress(UnicodeError):
+            return member.filename.encode("cp437").decode()
+    return member.filename
+
+
+def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]:
+    if stat.S_ISLNK(member.external_attr >> 16):
+        return _refuse("it is a link, not a file")
+    if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        return _refuse("it is not compressed with Deflate")  # The others cannot be expanded bit by bit.
+    return archive.open(member)
+
+
+def _open(path: Path, problem: str = "") -> IO[bytes]:
+    return _refuse(problem) if problem else path.open("rb")
+
+
+def _refuse(problem: str) -> IO[bytes]:
+    raise OSError(problem)

@@ -1,0 +1,73 @@
+"""What a submitted notebook holds. Labs and answers are recognised by content alone."""
+
+import ast
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from labkit.course.catalog import Entry
+from labkit.errors import LabError
+from labkit.grading.intake.files import File
+from labkit.grading.marking.names import parse
+from labkit.grading.results import readable
+from labkit.notebook import saved
+
+MAX_CODE_CELLS = 2000
+_LAB_CALL = re.compile(r"""\.(?:check|ask|reveal)\(\s*["'](\w+)["']""")
+
+
+@dataclass(frozen=True, order=True)
+class Cell:
+    number: int  # Counting every cell from 1, as an editor's status bar does. 0 is the handout's own.
+    source: str
+
+    def __str__(self) -> str:
+        first_line = readable(self.source.partition("\n")[0][:60])
+        return f"{f'Cell {self.number}' if self.number else 'The opening cell'} (`{first_line}`)"
+
+
+def read(file: File) -> saved.Json:
+    return saved.parse_notebook(file.read(saved.MAX_NOTEBOOK_BYTES), file.path.name)
+
+
+def code_cells(notebook: saved.Json) -> list[Cell]:
+    cells = []
+    for number, cell in enumerate(notebook["cells"], 1):
+        source = saved.source_of(cell).replace("\r\n", "\n").removeprefix("\ufeff").strip("\n").rstrip()
+        # One slip of the keyboard turns a cell into Markdown, and its answer should not be lost.
+        retyped = re.search(r"(?m)^lab\.check\(", source) and parse(source)
+        if source and (cell.get("cell_type") == "code" or retyped):
+            cells.append(Cell(number, source))
+    if len(cells) > MAX_CODE_CELLS:
+        raise LabError(f"It has over {MAX_CODE_CELLS:,} code cells.")
+    return cells
+
+
+def lab_of(notebook: saved.Json, labs: Mapping[str, Entry]) -> str | None:
+    """By the call that starts it, else by its outputs, else by the questions and exercises that it names."""
+    if started := saved.lab_started_by(notebook):
+        return started
+    if record := next(saved.records_in(notebook), None):
+        return readable(record.lab[:20])
+    code = "\n".join(cell.source for cell in code_cells(notebook))
+    named = {*_LAB_CALL.findall(code), *re.findall(r"(?m)^(?:def +)?(\w+) *[=(]", code)}
+    shared = {
+        lab.id: len(named & {*(q.id for q in lab.questions), *(e.id for e in lab.exercises)})
+        for lab in (entry.lab for entry in (labs.values() if named else []))
+    }
+    return max(shared, key=shared.__getitem__) if any(shared.values()) else None
+
+
+def typed_answers(cells: list[Cell]) -> dict[str, Any]:
+    """The last literal `answers = {...}`, which is papermill's if it injected one."""
+    answers = {}
+    for cell in cells:
+        tree = parse(cell.source) if "answers" in cell.source else None
+        for statement in tree.body if tree else []:
+            match statement:
+                case ast.Assign(targets=[ast.Name(id="answers")], value=ast.Dict(keys=[_, *_]) as value):
+                    with suppress(ValueError, TypeError, RecursionError):
+                        answers = {str(k).strip().lower(): v for k, v in ast.literal_eval(value).items()}
+    return answers

@@ -1,0 +1,129 @@
+"""One student's files, sorted into attempts at labs, predictions, and files that cannot be graded."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from pydantic import ValidationError
+
+from labkit.course.catalog import Entry
+from labkit.errors import LabError
+from labkit.grading.intake import notebooks
+from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, File, in_zip
+from labkit.notebook import saved
+from labkit.notebook.ledger import LEDGER_FOLDER, Prediction, Record
+from labkit.workspace.start_page import START_PAGE
+
+MAX_NOTEBOOKS = 200
+MAX_ZIPS = 40
+MAX_COMPANIONS = 500
+MAX_COMPANION_BYTES = 8 * MB
+
+
+@dataclass(frozen=True)
+class Attempt:
+    path: PurePosixPath
+    cells: list[notebooks.Cell]
+
+
+@dataclass
+class LabWork:
+    attempts: list[Attempt] = field(default_factory=list)
+    locked: dict[str, Prediction] = field(default_factory=dict)
+    typed: dict[str, Any] = field(default_factory=dict)
+    problems: list[str] = field(default_factory=list)
+
+    def lock(self, predictions: Mapping[str, Prediction]) -> None:
+        for name, prediction in predictions.items():
+            self.locked[name] = min(self.locked.get(name, prediction), prediction, key=lambda p: p.locked_at)
+
+
+class Work:
+    def __init__(self, files: list[File], labs: Mapping[str, Entry]) -> None:
+        self.labs: dict[str, LabWork] = defaultdict(LabWork)
+        self.problems: list[str] = []  # With files that might have been any lab.
+        self.strays: list[str] = []  # Sound notebooks that are no lab.
+        self._known, self._zips_left, self._bytes_left = labs, MAX_ZIPS, MAX_STUDENT_BYTES
+        self._files = list(self._expanded(files))
+        found = [file for file in self._files if file.kind == "ipynb"]
+        if len(found) > MAX_NOTEBOOKS:
+            self.problems.append(f"There are over {MAX_NOTEBOOKS} notebooks, so none was read.")
+            return
+        for file in found:
+            self._take_notebook(file)
+        for file in self._files:
+            if file.path.parts[-3:-1] == LEDGER_FOLDER.parts and file.kind == "json":
+                self._take_ledger(file)
+        if not (self.labs or self.problems):
+            names = ", ".join(file.path.name for file in self._files[:5]) or "nothing"
+            self.problems += self.strays or [f"There is no notebook (.ipynb) here, only: {names}."]
+
+    def companions(self, attempt: Attempt) -> dict[str, bytes]:
+        """The files beside a notebook, which its cells may import or open. The smallest come first."""
+        beside = [
+            file
+            for file in self._files
+            if file.kind != "ipynb"
+            and ".labkit" not in file.path.parts
+            and attempt.path.parent in file.path.parents
+        ]
+        found, room = {}, MAX_COMPANION_BYTES
+        for file in sorted(beside, key=lambda file: file.size)[:MAX_COMPANIONS]:
+            with suppress(LabError):
+                found[str(file.path.relative_to(attempt.path.parent))] = content = file.read(room)
+                room -= len(content)
+        return found
+
+    def _expanded(self, files: list[File]) -> Iterator[File]:
+        for file in files:
+            if file.kind != "zip":
+                yield file
+                continue
+            try:
+                self._zips_left -= 1
+                if self._zips_left < 0:
+                    raise LabError(f"{file.path.name} was refused: there are over {MAX_ZIPS} zips.")
+                members = in_zip(file.read(MAX_STUDENT_BYTES), file.path.name, MAX_STUDENT_BYTES)
+                if (expanded := sum(member.size for member in members)) > self._bytes_left:
+                    raise LabError(
+                        f"With {file.path.name}, the zips expand to over {MAX_STUDENT_BYTES // MB} MB."
+                    )
+            except LabError as error:
+                self.problems.append(str(error))
+                continue
+            self._bytes_left -= expanded
+            yield from self._expanded([member.at(str(file.path), str(member.path)) for member in members])
+
+    def _take_notebook(self, file: File) -> None:
+        try:
+            notebook = notebooks.read(file)
+            cells, lab_id = notebooks.code_cells(notebook), notebooks.lab_of(notebook, self._known)
+        except LabError as error:
+            named = re.match(
+                r"\d+\.\d+", file.path.name
+            )  # With no content to go by, the name is a fair guess.
+            (self.labs[named[0]] if named and named[0] in self._known else self).problems.append(str(error))
+            return
+        if lab_id is None:
+            self.strays += [f"{file.path} is not one of the labs."] * (file.path.name != START_PAGE)
+        elif lab_id not in self._known:
+            self.problems.append(f"{file.path} is lab {lab_id}, which is not bundled. Is --labs missing?")
+        else:
+            work = self.labs[lab_id]
+            work.attempts.append(Attempt(file.path, cells))
+            work.lock(saved.predictions_in(notebook, lab_id))
+            work.typed = notebooks.typed_answers(cells) | work.typed
+
+    def _take_ledger(self, file: File) -> None:
+        if (work := self.labs.get(file.path.stem)) is None:
+            return
+        try:
+            work.lock(
+                Record.model_validate_json(file.read(4 * MB).decode("utf-8-sig", "replace")).predictions
+            )
+        except (LabError, ValidationError):
+            work.problems.append(f"{file.path} is damaged, so predictions come from the notebook alone.")

@@ -1,0 +1,150 @@
+"""Runs one notebook's cells, and has each answer that they hand in judged in another process."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+
+from labkit.course.exercises import Step, Verdict
+from labkit.grading.intake.notebooks import Cell
+from labkit.grading.marking.kernel import Answer, Kernel, greeted
+from labkit.grading.marking.plan import Handout
+from labkit.grading.results import readable
+from labkit.grading.sandbox.limits import Limits
+from labkit.grading.sandbox.watched import Stopped, Watched
+
+MAX_JUDGED_IN_PLACE = 5
+
+
+class Outcome(BaseModel):
+    passed: bool = False
+    failure: Step | None = None
+    doubt: str = ""  # Why a person should look at this one.
+
+
+class Findings(BaseModel):
+    outcomes: dict[str, Outcome] = {}  # Only for the exercises that were attempted.
+    troubles: list[str] = []
+
+
+class Examination:
+    def __init__(
+        self, kernel: Kernel, start: Callable[[], Watched], greeting: dict[str, Any], limits: Limits
+    ) -> None:
+        self._kernel, self._start, self._greeting, self._limits = kernel, start, greeting, limits
+        self._judge: Watched | None = None
+        self._outcomes: dict[str, Outcome] = {}
+        self._waiting: dict[str, Answer] = {}
+        self._judged: Counter[str] = Counter()
+        self._troubles: dict[Cell, str] = {}
+
+    def conduct(self, cells: Sequence[Cell], handout: Handout, exercises: Sequence[str]) -> Findings:
+        try:
+            # A cell that was moved above what it needs gets a second turn.
+            for cell in [cell for cell in cells if self._run(cell, handout, exercises) == "NameError"]:
+                del self._troubles[cell]
+                self._run(cell, handout, exercises)
+            self._take_variables([name for name in exercises if name not in self._outcomes | self._waiting])
+            for name, answer in sorted(self._waiting.items(), key=lambda item: not item[1].function):
+                if not answer.function:
+                    self._kernel.close()  # So that nothing a cell left running can reach the trial.
+                self._outcomes[name] = self._outcome(name, answer)
+        finally:
+            self._kernel.close()
+            self._dismiss_judge()
+        for name in exercises:
+            broken = [trouble for cell, trouble in self._troubles.items() if _mentions(cell, name)]
+            if broken and name not in self._outcomes:
+                self._outcomes[name] = _failed(f"Reading `{name}`", broken[-1], "A cell that runs to its end")
+        return Findings(outcomes=self._outcomes, troubles=[self._troubles[c] for c in sorted(self._troubles)])
+
+    def _run(self, cell: Cell, handout: Handout, exercises: Sequence[str]) -> str | None:
+        """Returns the name of the exception that the cell raised."""
+        # Past the notebook's time, cells that may hold an answer get as much again.
+        allowed = self._limits.notebook_seconds * (1 + any(_mentions(cell, name) for name in exercises))
+        if self._kernel.seconds > allowed:
+            self._troubles[cell] = f"{cell} was not run: the notebook had used up its {allowed:g} s."
+            return None
+        try:
+            reply = self._kernel.run(cell)
+        except Stopped as stopped:
+            self._troubles[cell] = f"{cell} {stopped}."
+            return None
+        if cell.source not in handout.starters:
+            for name in filter(reply.answers.__contains__, exercises):
+                self._hand_in(name, reply.answers[name])
+        if reply.raised is None:
+            return None
+        kind, message = reply.raised
+        what = "waited for input, and nobody is there to type" if kind == "EOFError" else f"raised {kind}"
+        self._troubles[cell] = readable(
+            f"{cell} {what}{f': {message}' if message and kind != 'EOFError' else '.'}"
+        )
+        return kind
+
+    def _hand_in(self, name: str, answer: Answer) -> None:
+        """The last answer stands. A function is judged at once, as a later cell may change its globals."""
+        self._waiting[name] = answer
+        if answer.function and self._judged[name] < MAX_JUDGED_IN_PLACE:
+            self._judged[name] += 1
+            outcome = self._outcomes[name] = self._outcome(name, answer)
+            if not (outcome.failure and "NameError" in outcome.failure.got):  # Else it may be defined below.
+                del self._waiting[name]
+
+    def _take_variables(self, names: list[str]) -> None:
+        """Where the call to `lab.check` is gone, the variable named as the exercise is the answer."""
+        try:
+            found = self._kernel.ask("variables", names=names).answers if names else {}
+        except Stopped:
+            return
+        self._waiting |= {name: found[name] for name in names if name in found}
+
+    def _outcome(self, name: str, answer: Answer) -> Outcome:
+        if self._judge is None:
+            self._judge = greeted(self._start(), {"role": "judge", **self._greeting})
+        packed = {"function": True} if answer.function else {"other": answer.other} if answer.other else None
+        request: dict[str, Any] = {"do": "judge", "exercise": name, "answer": packed or {"data": answer.data}}
+        deadline = self._kernel.seconds + self._limits.check_seconds
+        while True:
+            try:
+                reply = self._judge.ask(request, self._limits.check_seconds)
+            except Stopped as stopped:
+                self._dismiss_judge()
+                return _in_doubt(name, str(stopped).replace("ended the kernel", "died"))
+            if "call" not in reply:
+                break
+            try:
+                called = self._kernel.ask("call", exercise=name, arguments=reply["call"])
+                if self._kernel.seconds > deadline:
+                    raise Stopped(f"ran for more than {self._limits.check_seconds:g} s in all")
+            except Stopped as stopped:
+                # Not passed on as an exception, which a check that wants a refusal would count as one.
+                self._dismiss_judge()
+                return _failed(f"Calling `{name}`", f"It {stopped}.", "A result")
+            request = {"raised": called.raised} if called.raised else {"returned": called.returned}
+        if "broke" in reply:
+            return _in_doubt(name, f"raised {reply['broke']}")
+        steps = [Step(**step) for step in reply["steps"]]
+        if failed := next((step for step in steps if not step.ok), None):
+            return _failed(failed.tried, failed.got, failed.wanted)
+        return Outcome(passed=True) if Verdict(steps).passed else _in_doubt(name, "tried nothing")
+
+    def _dismiss_judge(self) -> None:
+        if self._judge:
+            self._judge.close()
+        self._judge = None
+
+
+def _mentions(cell: Cell, name: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(name)}\b", cell.source))
+
+
+def _failed(tried: str, got: str, wanted: str) -> Outcome:
+    return Outcome(failure=Step(False, readable(tried), readable(got), readable(wanted)))
+
+
+def _in_doubt(name: str, what: str) -> Outcome:
+    step = Step(False, f"Checking `{name}`", f"The check {what}.", "An answer of the shape that is asked for")
+    return Outcome(failure=step, doubt=f"The check of {name} {what} on this answer.")

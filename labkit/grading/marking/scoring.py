@@ -1,0 +1,80 @@
+"""From what was found to marks. Nothing here runs anything, so a new rubric costs no rerun."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from labkit.course.lab import Lab
+from labkit.course.questions import Question, Sentence
+from labkit.errors import LabError
+from labkit.grading.intake.work import LabWork
+from labkit.grading.marking.examination import Findings, Outcome
+from labkit.grading.results import ExerciseMark, PredictionMark, readable
+from labkit.grading.rubric import Rubric
+
+
+def points(lab: Lab, findings: Findings) -> int:
+    return sum(item.points for item in lab.exercises if findings.outcomes.get(item.id, Outcome()).passed)
+
+
+def exercise_marks(lab: Lab, findings: Findings, rubric: Rubric) -> list[ExerciseMark]:
+    marks = []
+    for exercise in lab.exercises:
+        outcome, most = findings.outcomes.get(exercise.id, Outcome()), exercise.points * rubric.weight(lab.id)
+        marks.append(
+            ExerciseMark(
+                id=exercise.id, title=exercise.title, score=most * outcome.passed, max_score=most,
+                attempted=exercise.id in findings.outcomes, passed=outcome.passed, failure=outcome.failure,
+            )
+        )  # fmt: skip
+    return marks
+
+
+def predictions_made(lab: Lab, work: LabWork) -> tuple[dict[str, Any], list[str]]:
+    """Each question's answer, and a note for each that is none. A locked answer outranks a typed one."""
+    answers, notes = {}, []
+    for question in lab.questions:
+        locked = work.locked.get(question.id)
+        if (raw := locked.answer if locked else work.typed.get(question.id)) is None:
+            continue
+        try:
+            answers[question.id] = question.parse(raw)
+        except LabError as error:
+            if locked:  # The widget of an older edition offered it, so it was made.
+                answers[question.id] = _NoLongerOffered(str(raw)[:200])
+            else:
+                notes.append(readable(str(error)))
+    return answers, notes
+
+
+def prediction_marks(
+    lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], rubric: Rubric
+) -> list[PredictionMark]:
+    rule, marks = rubric.prediction_rule(lab.id), []
+    for question in lab.questions:
+        most = question.points * rubric.weight(lab.id) * (rule != "ignored")
+        mark = PredictionMark(
+            id=question.id,
+            prompt=question.prompt,
+            score=0,
+            max_score=most,
+            free_text=isinstance(question, Sentence),
+        )
+        if question.id in answers:
+            _compare(mark, question, answers[question.id], truths)
+            mark.score = most * bool(rule == "made" or mark.right or mark.free_text)
+        marks.append(mark)
+    return marks
+
+
+class _NoLongerOffered(str):
+    pass
+
+
+def _compare(mark: PredictionMark, question: Question, answer: Any, truths: Mapping[str, Any]) -> None:
+    offered = not isinstance(answer, _NoLongerOffered)
+    mark.said = readable(question.describe(answer) if offered else f"{answer} (from another edition)")
+    if question.id in truths and not mark.free_text:
+        truth = truths[question.id]
+        mark.observed = question.describe(truth)
+        mark.right = offered and question.matches(answer, truth)
+        mark.misconceptions = question.misconceptions(answer, truth) if offered else []

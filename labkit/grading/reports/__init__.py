@@ -1,0 +1,1 @@
+"""Writes the result model out, for gradebooks, for CI and for people."""

@@ -1,0 +1,38 @@
+"""grades.csv, and the files that Canvas and Moodle import."""
+
+import csv
+import io
+from collections.abc import Iterable, Sequence
+
+from labkit.grading.results import Results, number
+
+
+def grades_csv(results: Results) -> bytes:
+    header = ["student", "lab", "score", "max_score", "status", "name", "late"]
+    header += ["exercises_passed", "predictions_made", "predictions_right", "file", "notes"]
+    lines: list[Sequence[object]] = [header]
+    for standing in results.standings:
+        student = standing.student
+        for row in standing.rows:
+            counts = [
+                sum(mark.passed for mark in row.exercises),
+                sum(mark.said is not None for mark in row.predictions),
+                sum(bool(mark.right) for mark in row.predictions),
+            ]
+            lines.append([
+                as_text(student.id), row.lab, number(row.score), number(row.max_score), row.status,
+                as_text(student.name), "late" * student.late, *([""] * 3 if row.score is None else counts),
+                as_text(row.file), as_text(" ".join(row.notes[:10])),
+            ])  # fmt: skip
+    return encoded(lines)
+
+
+def as_text(value: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] == "\t" else value
+
+
+def encoded(lines: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(lines)
+    return text.getvalue().encode()

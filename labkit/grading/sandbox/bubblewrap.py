@@ -1,0 +1,164 @@
+"""Runs the warm parent under bubblewrap, with nothing in sight but Python and the system's programs."""
+
+import os
+import shutil
+import site
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import psutil
+
+import labkit
+import stack
+from labkit.errors import LabError
+from labkit.grading.sandbox.limits import Limits
+from labkit.grading.sandbox.watched import ENVIRONMENT, Watched, kill_tree
+
+_SCRATCH = "/scratch"  # Where each process mounts its own writable disk.
+_SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"]
+_SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts"]
+_ETC = {
+    "hosts": "127.0.0.1 localhost\n::1 localhost\n",
+    "nsswitch.conf": "hosts: files\npasswd: files\n",
+    "passwd": "learner:x:65534:65534::/scratch:/bin/sh\n",
+}
+_PACKAGES = [Path(labkit.__file__).parent, Path(stack.__file__).parent]
+
+
+class NoSandbox(LabError):
+    pass
+
+
+class Bubblewrap:
+    confined = True
+
+    def __init__(self, limits: Limits, hidden: Iterable[Path] = ()) -> None:
+        """`hidden` stays out of sight even if it lies inside one of the folders that Python needs."""
+        if sys.platform != "linux":
+            raise NoSandbox("the sandbox needs Linux")
+        if (program := shutil.which("bwrap")) is None:
+            raise NoSandbox("bubblewrap is not installed")
+        self._limits = limits
+        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+        self._control, far_end = socket.socketpair()
+        zygote = [sys.executable, "-P", "-m", "labkit.grading.sandbox.zygote", limits.model_dump_json()]
+        with far_end, tempfile.TemporaryDirectory() as etc:
+            self._process = subprocess.Popen(
+                [program, *_isolation(), *_files(Path(etc), hidden), "--", *zygote],
+                stdin=far_end.fileno(),
+                stdout=self._log,
+                stderr=self._log,
+                env=_environment(),
+                start_new_session=True,
+            )
+            far_end.close()
+            if not self._control.recv(1):
+                cause = self._last_words()
+                self.close()
+                raise NoSandbox(f"bubblewrap is installed and cannot work here ({cause})")
+
+    @contextmanager
+    def room(self) -> Iterator[Callable[[], Watched]]:
+        """Yields a way to start processes that share a loopback, and nothing else."""
+        with self._request(self._control) as room:
+            yield lambda: self._start(room)
+
+    def close(self) -> None:
+        if self._process.poll() is None:
+            kill_tree(psutil.Process(self._process.pid))
+        self._process.wait()
+        self._control.close()
+        self._log.close()
+
+    def _start(self, room: socket.socket) -> Watched:
+        with self._request(room) as channel:
+            with suppress(ConnectionError):
+                greeting, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(12))
+                if greeting:
+                    process = psutil.Process(struct.unpack("iII", credentials[0][2])[0])
+                    return Watched(process, channel.makefile("rb"), channel.makefile("wb"), self._limits)
+            raise LabError(f"The sandbox could not start a process: {self._last_words()}")
+
+    def _request(self, parent: socket.socket) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
+        with theirs, suppress(ConnectionError):  # A dead parent shows when its child fails to greet.
+            socket.send_fds(parent, [b"?"], [theirs.fileno()])
+        return ours
+
+    def _last_words(self) -> str:
+        self._log.seek(0)
+        return self._log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
+
+
+def _isolation() -> list[str]:
+    apart = ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
+    if os.getuid() == 0:  # Just enough for the zygote to become nobody, which is the first thing it does.
+        user = ["--cap-drop", "ALL"]
+        user += [
+            word for power in ("SYS_ADMIN", "SETUID", "SETGID") for word in ("--cap-add", f"CAP_{power}")
+        ]
+    else:
+        user = ["--unshare-user"]
+    return [*apart, *user, "--hostname", "sandbox", "--as-pid-1", "--new-session", "--die-with-parent"]
+
+
+def _files(etc: Path, hidden: Iterable[Path]) -> list[str]:
+    # A checkout is not shown whole: an instructor may well keep the class's work in it.
+    pythons = {sys.prefix, sys.base_prefix, str(Path(sys.executable).resolve().parents[1])}
+    needed = [Path(python, part) for python in pythons for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
+    needed += [*_libraries(), *_PACKAGES]
+    if (link := Path(sys.executable)).is_symlink():
+        needed.append((link.parent / link.readlink()).parent)
+    shown: list[Path] = []
+    for path in sorted([*(Path(name) for name in _SYSTEM), *needed]):
+        if path.exists() and not any(map(path.is_relative_to, shown)):
+            shown.append(path)
+
+    options = ["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", _SCRATCH]
+    for path in shown:
+        options += [word for parent in path.parents[-2::-1] for word in ("--dir", str(parent))]
+        options += ["--ro-bind", str(path), str(path)]
+    for name, content in _ETC.items():
+        (etc / name).write_text(content, "utf-8")
+        (etc / name).chmod(0o644)
+        options += ["--ro-bind", str(etc / name), f"/etc/{name}"]
+    covered: list[Path] = []
+    for secret in sorted({path.resolve() for path in hidden if path.exists()}):
+        if any(map(secret.is_relative_to, covered)) or any(p.is_relative_to(secret) for p in needed):
+            continue
+        covered.append(secret)
+        for path in shown:
+            if secret.is_relative_to(path.resolve()):
+                place = str(path / secret.relative_to(path.resolve()))
+                cover = ["--tmpfs", place, "--remount-ro"] if secret.is_dir() else ["--ro-bind", os.devnull]
+                options += [*cover, place]
+    return [*options, "--remount-ro", "/dev", "--remount-ro", "/", "--chdir", "/"]
+
+
+def _libraries() -> list[Path]:
+    folders = [
+        *site.getsitepackages(),
+        *(p for p in sys.path if p.endswith(("site-packages", "dist-packages"))),
+    ]
+    return [Path(folder) for folder in dict.fromkeys(folders)]
+
+
+def _environment() -> dict[str, str]:
+    ours = [path for path in _libraries() if str(path) not in site.getsitepackages()]
+    ours += [_PACKAGES[0].parent] if _PACKAGES[0].parent not in _libraries() else []
+    return ENVIRONMENT | {
+        "PATH": f"{Path(sys.executable).parent}:/usr/local/bin:/usr/bin:/bin",
+        "PYTHONPATH": os.pathsep.join(map(str, ours)),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "HOME": _SCRATCH,
+        "TMPDIR": _SCRATCH,
+        "LANG": "C.UTF-8",
+        "LABKIT_START_METHOD": "fork",
+    }

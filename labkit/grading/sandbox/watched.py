@@ -1,0 +1,117 @@
+"""The grader's end of a worker: one JSON line out, one back, within the limits."""
+
+import json
+import os
+import signal
+import sys
+import threading
+import time
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import IO, Any
+
+import psutil
+
+from labkit.grading.sandbox.limits import Limits
+
+MAX_LINE_BYTES = 16 * 2**20
+ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
+_LOOK_EVERY_S = 0.1
+_BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
+_LEAST_SHARE = 0.02  # A process that never gets a turn on the processor still runs out of time.
+
+
+class Stopped(Exception):
+    """The worker is gone. The text completes "The cell ..."."""
+
+
+class Watched:
+    def __init__(self, process: psutil.Process, reader: IO[bytes], writer: IO[bytes], limits: Limits) -> None:
+        self.seconds = 0.0  # Charged so far.
+        self._process, self._reader, self._writer, self._limits = process, reader, writer, limits
+        self._processor_time: dict[int, float] = {}
+
+    def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+        replies: SimpleQueue[bytes] = SimpleQueue()
+        # A thread, because a pipe has no timeout on Windows, and a worker may refuse to read.
+        threading.Thread(target=self._exchange, args=(request, replies), daemon=True).start()
+        deadline, looked = self.seconds + seconds, time.monotonic()
+        try:
+            while True:
+                with suppress(Empty):
+                    return _parsed(replies.get(timeout=_LOOK_EVERY_S))
+                elapsed, looked = time.monotonic() - looked, time.monotonic()
+                self._look(min(elapsed, 1))  # More than that, and it was the grader that stood still.
+                if self.seconds > deadline:
+                    raise Stopped(f"ran for more than {seconds:g} s and was stopped")
+        except Stopped:
+            self.kill()
+            raise
+
+    def kill(self) -> None:
+        kill_tree(self._process)
+
+    def close(self) -> None:
+        self.kill()
+        for stream in (self._writer, self._reader):
+            with suppress(OSError):
+                stream.close()
+
+    def _exchange(self, request: dict[str, Any], replies: SimpleQueue[bytes]) -> None:
+        try:
+            self._writer.write(json.dumps(request).encode() + b"\n")
+            self._writer.flush()
+            replies.put(self._reader.readline(MAX_LINE_BYTES))
+        except (OSError, ValueError):
+            replies.put(b"")
+
+    def _look(self, elapsed: float) -> None:
+        """Time spent queueing for a processor is free, so a busy machine changes no mark."""
+        worked, busy, sizes = 0.0, False, {}
+        for process in _tree(self._process):
+            with suppress(psutil.Error), process.oneshot():
+                total = sum(process.cpu_times()[:2])
+                worked += max(total - self._processor_time.get(process.pid, total), 0)
+                self._processor_time[process.pid] = total
+                # Elsewhere a sleeping process can be reported as running.
+                busy |= sys.platform == "linux" and process.status() in _BUSY
+                sizes[process] = process.memory_info().rss
+        self.seconds += max(worked, elapsed * _LEAST_SHARE) if busy else elapsed
+        most = self._limits.memory_mb * 2**20
+        if sum(sizes.values()) > most and sum(_unshared(*item) for item in sizes.items()) > most:
+            raise Stopped(f"used more than {self._limits.memory_mb} MB of memory and was stopped")
+        if len(sizes) > self._limits.processes:
+            raise Stopped(f"started more than {self._limits.processes} processes and was stopped")
+
+
+def kill_tree(root: psutil.Process) -> None:
+    processes = _tree(root)
+    if processes and sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(root.pid, signal.SIGKILL)  # Each worker leads a group, which also holds its orphans.
+    for process in processes:
+        with suppress(psutil.Error):
+            process.kill()
+
+
+def _tree(root: psutil.Process) -> list[psutil.Process]:
+    try:
+        return [root, *root.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def _unshared(process: psutil.Process, resident: int) -> int:
+    """Forks share most of their pages, and the quick figure counts those once for each."""
+    try:
+        memory = process.memory_full_info()
+    except psutil.Error:
+        return resident
+    return int(getattr(memory, "pss", memory.uss))
+
+
+def _parsed(line: bytes) -> dict[str, Any]:
+    with suppress(ValueError, RecursionError):
+        if isinstance(reply := json.loads(line), dict):
+            return reply
+    raise Stopped("ended the kernel")

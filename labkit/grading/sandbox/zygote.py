@@ -1,0 +1,118 @@
+"""The warm parent inside bubblewrap. It imports everything once, and then only forks.
+
+    zygote ── room: a network that holds only loopback; one for each notebook
+               ├── process 1 ── the learner's cells
+               └── process 1 ── the judge
+
+A request is a socket, passed unread to the new child. So no submission and no private check is ever in
+the memory from which a later learner is forked.
+"""
+
+import json
+import os
+import resource
+import signal
+import socket
+import sys
+import traceback
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+from labkit.grading.sandbox import namespaces
+
+_MB = 2**20
+
+
+def main(limits: dict[str, int]) -> None:
+    control = socket.socket(fileno=os.dup(0))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    namespaces.leave_root()
+    if _wait(_fork(partial(_rehearse, limits))) != 0:
+        sys.exit(1)
+    control.sendall(b"!")
+
+    from labkit.grading.worker.warm import warm
+
+    warm()
+    _fork_for_each_socket(control, partial(_room, limits))
+
+
+def _rehearse(limits: dict[str, int]) -> None:
+    """Some systems allow bubblewrap and forbid the namespaces inside it."""
+    namespaces.own_network()
+    namespaces.own_processes()
+    os._exit(_wait(_fork(partial(_confine, limits))))
+
+
+def _room(limits: dict[str, int], control: socket.socket) -> None:
+    namespaces.own_network()
+    _fork_for_each_socket(control, partial(_occupant, limits))
+
+
+def _occupant(limits: dict[str, int], channel: socket.socket) -> None:
+    namespaces.own_processes()
+    _fork(partial(_process_one, limits, channel))
+
+
+def _process_one(limits: dict[str, int], channel: socket.socket) -> None:
+    """When this ends or is killed, the kernel ends every process that the worker started."""
+    from labkit.grading.worker.serve import serve
+
+    _confine(limits)
+    channel.sendall(b"!")  # The kernel adds our pid, as the grader's own namespace numbers it.
+    for stream in (1, 2):
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
+    worker = _fork(lambda: serve(channel.makefile("rb"), channel.makefile("wb")))
+    while os.wait()[0] != worker:
+        pass
+
+
+def _confine(limits: dict[str, int]) -> None:
+    os.setsid()  # A signal to one's own process group would otherwise cross the namespace.
+    Path("/proc/self/oom_score_adj").write_text("1000")
+    namespaces.own_files(limits["disk_mb"])
+    for kind, most in {
+        resource.RLIMIT_NPROC: limits["processes"],
+        resource.RLIMIT_FSIZE: limits["disk_mb"] * _MB,
+        # The grader adds up real use several times a second. This stops one leap between two looks.
+        resource.RLIMIT_DATA: 2 * limits["memory_mb"] * _MB,
+        resource.RLIMIT_NOFILE: 1024,
+        resource.RLIMIT_CORE: 0,
+    }.items():
+        allowed = resource.getrlimit(kind)[1]
+        most = most if allowed == resource.RLIM_INFINITY else min(most, allowed)
+        resource.setrlimit(kind, (most, most))
+    os.chdir(namespaces.SCRATCH)
+
+
+def _fork_for_each_socket(control: socket.socket, child: Callable[[socket.socket], None]) -> None:
+    def begin(descriptor: int) -> None:
+        control.close()
+        signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+        child(socket.socket(fileno=descriptor))
+
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)  # The kernel reaps them.
+    while descriptors := socket.recv_fds(control, 1, 1)[1]:
+        _fork(partial(begin, descriptors[0]))
+        os.close(descriptors[0])
+
+
+def _fork(child: Callable[[], object]) -> int:
+    if pid := os.fork():
+        return pid
+    try:
+        child()
+    except BaseException:
+        traceback.print_exc()
+        os._exit(1)
+    os._exit(0)
+
+
+def _wait(pid: int) -> int:
+    return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
+
+
+if __name__ == "__main__":
+    main(json.loads(sys.argv[1]))
+    os._exit(0)

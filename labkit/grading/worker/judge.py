@@ -1,0 +1,34 @@
+"""Runs the same checks as the notebook, on answers that live in another process."""
+
+from collections.abc import Callable
+from dataclasses import asdict
+from typing import Any
+
+from labkit.course.exercises import AnswerRaised, judge
+from labkit.grading.worker.labs import unpacked
+
+
+class Judge:
+    def __init__(
+        self, exchange: Callable[[dict[str, Any]], dict[str, Any]], lab: dict[str, str], student: str | None
+    ) -> None:
+        self._exchange, self._lab, self._student = exchange, unpacked(lab), student
+
+    def judge(self, exercise: str, answer: dict[str, Any]) -> dict[str, Any]:
+        if "data" in answer:
+            handed_in = answer["data"]
+        elif "function" in answer:
+            handed_in = self._call
+        else:  # An empty object of the same type name draws the same refusal as it did in the notebook.
+            handed_in = type(answer["other"], (), {})()
+        try:
+            verdict = judge(self._lab.exercise(exercise), handed_in, self._student)
+        except Exception as error:
+            return {"broke": type(error).__name__}  # Its text might quote a private check.
+        return {"steps": [asdict(step) for step in verdict.steps]}
+
+    def _call(self, *arguments: Any) -> Any:
+        reply = self._exchange({"call": arguments})
+        if "raised" in reply:
+            raise AnswerRaised(*reply["raised"])
+        return reply["returned"]

@@ -1,0 +1,30 @@
+"""A lab in the form in which it travels to a worker."""
+
+import importlib
+from dataclasses import replace
+
+from labkit.course.catalog import Entry, module_from
+from labkit.course.lab import Lab
+from labkit.errors import LabError
+
+
+def packed(entry: Entry, *, private: bool) -> dict[str, str]:
+    if entry.own_module is None:
+        return {"import": entry.bundled_module}
+    sources = {"id": entry.id, "module": entry.own_module.read_text("utf-8-sig")}
+    if private and entry.private_checks.exists():
+        sources["checks"] = entry.private_checks.read_text("utf-8-sig")
+    return sources
+
+
+def unpacked(sources: dict[str, str]) -> Lab:
+    if "import" in sources:
+        return importlib.import_module(sources["import"]).LAB
+    lab: Lab = module_from(sources["module"], f"The module of lab {sources['id']}").LAB
+    if "checks" not in sources:
+        return lab
+    checks = getattr(module_from(sources["checks"], f"The checks file of lab {lab.id}"), "CHECKS", None)
+    if not isinstance(checks, dict):
+        raise LabError(f'The checks file of lab {lab.id} must define CHECKS = {{"exercise_id": check}}.')
+    private = {name: replace(lab.exercise(name), check=check) for name, check in checks.items()}
+    return replace(lab, exercises=[private.get(exercise.id, exercise) for exercise in lab.exercises])
