@@ -24,7 +24,7 @@ from labkit.notebook.kernel import prepare_kernel
 from labkit.notebook.ledger import Ledger, Prediction, Record
 from labkit.notebook.widgets import holder, html_widget, question_form
 from labkit.views import View
-from labkit.wire import database
+from labkit.wire import database, telemetry
 from labkit.wire.client import client_for
 from labkit.wire.traffic import Traffic, recording
 from stack.launcher import Stack
@@ -85,6 +85,15 @@ class Session:
 
     def query(self, sql: str, *parameters: Any) -> "pandas.DataFrame":
         return database.query(self.stack, sql, *parameters)
+
+    def metrics(self) -> "pandas.DataFrame":
+        return telemetry.metrics(self.stack)
+
+    def logs(self) -> "pandas.DataFrame":
+        return telemetry.logs(self.stack)
+
+    def spans(self, trace_id: str | None = None) -> "pandas.DataFrame":
+        return telemetry.spans(self.stack, trace_id)
 
     def ask(self, name: str) -> None:
         question, answers = self._lab.question(name), self._answers()

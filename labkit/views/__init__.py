@@ -8,8 +8,10 @@ from labkit.views.http import exchange, json_block, status_runs
 from labkit.views.sequence import sequence
 from labkit.views.tables import facts, table
 from labkit.views.timeline import timeline
+from labkit.views.waterfall import waterfall
 
 __all__ = [
     "View", "card", "code", "exchange", "facts", "figure", "folded", "heading", "json_block", "json_diff",
-    "prose", "sequence", "side_by_side", "stacked", "status_runs", "table", "text", "timeline", "web_client",
+    "prose", "sequence", "side_by_side", "stacked", "status_runs", "table", "text", "timeline", "waterfall",
+    "web_client",
 ]  # fmt: skip
