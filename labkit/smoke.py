@@ -1,40 +1,60 @@
-"""Starts the whole stack, proves that it works, and proves that it is gone afterwards."""
+"""Starts the whole stack, puts the probe's checks to it, and proves that it is gone afterwards."""
 
-import json
 from collections.abc import Iterator
 
 import psutil
 
 from labkit.course.exercises import Step
-from labkit.wire import a2a
-from labkit.wire.client import client_for
-from labkit.wire.cors import browser_fetch
+from labkit.probe import browsers
+from labkit.probe.access import Access
+from labkit.probe.card import check_validity
+from labkit.probe.discovery import find_card
+from labkit.probe.interfaces import choose_interfaces
+from labkit.probe.outcomes import Finding, Halt, Outcome, Passed
+from labkit.probe.target import connect
+from labkit.wire.client import TIMEOUT_S, client_for
 from stack.launcher import Stack
+
+QUESTION = "What is the status of the inventory service?"
 
 
 def smoke(profile: str) -> Iterator[Step]:
     with Stack(profile=profile) as stack, client_for(stack) as http:
-        urls, pids = stack.urls, stack.pids
-        ready = http.get(f"{urls['ready']}/healthz/ready")
+        pids = stack.pids
+        ready = http.get(f"{stack.urls['ready']}/healthz/ready")
         yield Step(ready.is_success, "Readiness", f"HTTP {ready.status_code}", "HTTP 200")
-
-        headers = {"Content-Type": "application/json", "Authorization": f"Bearer {stack.token('ops-admin')}"}
-        body = json.dumps(a2a.send("What is the status of the inventory service?"))
-        ours = browser_fetch(http, urls["gateway_a2a"], urls["web"], "POST", headers, body)
-        yield Step(ours.readable, "CORS from the web client", ours.reason, "A reply that the page can read")
-        foreign = browser_fetch(http, urls["gateway_a2a"], "http://evil.invalid", "POST", headers, body)
-        yield Step(foreign.response is None, "CORS from a foreign page", foreign.reason, "A failed preflight")
-
         try:
-            outcome = a2a.state(a2a.task(ours.response)) if ours.response else "never sent"
-        except ValueError as error:
-            outcome = str(error)
-        yield Step(outcome == "completed", "A message through the gateway", outcome, "A completed task")
+            yield from _through_the_gateway(stack)
+        except Halt as halt:
+            yield from map(_step, halt.findings)
         seen = sorted(
             {line["protocol"] for line in stack.access_log() if line.get("http.status") == 200} - {"http"}
         )
         yield Step(seen == ["a2a", "llm", "mcp"], "The access log", ", ".join(seen), "a2a, llm, mcp")
-    left = [name for name, pid in pids.items() if psutil.pid_exists(pid)] + [
-        str(stack.state)
-    ] * stack.state.exists()
+    left = [name for name, pid in pids.items() if psutil.pid_exists(pid)]
+    left += [str(stack.state)] * stack.state.exists()
     yield Step(not left, "Left behind", ", ".join(left) or "nothing", "Nothing")
+
+
+def _through_the_gateway(stack: Stack) -> Iterator[Step]:
+    urls, token = stack.urls, stack.token("ops-admin")
+    with connect(urls["gateway_a2a"], token, ca=stack.credentials.ca, timeout=TIMEOUT_S) as target:
+        card = find_card(target)
+        yield from map(_step, check_validity(card))
+        interfaces, _ = choose_interfaces(target, card)
+        access = Access.measure(interfaces[0])
+        yield from map(_step, browsers.check_own_page(card, access, urls["web"]))
+        yield from map(_step, browsers.check_foreign_pages(access, [urls["web"]]))
+        reply = access.interface.call("send", access.interface.message(QUESTION))
+        yield Step(
+            reply.state == "completed",
+            "A message through the gateway",
+            reply.state or reply.said,
+            "A completed task",
+        )
+
+
+def _step(outcome: Outcome) -> Step:
+    if isinstance(outcome, Finding):
+        return Step(False, outcome.kind.title, outcome.evidence, outcome.kind.fix)
+    return Step(isinstance(outcome, Passed), outcome.check, outcome.evidence, "An answer")

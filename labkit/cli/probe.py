@@ -1,0 +1,57 @@
+"""The command that checks someone's own A2A endpoint."""
+
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+app = typer.Typer()
+
+
+@app.command()
+def probe(
+    url: Annotated[str, typer.Argument(metavar="URL", help="Where callers reach the agent, or its card.")],
+    send: Annotated[
+        bool, typer.Option("--send", help="Also send real messages, which spends model calls.")
+    ] = False,
+    message: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="The harmless text that --send sends.")
+    ] = None,
+    token: Annotated[
+        str | None, typer.Option(metavar="TEXT", envvar="LABKIT_PROBE_TOKEN", help="A bearer token.")
+    ] = None,
+    header: Annotated[
+        list[str] | None,
+        typer.Option(metavar="'NAME: VALUE'", help="Another credential, such as an API key. Repeatable."),
+    ] = None,
+    ca: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Trust this certificate authority alone.")
+    ] = None,
+    origin: Annotated[
+        list[str] | None,
+        typer.Option(metavar="URL", help="A web page that should be able to call it. Repeatable."),
+    ] = None,
+    jwks: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Public keys, one of which must have signed the card.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None, typer.Option(metavar="ID", help="A finding that you accept. Repeatable.")
+    ] = None,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The wait for each whole reply.")] = 30,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
+) -> None:
+    """Check any A2A endpoint for the faults that the labs teach. Exits 1 on a fault."""
+    from labkit.probe import probe
+
+    headers = {name: value for name, _, value in (line.partition(":") for line in header or [])}
+    report = probe(
+        url, send=send, message=message, token=token, headers=headers, ca=ca, origins=origin or [],
+        jwks=jwks, ignore=ignore or [], timeout=timeout,
+    )  # fmt: skip
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The evidence may hold letters that the terminal lacks.
+        sys.stdout.reconfigure(errors="backslashreplace")
+    print(json.dumps(report.as_json(), indent=2) if as_json else report)
+    raise typer.Exit(int(not report.ok))

@@ -1,0 +1,147 @@
+"""What a card says, read forgivingly, and whether it is valid and leads back to the URL that was given."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import httpx
+from pydantic import ValidationError
+
+from labkit.probe import addresses
+from labkit.probe.outcomes import Finding, Outcomes, Passed
+from labkit.wire.a2a import Json
+from stack import cards
+
+MAX_LISTED = 64
+MAX_VALUES = 50_000  # Each wrong value costs a validation error.
+
+
+class Advertised(NamedTuple):
+    field: str
+    address: str
+    binding: str
+    version: str
+    tenant: str = ""
+
+
+@dataclass(frozen=True)
+class Card:
+    body: Json
+    url: httpx.URL
+    base: httpx.URL
+    protected: bool
+
+    @cached_property
+    def advertised(self) -> list[Advertised]:
+        """Every address at which a client of either version would call the agent."""
+        body, old = self.body, self.body.get("protocolVersion") or "0.3"
+        found = [
+            (
+                f"supportedInterfaces[{index}].url",
+                each.get("url"),
+                each.get("protocolBinding"),
+                each.get("protocolVersion"),
+                each.get("tenant"),
+            )
+            for index, each in enumerate(objects(body.get("supportedInterfaces")))
+        ]
+        found.append(("url", body.get("url"), body.get("preferredTransport") or "JSONRPC", old, None))
+        found += [
+            (f"additionalInterfaces[{index}].url", each.get("url"), each.get("transport"), old, None)
+            for index, each in enumerate(objects(body.get("additionalInterfaces")))
+        ]
+        return [
+            Advertised(*(part if isinstance(part, str) else "" for part in row))
+            for row in found
+            if row[1] and isinstance(row[1], str)
+        ]
+
+    @property
+    def streams(self) -> bool:
+        return as_object(self.body.get("capabilities")).get("streaming") is True
+
+    @property
+    def schemes(self) -> Json:
+        return as_object(self.body.get("securitySchemes"))
+
+    @property
+    def requires_authentication(self) -> bool:
+        """The requirements are alternatives, so an empty one admits anonymous callers."""
+        choices = [each.get("schemes", each) for each in objects(self.body.get("securityRequirements"))]
+        choices = choices or objects(self.body.get("security"))
+        return bool(choices) and all(choices)
+
+    def advertises_under(self, url: httpx.URL) -> bool:
+        found = (addresses.parse(each.address) for each in self.advertised)
+        return any(each and addresses.is_under(each, url) for each in found)
+
+    def bypass(self, entry: Advertised) -> str | None:
+        """How an address gets round the one at which the card was found, if it does."""
+        is_grpc_target = entry.binding == "GRPC" and "://" not in entry.address
+        url = addresses.parse(f"{self.base.scheme}://{entry.address}" if is_grpc_target else entry.address)
+        if url is None:
+            return "which is not an http or https address"
+        if not addresses.same_listener(url, self.base):
+            return f"which is not at {addresses.origin_of(self.base)}"
+        if entry.binding != "GRPC" and not addresses.is_under(url, self.base):
+            return f"which is outside {self.base.path}"
+        return None
+
+
+def as_object(value: object) -> Json:
+    return value if isinstance(value, dict) else {}
+
+
+def objects(value: object) -> list[Json]:
+    return [as_object(each) for each in value[:MAX_LISTED]] if isinstance(value, list) else []
+
+
+def check_validity(card: Card) -> Outcomes:
+    if crowded := [
+        key for key in ("supportedInterfaces", "additionalInterfaces") if _too_long(card.body.get(key))
+    ]:
+        yield Finding("probe-incomplete", f"Only the first {MAX_LISTED} of {crowded[0]} were read.")
+    if _values_in(card.body) > MAX_VALUES:
+        yield Finding(
+            "probe-incomplete", f"The card has over {MAX_VALUES:,} values, so it was not validated."
+        )
+        return
+    only_old = "url" in card.body and "supportedInterfaces" not in card.body
+    problems = _problems_in_0_3(card.body) if only_old else cards.problems(card.body)
+    version = "0.3" if only_old else "1.0"
+    yield from (Finding("card-invalid", f"{problem} (A2A {version})") for problem in problems)
+    if not problems:
+        yield Passed("Card valid", f"A2A {version}")
+
+
+def check_addresses(card: Card) -> Outcomes:
+    found = [
+        Finding("card-bypass", f"{entry.field} is {entry.address}, {how}.")
+        for entry in card.advertised
+        if (how := card.bypass(entry))
+    ]
+    yield from found
+    if card.advertised and not found:
+        yield Passed("Advertised addresses", f"All lead to {card.base}")
+
+
+def _too_long(value: object) -> bool:
+    return isinstance(value, list) and len(value) > MAX_LISTED
+
+
+def _values_in(body: Json) -> int:
+    values: list[Any] = [body]
+    for value in values:
+        if len(values) <= MAX_VALUES and isinstance(value, dict | list):
+            values += value.values() if isinstance(value, dict) else value
+    return len(values)
+
+
+def _problems_in_0_3(body: Json) -> list[cards.Problem]:
+    from a2a.compat.v0_3.types import AgentCard  # Late, because it is slow to import.
+
+    try:
+        AgentCard.model_validate(body, by_name=False)
+    except ValidationError as error:
+        return [cards.Problem(".".join(map(str, each["loc"])), each["msg"]) for each in error.errors()]
+    return [] if body["url"] else [cards.Problem("url", "Should not be empty")]

@@ -1,0 +1,117 @@
+"""What a probe found, for a terminal, a program and a notebook."""
+
+import textwrap
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from labkit import views
+from labkit.probe.catalog import SEVERITIES
+from labkit.probe.outcomes import Finding, Outcome, Passed, Skipped
+
+FORMAT_VERSION = 1
+MAX_LINES = 12  # Of evidence for one finding.
+WIDTH = 100
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    url: str
+    requests: int
+    findings: list[Finding]  # One for each id, the gravest first.
+    ignored: list[Finding]
+    passed: list[Passed]
+    skipped: list[Skipped]
+
+    @classmethod
+    def of(cls, url: str, requests: int, outcomes: Iterable[Outcome], ignore: Collection[str]) -> "Report":
+        distinct = dict.fromkeys(outcomes)
+        evidence: dict[str, list[str]] = {}
+        for each in distinct:
+            if isinstance(each, Finding):
+                evidence.setdefault(each.id, []).append(each.evidence)
+        found = [Finding(name, _some_of(lines)) for name, lines in evidence.items()]
+        found.sort(key=lambda finding: SEVERITIES.index(finding.kind.severity))
+        return cls(
+            url,
+            requests,
+            findings=[each for each in found if each.id not in ignore],
+            ignored=[each for each in found if each.id in ignore],
+            passed=[each for each in distinct if isinstance(each, Passed)],
+            skipped=[each for each in distinct if isinstance(each, Skipped)],
+        )
+
+    @property
+    def ok(self) -> bool:
+        """No fault. Warnings and notes do not count."""
+        return all(each.kind.severity != "fault" for each in self.findings)
+
+    @property
+    def summary(self) -> str:
+        counts = Counter(each.kind.severity for each in self.findings)
+        parts = [f"{counts[name]} {name}{'s' * (counts[name] != 1)}" for name in SEVERITIES]
+        ignored = f" Ignored: {', '.join(each.id for each in self.ignored)}." if self.ignored else ""
+        return f"{self.url}: {', '.join(parts)}.{ignored}"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "version": FORMAT_VERSION,
+            "url": self.url,
+            "ok": self.ok,
+            "requests": self.requests,
+            "findings": [asdict(each) | each.kind._asdict() for each in self.findings],
+            "ignored": [asdict(each) | each.kind._asdict() for each in self.ignored],
+            "passed": [asdict(each) for each in self.passed],
+            "skipped": [asdict(each) for each in self.skipped],
+        }
+
+    def __repr__(self) -> str:
+        alike: dict[str, list[str]] = {}
+        for each in self.passed:
+            alike.setdefault(each.check, []).append(each.evidence)
+        lines = [
+            _wrapped("ok", f"{check}: {first}" + f" (and {len(rest)} more)" * bool(rest))
+            for check, (first, *rest) in alike.items()
+        ]
+        lines += [_wrapped("skipped", f"{each.check}: {each.evidence}") for each in self.skipped]
+        for finding in self.findings:
+            kind = finding.kind
+            lines += ["", _wrapped(kind.severity.upper(), f"{kind.title} ({finding.id})")]
+            lines += [_wrapped("", f"Seen: {line}") for line in finding.evidence.splitlines()]
+            lines += [_wrapped("", f"Fix: {kind.fix}"), _wrapped("", f"Lab: {kind.lab}")]
+        return "\n".join([*lines, "", self.summary]).lstrip()
+
+    def view(self) -> views.View:
+        parts = [views.text(self.summary), *map(_card, self.findings)]
+        for title, checks in (("Passed", self.passed), ("Not checked", self.skipped)):
+            if checks:
+                rows = [{"check": each.check, "detail": each.evidence} for each in checks]
+                parts.append(views.folded(f"{title}: {len(rows)}", views.table(rows)))
+        return views.stacked(parts)
+
+    def _repr_html_(self) -> str:
+        return self.view()._repr_html_()
+
+
+def _card(finding: Finding) -> views.View:
+    kind = finding.kind
+    body = views.code(finding.evidence) + views.facts({"Fix": kind.fix, "Lab": kind.lab})
+    title = f"{kind.severity.title()}: {kind.title} ({finding.id})"
+    return views.card(title, body, "bad" if kind.severity == "fault" else "plain")
+
+
+def _some_of(lines: list[str]) -> str:
+    more = len(lines) - MAX_LINES
+    return "\n".join(lines[:MAX_LINES] + [f"And {more:,} more."] * (more > 0))
+
+
+def _wrapped(label: str, text: str) -> str:
+    return textwrap.fill(
+        text,
+        WIDTH,
+        initial_indent=f"{label:<8}",
+        subsequent_indent=" " * 10,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )

@@ -1,0 +1,117 @@
+"""The checks, in order."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+from labkit.errors import LabError, unknown
+from labkit.probe import browsers, messages
+from labkit.probe.access import Access, check_authentication, check_reach
+from labkit.probe.card import Card, check_addresses, check_validity
+from labkit.probe.catalog import KINDS
+from labkit.probe.discovery import check_discovery, find_card
+from labkit.probe.interfaces import Interface, choose_interfaces
+from labkit.probe.outcomes import Halt, Outcome, Outcomes, Passed, Skipped
+from labkit.probe.report import Report
+from labkit.probe.signatures import check_signatures, read_keys
+from labkit.probe.streams import check_stream
+from labkit.probe.target import TIMEOUT_S, Target, connect, page_origins
+from labkit.wire.a2a import Json
+
+MESSAGE = "This is a connection test. Reply with one short sentence, and take no action."
+
+
+def probe(
+    url: str,
+    *,
+    send: bool = False,
+    message: str | None = None,
+    token: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    ca: str | Path | None = None,
+    origins: Iterable[str] = (),
+    jwks: str | Path | None = None,
+    ignore: Iterable[str] = (),
+    timeout: float = TIMEOUT_S,
+) -> Report:
+    """Check the A2A endpoint at `url`. Without `send`, nothing changes and no model is called.
+
+    `token` and `headers` are credentials, `ca` is an authority to trust, `origins` are the web pages that
+    should be able to call it, `jwks` holds the keys that sign its card, and `ignore` lists finding ids.
+    """
+    if message is not None and not (send and message.strip()):
+        raise LabError("A message needs some text, and --send to send it.")
+    pages = page_origins(_several(origins))
+    ignored = set(" ".join(_several(ignore)).lower().replace(",", " ").split())
+    for name in sorted(ignored - KINDS.keys()):
+        raise unknown("finding", name, KINDS)
+    keys = read_keys(jwks) if jwks else None
+    outcomes: list[Outcome] = []
+    with connect(url, token, headers, ca, timeout) as target:
+        try:
+            for outcome in _checks(target, pages, keys, (message or MESSAGE) if send else None):
+                outcomes.append(outcome)
+        except Halt as halt:
+            outcomes += halt.findings
+    safe = [replace(each, evidence=target.quote(each.evidence, 500)) for each in outcomes]
+    safe = [
+        replace(each, check=target.quote(each.check)) if isinstance(each, Passed | Skipped) else each
+        for each in safe
+    ]
+    return Report.of(str(target.url), target.transport.requests, safe, ignored)
+
+
+def _several(given: Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
+
+
+def _checks(target: Target, pages: list[str], keys: list[Json] | None, text: str | None) -> Outcomes:
+    card = find_card(target)
+    yield from check_discovery(target, card)
+    yield from check_validity(card)
+    yield from check_addresses(card)
+    yield from check_signatures(target, card, keys)
+    interfaces, skipped = choose_interfaces(target, card)
+    yield from skipped
+    accesses = []
+    for interface in interfaces:
+        accesses.append(access := Access.measure(interface))
+        yield from check_reach(access, sending=text is not None)
+        yield from check_authentication(card, access)
+    yield from _from_browsers(target, card, [each for each in accesses if not each.dead], pages)
+    if text is None:
+        yield Skipped("Messages, streams and cancel", "Pass --send, which spends model calls.")
+        return
+    for access in accesses:
+        if access.usable:
+            yield from _with_messages(card, access.interface, text, public="*" in pages)
+
+
+def _from_browsers(target: Target, card: Card, accesses: list[Access], pages: list[str]) -> Outcomes:
+    versioned = [each.interface for each in accesses if each.interface.version == "1.0"]
+    for page in pages:
+        origin = browsers.FOREIGN if page == "*" else page
+        yield from browsers.check_card_from_page(target, card, origin, sends_version=bool(versioned))
+        for access in accesses:
+            yield from browsers.check_own_page(card, access, origin)
+    if not pages:
+        yield Skipped(browsers.OWN_PAGES, "If web pages call the agent, name each with --origin.")
+        for interface in versioned:
+            yield from browsers.check_version_header_unaided(interface)
+    if "*" not in pages:
+        for access in accesses:
+            yield from browsers.check_foreign_pages(access, pages)
+
+
+def _with_messages(card: Card, interface: Interface, text: str, public: bool) -> Outcomes:
+    reply = interface.call("send", interface.message(text))
+    yield messages.judge_answer(interface, reply)
+    if reply.kind not in ("task", "message"):
+        return
+    messages.tidy_up(interface, reply)
+    if card.streams:
+        yield from check_stream(interface, text)
+    if reply.kind == "task":
+        yield from messages.check_cancel(interface, text)
+    if not public:
+        yield from messages.check_simple_post(interface, text)

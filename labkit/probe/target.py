@@ -1,0 +1,139 @@
+"""The endpoint under test, with what the user told us about it."""
+
+import json
+import math
+import re
+import ssl
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass
+from http.cookiejar import CookieJar, DefaultCookiePolicy
+from pathlib import Path
+from typing import Any
+
+import httpx
+from anyio.from_thread import start_blocking_portal
+
+from labkit.errors import LabError
+from labkit.probe import addresses
+from labkit.probe.outcomes import Finding, Halt
+from labkit.probe.transport import BoundedTransport
+from labkit.views.base import shorten
+
+TIMEOUT_S = 30
+MAX_REDIRECTS = 3
+MAX_ORIGINS = 8
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
+
+
+@dataclass(frozen=True)
+class Target:
+    url: httpx.URL
+    credentials: Mapping[str, str]  # Headers.
+    http: httpx.Client
+    transport: BoundedTransport
+
+    @contextmanager
+    def open(self, request: httpx.Request) -> Iterator[httpx.Response]:
+        """Send a request, following only those redirects that keep its origin and its method."""
+        for hop in range(MAX_REDIRECTS + 1):
+            with closing(self.http.send(request, stream=True)) as response:
+                response.encoding = "utf-8"  # That of JSON and of event streams, whatever a header claims.
+                if response.status_code == 429:
+                    raise Halt(Finding("rate-limited", f"{request.method} {request.url}: HTTP 429"))
+                onward = None if request.method == "OPTIONS" else response.next_request  # As browsers do.
+                stays = onward and addresses.origin_of(onward.url) == addresses.origin_of(self.url)
+                if not (onward and stays and onward.method == request.method and hop < MAX_REDIRECTS):
+                    yield response
+                    return
+                request = onward
+
+    def send(self, request: httpx.Request) -> httpx.Response:
+        with self.open(request) as response:
+            response.read()
+            return response
+
+    def get(self, url: httpx.URL, headers: Mapping[str, str]) -> httpx.Response:
+        return self.send(self.http.build_request("GET", url, headers=headers))
+
+    def describe(self, response: httpx.Response) -> str:
+        if response.has_redirect_location:
+            return f"HTTP {response.status_code} to {response.headers['location']}"
+        return f"HTTP {response.status_code} {self.quote(response.text)}".strip()
+
+    def quote(self, content: object, limit: int = 200) -> str:
+        """Text from the endpoint, made fit for a terminal and for a CI log that others read."""
+        text = str(content)
+        for value in self.credentials.values():
+            secret = value.split()[-1]
+            for spelling in (secret, json.dumps(secret)[1:-1], secret.replace("/", r"\/")):
+                text = text.replace(spelling, "(hidden)")
+        text = shorten(" ".join(text.split()), limit)
+        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+
+
+@contextmanager
+def connect(
+    url: str,
+    token: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    ca: str | Path | None = None,
+    timeout: float = TIMEOUT_S,
+) -> Iterator[Target]:
+    address, credentials = _address(url), _credentials(token, headers or {})
+    if not (math.isfinite(timeout) and timeout > 0):
+        raise LabError(f"The timeout must be a number of seconds above zero, not {timeout}.")
+    try:
+        trust = ssl.create_default_context(cafile=ca) if ca else httpx.create_ssl_context()
+    except OSError as error:
+        raise LabError(f"Cannot read certificates from {ca}: {error.strerror}. Give a PEM file.") from None
+    # A session cookie would let a call that is meant to be anonymous pass as the user's.
+    no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
+    usual = {"User-Agent": "labkit-probe", "Accept-Encoding": "gzip"}
+    with start_blocking_portal() as portal:
+        transport = BoundedTransport(portal, address, trust, timeout)
+        with httpx.Client(transport=transport, cookies=no_cookies, headers=usual, timeout=None) as http:
+            yield Target(address, credentials, http, transport)
+
+
+def json_object(response: httpx.Response) -> dict[str, Any] | None:
+    with suppress(ValueError, RecursionError):
+        if isinstance(body := response.json(), dict):
+            return body
+    return None
+
+
+def cause(error: Exception) -> str:
+    return str(error) or f"the connection failed ({type(error).__name__})"
+
+
+def page_origins(given: Iterable[str]) -> list[str]:
+    """As a browser would send them. One string may hold several."""
+    origins = []
+    for text in " ".join(given).replace(",", " ").split():
+        if not ((url := addresses.parse(text)) or text == "*") or (url and "*" in text):
+            raise LabError(f"{text!r} is not an origin. Write it like https://app.example.com, or * for all.")
+        origins.append(addresses.origin_of(url) if url else text)
+    if len(set(origins)) > MAX_ORIGINS:
+        raise LabError(f"Name at most {MAX_ORIGINS} origins in one run.")
+    return list(dict.fromkeys(origins))
+
+
+def _address(text: str) -> httpx.URL:
+    url = addresses.parse(text.strip())
+    if url is None:
+        raise LabError(
+            "The URL must begin with http:// or https:// and name a host, as http://127.0.0.1:3001 does."
+        )
+    if url.userinfo or url.query:
+        raise LabError("The URL is printed, so it may hold no password or query. Use --token or --header.")
+    return url.copy_with(fragment=None)
+
+
+def _credentials(token: str | None, headers: Mapping[str, str]) -> dict[str, str]:
+    found = {name.strip().lower(): value.strip() for name, value in headers.items()}
+    if token and token.strip():
+        found["authorization"] = "Bearer " + re.sub(r"(?i)^bearer\s+", "", token.strip())
+    if not all(_HEADER.fullmatch(f"{name}:{value}") for name, value in found.items()):
+        raise LabError("A token or header is not one line of ASCII. Write a header as 'X-API-Key: VALUE'.")
+    return found
