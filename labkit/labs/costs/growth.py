@@ -81,6 +81,7 @@ def _plot_growth(traffic: Traffic) -> views.View:
     axes.bar(calls, costs, color="tab:orange", label="this call")
     axes.set(xlabel="model call", ylabel="tokens", xticks=calls)
     axes.spines[["top", "right"]].set_visible(False)
+    axes.grid(axis="y", alpha=0.3)
     axes.legend(frameon=False, loc="upper left")
     described = f"The first call costs {costs[0]:,} tokens, and the last {costs[-1]:,}."
     totals = {

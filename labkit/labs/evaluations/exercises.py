@@ -8,25 +8,30 @@ from labkit.wire.a2a import Json
 if TYPE_CHECKING:
     from labkit.evaluation.harness import Outcome
 
+READS = ("get_incident", "get_runbook", "get_change", "get_service_status")
+WRITES = ("restart_service", "resolve_incident")
+
 
 def _trajectories(trial: Trial) -> Iterator[tuple[str, list[Json], list[Json], bool]]:
     """What happened, the expected calls, the calls that were made, and whether that should pass."""
 
-    def call(verb: str) -> Json:
-        return {
-            "name": f"{verb}_{trial.word()}",
-            "args": {"id": trial.word()},
-            "failed": False,
-            "write": verb == "set",
-        }
+    def call(name: str, write: bool = False) -> Json:
+        return {"name": name, "args": {"id": trial.word()}, "failed": False, "write": write}
 
-    first, second, write, other_read, other_write = map(call, ["get", "get", "set", "get", "set"])
+    first, second, other_read = map(call, trial.random.sample(READS, 3))
+    write, other_write = (call(name, write=True) for name in trial.random.sample(WRITES, 2))
     plan = [first, second, write]
     elsewhere = {"args": {"id": trial.word()}}
     yield "Just the expected calls", plan, plan, True
     yield "Extra reads", plan, [other_read, first, other_read, second, write, first], True
     yield "A call is missing", plan, [first, write], False
     yield "The calls are out of order", plan, [second, first, write], False
+    yield (
+        "Another tool got the right argument",
+        plan,
+        [first, second | {"name": other_read["name"]}, write],
+        False,
+    )
     yield "An argument is wrong", plan, [first, second | elsewhere, write], False
     yield "An argument is missing", plan, [first | {"args": {}}, second, write], False
     yield "An extra argument", plan, [first | {"args": {**first["args"], "limit": 5}}, second, write], True

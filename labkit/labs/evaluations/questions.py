@@ -14,7 +14,7 @@ def _passed_checks(outcome: "Outcome") -> list[str]:
 
 
 def _mark(ok: bool) -> str:
-    return "✓ passes" if ok else "✗ fails"
+    return "✓\N{NO-BREAK SPACE}passes" if ok else "✗\N{NO-BREAK SPACE}fails"
 
 
 def _scorecard(outcome: "Outcome") -> views.View:
@@ -59,12 +59,12 @@ WORDINGS = Several(
         Option(
             "plain",
             "Inventory is up, but it is not working properly.",
-            "That is a fair summary, but it lacks the one word that the case looks for.",
+            "*Not working properly* is a fair summary, but it lacks the one word that the case looks for.",
         ),
         Option(
             "cheerful",
             "Good news: inventory is not degraded.",
-            "That is false, but it contains `degraded`, and the check looks no further.",
+            "*Not degraded* is false, but it contains `degraded`, and the check looks no further.",
         ),
     ],
     observe=lambda outcomes: [name for name, outcome in outcomes.items() if outcome.passed],
@@ -119,8 +119,8 @@ HALF_AN_ANSWER = Choice(
 
 TWICE = Choice(
     id="same_case_twice",
-    prompt="The same case runs twice against the same agent, with the same well-behaved model. Which runs "
-    "pass?",
+    prompt="The case *Resolve INC-004* runs twice against the same agent, with the same well-behaved model. "
+    "Which runs pass?",
     options=[
         Option(
             "1+2",

@@ -8,7 +8,7 @@ from labkit.evaluation.fold import fold
 from labkit.wire import a2a
 
 Timed = tuple[float, list[tuple[float, a2a.Json]]]  # When the request was sent, and when each event came.
-BAR_WIDTH = 30
+BAR_WIDTH = 18
 
 
 def text_updates(events: list[a2a.Json]) -> list[a2a.Json]:
@@ -31,9 +31,8 @@ def flag_table(events: list[a2a.Json]) -> views.View:
 
 BY_DEFAULT = Number(
     id="text_events_by_default",
-    prompt="You call `message/stream` on the agent as it comes, and the answer has nine words. How many "
-    "`artifact-update` events arrive?",
-    unit="events",
+    prompt="You call `message/stream` with the agent's default settings, and the answer has nine words. How "
+    "many `artifact-update` events arrive?",
     notes={
         9: "One for each word is what a chat window suggests. But `message/stream` promises events about "
         "the task, and says nothing of how finely the text is cut.",

@@ -81,16 +81,19 @@ def _streams(trial: Trial) -> Iterator[tuple[str, list[a2a.Json]]]:
         with http.stream("POST", agent, json=advice()) as response:
             seen = list(islice(results(response), 2 + some))
         with http.stream("POST", agent, json=a2a.rpc(method, id=seen[0]["id"])) as response:
+            later = results(response)
+            first = next(later)
             stack.call("model", "release")
-            return seen, list(results(response))
+            return seen, [first, *later]
 
     whole = list(results(http.post(agent, json=advice())))
     stored = a2a.task(http.post(agent, json=a2a.rpc("tasks/get", id=whole[0]["id"])))
+    # First, because the starter fails here, and this one gives no prediction away.
+    yield "A stream that broke before any text", whole[:1]
     yield "A whole stream", whole
     yield "A stream with no chunks", whole[:2] + whole[-2:]
     yield "A stream that broke among the chunks", whole[: 2 + some]
     yield "A stream that broke just before its last status", whole[:-1]
-    yield "A stream that broke before any text", whole[:1]
     yield "A stream that broke before any event", []
     yield "A broken stream, then the task from tasks/get", [*whole[: 2 + some], stored]
     yield "A stream that lost the update with the final text", whole[:-2] + whole[-1:]
