@@ -72,7 +72,8 @@ def _logs(result: Json) -> str:
     errors = [line["message"] for line in lines if line["level"] == "ERROR"]
     words = f"I read {_count(len(result['lines']), 'log line')} from {result['service']}"
     if errors:  # Lines come newest first, and the first error is the nearest to the cause.
-        words += f' and found {_count(len(errors), "error")}, beginning with "{errors[-1]}".'
+        which = ", beginning with" if len(errors) > 1 else ":"
+        words += f' and found {_count(len(errors), "error")}{which} "{errors[-1]}".'
     else:
         words += f' and found no errors. The latest is "{lines[0]["message"]}".' if lines else "."
     if len(lines) < len(result["lines"]):

@@ -1,0 +1,59 @@
+"""A loopback server with prepared replies, for checks that need what no real service would send."""
+
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from stack.ports import LOOPBACK
+
+
+@dataclass(frozen=True)
+class Reply:
+    body: str
+    content_type: str = "application/json"
+    status: int = 200
+    dropped: bool = False  # Whether the connection closes while more of the body is still promised.
+
+
+class StandIn(ThreadingHTTPServer):
+    """Answers every GET and POST with `reply`."""
+
+    reply = Reply("{}")
+
+    @property
+    def address(self) -> str:
+        return f"{LOOPBACK}:{self.server_address[1]}"
+
+    def handle_error(self, request: object, client_address: object) -> None:
+        """A caller that hangs up early is no fault of the server's, and should print nothing."""
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: StandIn
+
+    def do_GET(self) -> None:
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply = self.server.reply
+        body = reply.body.encode()
+        self.send_response_only(reply.status)
+        self.send_header("Content-Type", reply.content_type)
+        self.send_header("Content-Length", str(len(body) + reply.dropped))
+        self.end_headers()
+        self.wfile.write(body)
+
+    do_POST = do_GET
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+@contextmanager
+def stand_in() -> Iterator[StandIn]:
+    with StandIn((LOOPBACK, 0), _Handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        try:
+            yield server
+        finally:
+            server.shutdown()
