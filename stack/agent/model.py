@@ -14,7 +14,6 @@ from stack.agent.completions import Assembler, Reply
 from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.parts import Json
 from stack.agent.settings import Settings
-from stack.ports import Ports
 
 logger = logging.getLogger(__name__)
 
@@ -103,7 +102,7 @@ async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: O
 
 
 @asynccontextmanager
-async def connect_model(settings: Settings, ports: Ports, tracer: Tracer) -> AsyncIterator[Model]:
+async def connect_model(settings: Settings, tracer: Tracer) -> AsyncIterator[Model]:
     async with aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(limit=0, ssl=outbound.tls_context(settings.model_url, settings)),
         headers={"Content-Type": "application/json", **outbound.bearer(settings.model_api_key)},
@@ -112,5 +111,5 @@ async def connect_model(settings: Settings, ports: Ports, tracer: Tracer) -> Asy
         trust_env=outbound.is_remote(settings.model_url),
         read_bufsize=2**20,  # A streamed line may be twice this long.
     ) as http:
-        url = ports.rewrite(str(settings.model_url)).rstrip("/") + "/chat/completions"
+        url = str(settings.model_url).rstrip("/") + "/chat/completions"
         yield Model(http, url, settings, tracer)

@@ -18,7 +18,6 @@ from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
 from stack.agent.settings import Settings
-from stack.ports import Ports
 
 logger = logging.getLogger(__name__)
 
@@ -108,6 +107,6 @@ def tool_span(tracer: Tracer, call: ToolCall) -> Iterator[Span]:
 
 
 @asynccontextmanager
-async def connect_reads(settings: Settings, ports: Ports, tracer: Tracer) -> AsyncIterator[Reads]:
+async def connect_reads(settings: Settings, tracer: Tracer) -> AsyncIterator[Reads]:
     async with outbound.sdk_client(settings.mcp_url, settings, outbound.bearer(settings.mcp_token)) as http:
-        yield Reads(http, ports.rewrite(str(settings.mcp_url)), settings, tracer)
+        yield Reads(http, str(settings.mcp_url), settings, tracer)

@@ -26,8 +26,8 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
     settings = read_settings(context.settings)
     with open_database(context.state / DATABASE) as db, tracing(context) as tracer:
         async with (
-            connect_model(settings, context.ports, tracer) as model,
-            connect_reads(settings, context.ports, tracer) as reads,
+            connect_model(settings, tracer) as model,
+            connect_reads(settings, tracer) as reads,
         ):
 
             async def work(record: TaskRecord, _: Decision | None) -> None:

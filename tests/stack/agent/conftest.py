@@ -14,7 +14,6 @@ def shared_stack():
 def stack(shared_stack):
     yield shared_stack
     shared_stack.reset()
-    shared_stack.call("tools", "reset")
 
 
 @pytest.fixture

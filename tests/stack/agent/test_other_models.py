@@ -72,6 +72,14 @@ def test_the_key_the_name_and_the_trace_reach_the_model_and_missing_usage_is_est
     assert state(task) == "COMPLETED" and task["metadata"]["usage"]["promptTokenCount"] > 100
 
 
+def test_a_model_on_a_port_that_the_stack_maps_is_still_the_one_asked(stack, admin, model, monkeypatch):
+    """Ollama's port is also the one that the course gives the fake model."""
+    monkeypatch.setitem(stack.ports.actual, model.server_port, stack.ports.actual[11434])
+    stack.restart("agent", AGENT_MODEL_URL=f"http://127.0.0.1:{model.server_port}/v1")
+    model.replies = [completion("The real one.")]
+    assert answer(admin.send("hello")) == "The real one."
+
+
 def test_half_an_answer_is_no_answer(admin, model):
     chunk = 'data: {"choices": [{"delta": {"content": "It is"}}]}\n\n'
     model.replies = [

@@ -46,3 +46,11 @@ def test_a_paused_task_resumes_after_another_in_its_session(admin):
     paused = admin.send(RESTART)
     assert state(admin.send(STATUS, contextId=paused["contextId"])) == "COMPLETED"
     assert state(admin.decide(paused)) == "COMPLETED"
+
+
+def test_a_message_that_the_model_refused_is_not_sent_again(stack, admin):
+    stack.call("model", "script", behaviour="error", status=403, times=1)
+    refused = admin.send("something that a guard rejects")
+    assert state(refused) == "FAILED"
+    admin.send("hello", contextId=refused["contextId"])
+    assert [message["content"] for message in stack.call("model", "calls")[-1]["messages"][1:]] == ["hello"]
