@@ -157,7 +157,8 @@ class Number(Question):
         return int(number) if number.is_integer() else number
 
     def describe(self, answer: float) -> str:
-        return f"{answer:.10g} {self.unit}".strip()
+        unit = re.sub(r"(?<=\w\w)s$", "", self.unit) if answer == 1 else self.unit  # 1 call, but 1 ms.
+        return f"{answer:.10g} {unit}".strip()
 
     def matches(self, answer: float, truth: float) -> bool:
         return abs(answer - truth) <= self.tolerance

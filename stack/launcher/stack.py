@@ -141,9 +141,9 @@ class Stack:
         """Give the gateway a new config. A bad one raises, and the old one stays in force."""
         self.call("gateway", "load_config", **_config_source(config))
         self._config = config
-        agent = self._processes.get("agent")
-        if agent and agent.settings != self._settings_for("agent"):  # A listener gained or lost TLS.
-            self.restart("agent", **self._overrides.get("agent", {}))
+        for name in self._processes.keys() & wiring.CALLERS:
+            if self._processes[name].settings != self._settings_for(name):  # A listener gained or lost TLS.
+                self.restart(name, **self._overrides.get(name, {}))
 
     def advance_clock(self, seconds: float) -> None:
         if not seconds >= 0:
@@ -190,11 +190,11 @@ class Stack:
         return causes
 
     def _start(self, names: Iterable[str]) -> None:
-        # The agent waits for the gateway, whose config decides between http and https.
-        names = sorted(names, key=lambda name: (name == "agent", name != "gateway"))
+        # The gateway's callers wait for it, because its config decides between http and https.
+        names = sorted(names, key=lambda name: (name in wiring.CALLERS, name != "gateway"))
         try:
             for name in names:
-                if name == "agent" and "gateway" in names:
+                if name in wiring.CALLERS and "gateway" in names:
                     self._wait_for("gateway")
                 self._launch(name)
             for name in names:

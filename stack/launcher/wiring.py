@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from stack.credentials import Credentials
 
+CALLERS = ("agent", "specialist", "studio")  # The services that call the model or the tools.
 FAKE_MODEL = "lab-model"
 AGENT_SUBJECT = "agentops-agent"
 IDENTITY_HEADER = "x-verified-subject"

@@ -59,6 +59,16 @@ def test_a_bare_agent_goes_around_the_gateway():
         assert bare.access_log() == []
 
 
+def test_every_caller_of_a_secured_gateway_uses_its_tls():
+    services = ["specialist", "agent", "gateway", "tools", "model"]
+    hop = {"AGENT_SPECIALIST_URL": "http://localhost:8081"}
+    with Stack(services, profile="secured", settings=hop) as secured, client_for(secured) as http:
+        http.headers["Authorization"] = f"Bearer {secured.token('ops-admin')}"
+        question = a2a.send("Ask the specialist about inventory")
+        assert a2a.state(a2a.task(http.post(secured.urls["gateway_a2a"], json=question))) == "completed"
+        assert [call["name"] for call in secured.call("tools", "calls")] == ["search_service_logs"]
+
+
 def test_a_killed_service_refuses_connections_and_returns_on_the_same_port(stack):
     urls, others = stack.urls, {name: pid for name, pid in stack.pids.items() if name != "agent"}
     stack.kill("agent")
