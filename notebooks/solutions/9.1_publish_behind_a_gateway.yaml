@@ -124,8 +124,7 @@ mistakes:
                 rules: ["jwt.sub in ['ops-admin', 'release-bot']"]
               transformations:
                 request:
-                  add:
-                    x-forwarded-host: "'studio.lab.test'"
+                  set:
                     x-forwarded-proto: "'https'"
               buffer:
                 request: {maxBytes: 16384}
@@ -134,7 +133,40 @@ mistakes:
             backends:
               - host: localhost:8091
         """
-      feedback: .invalid
+      feedback: https://localhost/api/a2a/tasks
+    - source: |
+        studio_config = """
+        config:
+          logging: {format: json}
+        gateways:
+          default:
+            port: 3001
+            tls: {cert: $LAB_TLS_CERT, key: $LAB_TLS_KEY}
+        routes:
+          - name: studio
+            matches:
+              - path: {exact: /api/a2a/manifest}
+              - path: {exact: /api/a2a/tasks}
+            policies:
+              jwtAuth:
+                mode: strict
+                issuer: agentops-lab
+                audiences: [agentops-gateway]
+                jwks: {file: $LAB_JWKS}
+              authorization:
+                rules: ["jwt.sub in ['ops-admin', 'release-bot']"]
+              transformations:
+                request:
+                  set:
+                    x-forwarded-proto: "'https'"
+              buffer:
+                request: {maxBytes: 16384}
+              localRateLimit:
+                - {maxTokens: 10, tokensPerFill: 10, fillInterval: 60s}
+            backends:
+              - host: 127.0.0.1:8091
+        """
+      feedback: .invalid/api/a2a/tasks
     - source: |
         studio_config = """
         config:
