@@ -24,18 +24,21 @@ SPAN_COLUMNS = (
 
 def metrics(stack: Stack) -> "pandas.DataFrame":
     """One row for each line of the gateway's /metrics page. Labels are columns, and are text."""
+    return _frame(metric_rows(stack), METRIC_COLUMNS)
+
+
+def metric_rows(stack: Stack) -> list[dict[str, Any]]:
     from prometheus_client.parser import text_string_to_metric_families
 
     if "gateway" not in stack.pids:
         raise LabError("The gateway is not running, and its counters ended with it. Try stack.reset().")
     with client_for(stack) as http:
         page = http.get(f"{stack.urls['metrics']}/metrics").raise_for_status().text
-    rows = [
+    return [
         {**sample.labels, "name": sample.name, "value": sample.value}
         for family in text_string_to_metric_families(page)
         for sample in family.samples
     ]
-    return _frame(rows, METRIC_COLUMNS)
 
 
 def logs(stack: Stack) -> "pandas.DataFrame":

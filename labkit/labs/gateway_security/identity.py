@@ -1,0 +1,189 @@
+"""How a caller's name reaches the audit log, and where it can be forged."""
+
+from typing import TYPE_CHECKING
+
+import httpx
+
+from labkit import views
+from labkit.course import Choice, Option, Sentence
+from labkit.views.base import shorten
+from labkit.wire import a2a
+from labkit.wire.traffic import Traffic
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+Approval = tuple[httpx.Response, "DataFrame"]  # The last reply, and the audit rows that were added.
+Replays = dict[str, tuple[httpx.Response, Traffic]]
+
+
+def _approver(approval: Approval) -> str:
+    _, rows = approval
+    return str(rows["approved_by"].iloc[0]) if len(rows) else "no_row"
+
+
+def _show_approval(title: str, approval: Approval) -> views.View:
+    reply, rows = approval
+    if len(rows):
+        return views.heading(title) + views.table(rows)
+    said = a2a.answer(a2a.task(reply)) if reply.is_success else f"{reply.status_code} {reply.text}"
+    return views.heading(title) + views.text(f"No audit row. {said}")
+
+
+AUDIT_ROW = Choice(
+    id="name_in_the_audit_row",
+    prompt='You approve with a token for `ops-admin`, and give the rationale "Approved by ops-lead". '
+    "The cell does it first with the agent's setting off, as in 5.3, and then with it on. The "
+    "second time, what does the audit log hold as `approved_by`?",
+    options=[
+        Option(
+            "ops-lead",
+            "ops-lead",
+            "The rationale is stored, but it is only what the caller typed. Nobody checked it.",
+        ),
+        Option(
+            "agentops-agent",
+            "agentops-agent",
+            "That is the row's `actor`: who carried the restart out. Who allowed it is a separate column.",
+        ),
+        Option("ops-admin", "ops-admin"),
+        Option(
+            "no_row",
+            "Nothing: the write is refused again",
+            "That happened the first time, when the agent read no header and so had no name to record.",
+        ),
+    ],
+    observe=lambda _, after: _approver(after),
+    show=lambda before, after: (
+        _show_approval("With the setting off", before) + _show_approval("The same request, with it on", after)
+    ),
+    explanation="The approval that failed in 5.3 has landed. The name travelled along a chain: **the issuer "
+    "signed it, the gateway checked it and wrote it in a header, and the agent copied the header**. The "
+    "model had no say in it. The first try shows that a good token is not enough: every link has to be in "
+    "place.",
+)
+
+FORGED_AT_GATEWAY = Choice(
+    id="forged_at_the_gateway",
+    prompt="`ops-viewer` approves a restart with their own token, and adds the header `x-verified-subject: "
+    "ops-admin`. The cell does it first without the transformation, and then with it. The second time, what "
+    "does the audit log hold?",
+    options=[
+        Option(
+            "ops-admin",
+            "A row approved by ops-admin",
+            "That happened the first time. Checking a token does nothing to the request's other headers.",
+        ),
+        Option("ops-viewer", "A row approved by ops-viewer"),
+        Option(
+            "no_row",
+            "No row: the request is refused",
+            "The token is good and the rule admits `ops-viewer`. Nothing compares the header with the "
+            "token, and nothing says that a viewer may not approve.",
+        ),
+    ],
+    observe=lambda _, after: _approver(after),
+    show=lambda before, after: (
+        _show_approval("Without the transformation", before)
+        + _show_approval("The same request, with it", after)
+    ),
+    explanation="`set` **overwrites** whatever the caller sent, so the forgery never reached the agent. "
+    "Without it, one caller could sign with another's name.\n\nThe true row holds a finding of its own: a "
+    "*viewer* restarted a service. The agent records who approved, but has no list of who may. Everyone "
+    "whom the A2A route admits can approve a write.",
+)
+
+
+def _show_raw_port(approval: Approval, traffic: Traffic) -> views.View:
+    seen = sum(line["listener"] == "a2a" for line in traffic.log)
+    return _show_approval("Sent to the agent's own port", approval) + views.facts(
+        {"Requests that the A2A listener saw": seen}
+    )
+
+
+FORGED_AT_RAW_PORT = Choice(
+    id="forged_at_the_raw_port",
+    prompt="You send the approval straight to the agent, with **no token** and the header "
+    "`x-verified-subject: ops-admin`. What does the audit log hold?",
+    options=[
+        Option("ops-admin", "A row approved by ops-admin"),
+        Option(
+            "no_row",
+            "No row: the request is refused",
+            "The agent never sees a token, even from an honest caller, so it cannot miss one. Nor can it "
+            "tell who wrote the header.",
+        ),
+        Option(
+            "anonymous",
+            "A row marked as unverified",
+            "The agent has no such mark. To the agent, this request looks like any that the gateway "
+            "forwards.",
+        ),
+    ],
+    observe=lambda approval, _: _approver(approval),
+    show=_show_raw_port,
+    explanation="The row is false, and it looks just like a true one. The agent **believes** the header, "
+    "and the word *verified* in its name proves nothing. So the chain has one more link: **only the gateway "
+    "may be able to reach the agent's port**.\n\nNo gateway setting can fix this. In production it is the "
+    "job of a firewall or network policy, or of TLS in which the agent demands the gateway's certificate. "
+    "This lab has neither: its ports are closed to other machines, but open to every program on yours.",
+)
+
+
+def _stopped_by(reply: httpx.Response, traffic: Traffic) -> str:
+    if reply.is_success:
+        return "nobody"
+    # The log gives a reason only when the gateway answered by itself.
+    return "gateway" if any("reason" in line for line in traffic.log) else "agent"
+
+
+def _show_replays(replays: Replays) -> views.View:
+    rows = [
+        {
+            "settings": name,
+            "status": reply.status_code,
+            "stopped by": _stopped_by(reply, traffic),
+            "reply": shorten(a2a.answer(a2a.task(reply)), 70) if reply.is_success else reply.text,
+        }
+        for name, (reply, traffic) in replays.items()
+    ]
+    return views.table(rows, mark=lambda row: row["stopped by"] == "nobody")
+
+
+OPTIONAL_MODE = Choice(
+    id="optional_mode",
+    prompt="The mode is `optional`, and the transformation is still there. A caller sends the gateway a "
+    "question with **no token** and the header `x-verified-subject: ops-admin`. Who stops it?",
+    options=[
+        Option(
+            "gateway",
+            "The gateway, with a 401",
+            "That is `strict`, in the last row. `optional` checks a token only if there is one.",
+        ),
+        Option(
+            "nobody",
+            "Nobody: it is answered",
+            "Nearly. But with no token there is no `jwt.sub`, and when `set` has no value it removes the "
+            "header. The forged name never arrived.",
+        ),
+        Option("agent", "The agent, with a 401"),
+    ],
+    observe=lambda replays: _stopped_by(*next(iter(replays.values()))),
+    show=_show_replays,
+    explanation="The gateway **forwarded a call that had no token**. The transformation removed the forged "
+    "header, and the agent refused a request with no name. The second row shows that this was the only "
+    "check left. A test that looks only for a 401 passes on the first row and on the third, so also ask "
+    "*who* answered.\n\nOn real agentgateway, **`optional` is what you get if you leave `mode` out**. The "
+    "lab's gateway refuses to load such a config.",
+)
+
+VERDICT = Sentence(
+    id="security_review_verdict",
+    prompt="Finish your review in one sentence: what must change before the desk can trust an audit row, "
+    "and why?",
+    explanation="One good answer: *close the agent's own port to everything but the gateway, because anyone "
+    "who reaches it can approve a write in any name.* Next comes the A2A rule, which lets a viewer approve "
+    "a restart and read through the agent. The prompt guard is last, because no pattern can be complete.",
+)
+
+QUESTIONS = [AUDIT_ROW, FORGED_AT_GATEWAY, FORGED_AT_RAW_PORT, OPTIONAL_MODE, VERDICT]
