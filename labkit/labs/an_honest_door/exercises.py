@@ -36,7 +36,7 @@ def check_honest_card(honest_card: Callable[..., Any], trial: Trial) -> None:
 
         faults = [str(each) for each in problems(card) if url or each.field != "supportedInterfaces"]
         wanted = "A valid A2A v1.0.1 card" if url else "No fault but the missing interface"
-        trial.expect(not faults, f"Validating {subject}", "; ".join(faults) or wanted, wanted)
+        trial.expect(not faults, f"Validating {subject}", "\n".join(faults[:3]) or wanted, wanted)
 
         served = sorted(each["id"] for each in register if not each["parameters"])
         listed = sorted(skill["id"] for skill in card["skills"])

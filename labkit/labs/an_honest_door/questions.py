@@ -108,7 +108,7 @@ QUESTIONS = [
             Option(
                 "unlisted",
                 "The text: incident-details",
-                "It is in the register, but it needs an incident's id. That is why it is not on the card.",
+                "`incident-details` needs an incident's id, which is why it is not on the card.",
             ),
             Option(
                 "version_1",
@@ -125,7 +125,7 @@ QUESTIONS = [
         show=_show_outcomes,
         explanation=(
             "What the card lists works, and everything else gets an error that a program can act on. The "
-            "codes are A2A's own: -32602 means invalid parameters and -32004 an unsupported operation. The "
+            "codes are standard: -32602 means invalid parameters and -32004 an unsupported operation. The "
             "specification fixes the code for streaming. Which code fits a sentence or an argument is this "
             "door's choice."
         ),
@@ -153,7 +153,9 @@ QUESTIONS = [
         id="door_task_lookup",
         prompt="The door has just returned a completed task. You ask for it by its id. What comes back?",
         options=[
-            Option("task", "The same task, with its answer", "That needs a task store, as the agent has."),
+            Option(
+                "task", "The same task, with its answer", "That needs a store of tasks. The door has none."
+            ),
             Option(
                 "empty",
                 "A completed task with no answer",
@@ -167,7 +169,7 @@ QUESTIONS = [
             ),
         ],
         observe=_remembered,
-        show=views.exchange,
+        show=lambda reply: views.facts({"HTTP status": reply.status_code, "Reply": _outcome(reply)}),
         explanation=(
             "The door keeps nothing, and says so with -32001. A2A allows this: the same error covers a task "
             "that finished and was purged. A caller that wants the answer again sends the request again."
@@ -242,7 +244,7 @@ QUESTIONS = [
             Option(
                 "slash",
                 "http://127.0.0.1:PORT/",
-                "The gateway still rewrites this address, but to the text that was already there.",
+                "The gateway rewrites `http://127.0.0.1:PORT/` too, but to the very same text.",
             ),
         ],
         observe=lambda addresses, received: [name for name, copy in received.items() if _holds(*copy)],

@@ -68,6 +68,7 @@ def _access(public: Public, trial: Trial, _: str) -> None:
         ("no token", None, 401),
         ("an expired token", stack.token(SUBJECTS[0], lifetime_s=-3600), 401),
         ("a token meant for another audience", stack.token(SUBJECTS[0], aud=trial.word()), 401),
+        ("a token from another issuer", stack.token(SUBJECTS[0], iss=trial.word()), 401),
         (f"a valid token for {stranger}", stack.token(stranger), 403),
     ]
     for path in (TASKS, MANIFEST):

@@ -97,7 +97,7 @@ QUESTIONS = [
             Option(
                 "messages",
                 "POST /api/a2a/messages",
-                "The manifest says `none` for the whole app, yet this one endpoint checks for a token.",
+                "The manifest says `none` for the whole app, yet `messages` checks for a token.",
             ),
         ],
         observe=lambda replies, traffic: [name for name, reply in replies.items() if reply.is_success],
@@ -140,7 +140,7 @@ QUESTIONS = [
             Option(
                 "capabilities",
                 "capabilities",
-                "The word is shared, not its meaning. A card's is an object of features such as `streaming`.",
+                "A card's `capabilities` is an object of features such as `streaming`, not a list.",
             ),
             Option("skills", "skills", "What a card calls skills, Studio lists under `capabilities`."),
             Option("version", "version", "Both formats have a `version`, and both make it text."),

@@ -231,3 +231,10 @@ def test_each_user_has_thirty_messages_a_minute(stack, http):
     assert status(bearer(stack, "ops-viewer")) == 200
     stack.advance_clock(60)
     assert status(first) == 200
+
+
+def test_it_reaches_its_model_through_a_secured_gateway():
+    with Stack(["gateway", "studio", "model"], profile="secured") as stack:
+        task = httpx.post(stack.urls["studio"] + TASKS, json=TASK, trust_env=False, timeout=30).json()
+        assert task["result"]["output"] == "one two three"
+        assert [line["protocol"] for line in stack.access_log()] == ["llm"]
