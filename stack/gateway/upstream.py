@@ -31,6 +31,8 @@ class Upstream:
             auto_decompress=False,
             skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
         )
+        # aiohttp would repeat a GET whose connection broke. Only the `retry` policy may repeat a request.
+        self._session._retry_connection = False
 
     async def close(self) -> None:
         await self._session.close()
