@@ -78,7 +78,7 @@ def _jobs(path: Path, answers: Any) -> list[Job]:
         notebook = saved.read_notebook(file)
         if lab_id := saved.lab_started_by(notebook):
             locked = {name: made.answer for name, made in saved.predictions_in(notebook, lab_id).items()}
-            lab = catalog.find(lab_id).lab
+            lab = catalog.find(lab_id, file.parent).lab
             jobs.append(Job(file, lab, notebook, parse_answers(lab, answers) | locked))
     if not jobs:
         raise LabError(

@@ -1,47 +1,181 @@
 """Commands for handing work in and marking it."""
 
 import os
+import signal
 from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from labkit.cli.learn import DEFAULT_WORKSPACE
+
+if TYPE_CHECKING:
+    from labkit.grading.reports.moodle import Worksheet
+    from labkit.grading.results import Results
+
 app = typer.Typer()
+Out = Annotated[Path, typer.Option(metavar="DIR", help="Write the marks and reports here.")]
+Least = Annotated[
+    float | None,
+    typer.Option("--min", min=0, max=100, metavar="PERCENT", help="Exit 1 if anyone is below this."),
+]
+Moodle = Annotated[Path | None, typer.Option(metavar="FILE", help="Moodle's grading worksheet, to fill in.")]
+RubricFile = Annotated[
+    Path | None, typer.Option("--rubric", metavar="FILE", help="Labs, weights and limits.")
+]
+OwnLabs = Annotated[Path | None, typer.Option("--labs", metavar="DIR", help="A folder of your own labs.")]
+
+
+@app.command()
+def submit(
+    folder: Annotated[
+        Path | None, typer.Argument(metavar="[DIR]", help="The workspace. [default: ./workspace, or here]")
+    ] = None,
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip to write.")] = Path("submission.zip"),
+    only: Annotated[
+        list[str] | None, typer.Option("--lab", metavar="NUMBER", help="Only this lab. Can be repeated.")
+    ] = None,
+) -> None:
+    """Pack your work into one zip, and say what is unanswered."""
+    from labkit.course.catalog import entries, handed_out
+    from labkit.grading.submit import pack
+
+    folder = folder or (DEFAULT_WORKSPACE if DEFAULT_WORKSPACE.is_dir() else Path())
+    packed = pack(folder, handed_out(folder) | entries(), only or [], out)
+    for lab, unanswered in packed.unanswered.items():
+        typer.echo(f"{lab}: {f'{len(unanswered)} unanswered' if unanswered else 'everything is answered'}")
+        for item in unanswered:
+            typer.echo(f"  {item}")
+    for label, names in (("Not begun", packed.untouched), ("Also packed", packed.other_files)):
+        if names:
+            typer.echo(f"{label}: {', '.join(names)}")
+    for problem in packed.problems:
+        typer.echo(f"warning: {problem}", err=True)
+    typer.echo(f"Wrote {out}, from the notebooks as last saved. `labkit grade` shows what they earn.")
 
 
 @app.command()
 def grade(
-    paths: Annotated[list[Path], typer.Argument(metavar="PATH...")],
-    out: Annotated[Path, typer.Option(metavar="DIR")],
-    jobs: Annotated[int, typer.Option(min=1, metavar="N")] = os.cpu_count() or 1,
-    least: Annotated[float | None, typer.Option("--min", min=0, max=100, metavar="PERCENT")] = None,
-    no_sandbox: Annotated[bool, typer.Option("--no-sandbox")] = False,
+    paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Notebooks, folders or zips.")],
+    out: Out,
+    rubric_file: RubricFile = None,
+    own_labs: OwnLabs = None,
+    roster: Annotated[Path | None, typer.Option(metavar="FILE", help="A CSV of `student` and `id`.")] = None,
+    moodle: Moodle = None,
+    least: Least = None,
+    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Notebooks at once.")] = os.cpu_count() or 1,
+    shard: Annotated[str, typer.Option(metavar="I/N", help="Grade one part of the class.")] = "1/1",
+    fresh: Annotated[bool, typer.Option("--fresh", help="Also rerun what has not changed.")] = False,
+    no_sandbox: Annotated[
+        bool, typer.Option("--no-sandbox", help="Run submissions with all your files and rights.")
+    ] = False,
 ) -> None:
-    """Mark a notebook, a workspace, a folder for each student, or a zip from Canvas or Moodle."""
-    from labkit.course.catalog import entries
+    """Mark a notebook, a workspace, a folder per student, or a zip from Canvas or Moodle."""
+    from rich.console import Console
+    from rich.progress import Progress
+
     from labkit.grading import batch
+    from labkit.grading.intake.roster import with_roster
     from labkit.grading.intake.students import find_submissions
     from labkit.grading.marking.memory import Memory
-    from labkit.grading.reports.spreadsheets import grades_csv
-    from labkit.grading.results import number
-    from labkit.grading.rubric import Rubric
+    from labkit.grading.reports.moodle import Worksheet
+    from labkit.grading.rubric import Rubric, read_rubric
     from labkit.grading.sandbox.spawned import Spawned
+    from labkit.grading.shards import parse_shard
 
-    labs, rubric = entries(), Rubric()
+    labs, part = batch.gradable_labs(own_labs), parse_shard(shard)
+    rubric = read_rubric(rubric_file, labs) if rubric_file else Rubric()
+    worksheet = Worksheet(moodle) if moodle else None
     submissions = find_submissions(paths, labs, out)
+    if roster:
+        submissions, unlisted = with_roster(submissions, roster)
+        _warn(unlisted, f"not in {roster}")
     own_work = submissions[0].student.roster_id is None
-    sandbox = (
-        Spawned(rubric.limits)
-        if no_sandbox
-        else batch.open_sandbox(rubric.limits, [*paths, out], own_work=own_work)
-    )
-    with closing(sandbox):
-        results = batch.grade(
-            submissions, labs, rubric, sandbox, Memory(out / ".cache", fresh=False), jobs, lambda _: None
-        )
-    (out / "grades.csv").write_bytes(grades_csv(results))
-    for standing in results.standings:
-        typer.echo(f"{standing.student.id}: {number(standing.score)} of {number(standing.max_score)}")
-    if least is not None and any((standing.percent or 0) < least for standing in results.standings):
+    hidden = [*paths, out, *filter(None, [own_labs, roster, moodle])]
+    sandbox = Spawned(rubric.limits) if no_sandbox else batch.open_sandbox(rubric.limits, hidden, own_work)
+
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    console = Console(stderr=True)
+    try:
+        with (
+            closing(sandbox),
+            Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
+        ):
+            memory, task = Memory(out / ".runs", fresh=fresh), bar.add_task("Grading", total=1)
+            results = batch.grade(
+                submissions, labs, rubric, sandbox, memory, jobs, part, lambda share: bar.advance(task, share)
+            )
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. The same command carries on from here.", err=True)
+        raise typer.Exit(130) from None
+    how = "in the sandbox" if sandbox.confined else "without a sandbox"
+    typer.echo(f"Ran {len(memory.ran)} notebooks {how}; {len(memory.recalled)} had not changed.")
+    _publish(results, out, worksheet, least)
+
+
+@app.command()
+def merge(
+    shards: Annotated[list[Path], typer.Argument(metavar="DIR...", help="The --out folder of each shard.")],
+    out: Out,
+    moodle: Moodle = None,
+    least: Least = None,
+) -> None:
+    """Join the results of `grade --shard`."""
+    from labkit.grading.reports.moodle import Worksheet
+    from labkit.grading.shards import merged
+
+    _publish(merged(shards), out, Worksheet(moodle) if moodle else None, least)
+
+
+@app.command()
+def gradescope(
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The zip to write.")] = Path("autograder.zip"),
+    rubric_file: RubricFile = None,
+    own_labs: OwnLabs = None,
+) -> None:
+    """Build an autograder zip for Gradescope."""
+    from labkit.errors import LabError
+    from labkit.grading.batch import gradable_labs
+    from labkit.grading.gradescope.bundle import autograder_zip
+    from labkit.grading.rubric import read_rubric
+
+    if out.suffix.lower() != ".zip":
+        raise LabError(f"{out} must end in .zip.")
+    labs = gradable_labs(own_labs)
+    if rubric_file:
+        read_rubric(rubric_file, labs)
+    out.write_bytes(autograder_zip(labs, rubric_file))
+    typer.echo(f"Wrote {out}. It holds the solutions, so give it only to Gradescope.")
+
+
+@app.command()
+def workflow(
+    repository: Annotated[Path, typer.Argument(metavar="DIR", help="A private repository of submissions.")],
+    shards: Annotated[int, typer.Option(min=2, max=256, metavar="N", help="How many runners.")] = 4,
+) -> None:
+    """Write a GitHub Actions workflow that grades a class on several runners."""
+    from labkit.grading.workflows import write_workflow
+
+    typer.echo(write_workflow(repository, "class", shards))
+
+
+def _publish(results: "Results", out: Path, worksheet: "Worksheet | None", least: float | None) -> None:
+    from labkit.grading.reports.folder import write_reports
+    from labkit.grading.reports.terminal import summary
+
+    write_reports(results, out, worksheet)
+    for line in summary(results):
+        typer.echo(line)
+    _warn(worksheet.lacks(results) if worksheet else [], "not in the Moodle worksheet")
+    typer.echo(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")
+    # Someone with no score has not been shown to reach it.
+    short = [one for one in results.standings if least and not (one.percent or 0) >= least]
+    if short:
+        typer.echo(f"Below {least:g}%: {', '.join(one.student.id for one in short)}", err=True)
         raise typer.Exit(1)
+
+
+def _warn(students: list[str], what: str) -> None:
+    if students:
+        typer.echo(f"warning: {what}: {', '.join(students)}", err=True)

@@ -40,15 +40,30 @@ def lab(
 def init(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
     solved: Annotated[bool, typer.Option("--solved", help="Write the solved editions.")] = False,
+    own_labs: Annotated[
+        Path | None, typer.Option("--labs", metavar="DIR", help="Hand out your own labs from this folder.")
+    ] = None,
+    workflow: Annotated[
+        bool, typer.Option("--workflow", help="Add a GitHub Actions workflow that grades each push.")
+    ] = False,
 ) -> None:
     """Write the labs into DIR. A file that someone changed is never overwritten."""
-    from labkit.course.catalog import entries
+    from labkit.course.catalog import entries, own_entries
+    from labkit.errors import LabError
+    from labkit.grading.workflows import write_workflow
     from labkit.workspace.folder import Workspace
     from labkit.workspace.start_page import refresh_start_page
 
-    _report(folder, Workspace(folder).install(entries().values(), solved=solved))
-    if not solved:
+    if own_labs and own_labs.resolve().is_relative_to(folder.resolve()):
+        raise LabError(f"{folder} would hold {own_labs} and its solutions. Hand out from another folder.")
+    labs = own_entries(own_labs) if own_labs else entries()
+    _report(folder, Workspace(folder).install(labs.values(), solved=solved))
+    if not (solved or own_labs):
         refresh_start_page(folder)
+    if workflow:
+        typer.echo(write_workflow(folder, "student"))
+    elif (folder / ".git").exists() and not (folder / ".github").exists():
+        typer.echo("This is a git repository: --workflow adds a GitHub workflow that grades each push.")
 
 
 @app.command()
@@ -63,7 +78,7 @@ def reset(
     from labkit.course.catalog import find
     from labkit.workspace.folder import Workspace
 
-    entry = find(lab)
+    entry = find(lab, folder)
     if folder == Path() and not Path(entry.notebook.name).exists():
         folder = DEFAULT_WORKSPACE
     kept = Workspace(folder).reset(entry, exercise)

@@ -78,7 +78,7 @@ def entries() -> dict[str, Entry]:
 
 def own_entries(folder: Path) -> dict[str, Entry]:
     """The labs that an instructor keeps in `folder`."""
-    found = _beside_modules(folder)
+    found = handed_out(folder)
     if not found:
         raise LabError(f"{folder} holds no lab: a lab is a pair such as 10.1_quota.ipynb and 10.1_quota.py.")
     if taken := sorted(found.keys() & entries().keys()):
@@ -88,7 +88,7 @@ def own_entries(folder: Path) -> dict[str, Entry]:
 
 def find(lab_id: str, folder: Path = Path()) -> Entry:
     """A bundled lab, or else an instructor's lab that was handed out in `folder`."""
-    known = entries() if lab_id in entries() else entries() | _beside_modules(folder)
+    known = entries() if lab_id in entries() else entries() | handed_out(folder)
     if lab_id not in known:
         raise unknown("lab", lab_id, known)
     return known[lab_id]
@@ -98,7 +98,8 @@ def course_order(lab_id: str) -> list[int]:
     return [int(number) for number in lab_id.split(".")]
 
 
-def _beside_modules(folder: Path) -> dict[str, Entry]:
+def handed_out(folder: Path) -> dict[str, Entry]:
+    """Never for a submission: loading one of these labs runs its module."""
     modules = [path for path in folder.resolve().glob("*.py") if _LAB_NAME.match(path.name)]
     return _in_order([path.with_suffix(".ipynb") for path in modules])
 

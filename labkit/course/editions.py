@@ -10,6 +10,7 @@ from nbformat import NotebookNode
 from labkit.course.answers import parse_answers
 from labkit.course.catalog import Entry
 from labkit.course.outcomes import exercise_outcome, prediction_outcome
+from labkit.errors import LabError
 from stack.yamlfile import read_yaml
 
 
@@ -24,9 +25,17 @@ class Solution:
 
 def solution(entry: Entry) -> Solution:
     content = read_yaml(entry.solution)
-    return Solution(
-        parse_answers(entry.lab, content["predictions"]), content["exercises"], content.get("mistakes", {})
-    )
+    if not isinstance(content, dict):
+        raise LabError(f"{entry.solution} must have the keys `predictions` and `exercises`.")
+    lab, exercises = entry.lab, content.get("exercises") or {}
+    predictions = parse_answers(lab, content.get("predictions"))
+    lacking = [
+        question.id for question in lab.questions if question.points and question.id not in predictions
+    ]
+    lacking += [exercise.id for exercise in lab.exercises if exercise.id not in exercises]
+    if lacking:
+        raise LabError(f"{entry.solution.name} has no answer to {', '.join(lacking)}.")
+    return Solution(predictions, exercises, content.get("mistakes", {}))
 
 
 def check_call(exercise_id: str) -> str:
@@ -34,7 +43,13 @@ def check_call(exercise_id: str) -> str:
 
 
 def learner_edition(entry: Entry) -> NotebookNode:
-    return nbformat.read(entry.notebook, as_version=4)
+    """Without outputs: an author's own would hand out what they predicted and observed."""
+    notebook = nbformat.read(entry.notebook, as_version=4)
+    notebook.metadata.pop("widgets", None)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.outputs, cell.execution_count = [], None
+    return notebook
 
 
 def solved_edition(entry: Entry) -> NotebookNode:
@@ -52,7 +67,8 @@ def solved_edition(entry: Entry) -> NotebookNode:
         for exercise in lab.exercises:
             if check_call(exercise.id) in cell.source:
                 cell.source = f"{solved.exercises[exercise.id].rstrip()}\n\n\n{check_call(exercise.id)}"
-                cells.append(_outcome_cell(exercise.id, exercise_outcome(passed=True)))
+                if exercise.check:
+                    cells.append(_outcome_cell(exercise.id, exercise_outcome(passed=True)))
         for question in lab.questions:
             if f'lab.reveal("{question.id}"' in cell.source and question.points:
                 answer = solved.predictions[question.id]

@@ -82,7 +82,7 @@ class Exercise:
     id: str  # Also the name of the variable or function that holds the answer in the notebook.
     title: str
     takes: Takes
-    check: Callable[[Any, Trial], None]
+    check: Callable[[Any, Trial], None] | None = None  # None when only the instructor has it.
     hints: Sequence[str]
     points: int = 3
 
@@ -91,7 +91,9 @@ def judge(exercise: Exercise, answer: Any, student: str | None = None) -> Verdic
     trial = Trial(student)
     try:
         with trial.cleanup:
-            exercise.check(_handed_in(exercise, answer, trial), trial)
+            handed_in = _handed_in(exercise, answer, trial)
+            if exercise.check:
+                exercise.check(handed_in, trial)
     except _Failed:
         pass
     except AnswerRaised as error:

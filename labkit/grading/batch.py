@@ -1,14 +1,15 @@
 """Grades a class: chooses the sandbox, and keeps every processor busy with the next notebook."""
 
+import hashlib
 import importlib.util
 import subprocess
 import sys
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from pathlib import Path
 
-from labkit.course.catalog import NOTEBOOKS, Entry
+from labkit.course.catalog import NOTEBOOKS, Entry, course_order, entries, own_entries
 from labkit.errors import LabError
 from labkit.grading.intake.students import Submission
 from labkit.grading.intake.work import Work
@@ -19,9 +20,20 @@ from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.spawned import Spawned
+from labkit.grading.worker.labs import packed, unpacked
 
 
-def open_sandbox(limits: Limits, hidden: Iterable[Path], *, own_work: bool) -> Sandbox:
+def gradable_labs(own_folder: Path | None) -> dict[str, Entry]:
+    """An instructor's labs are loaded now, so that a fault in one stops the run before it starts."""
+    own = own_entries(own_folder) if own_folder else {}
+    for entry in own.values():
+        if entry.lab and not entry.notebook.exists():
+            raise LabError(f"{entry.own_module} has no notebook {entry.notebook.name} beside it.")
+        unpacked(packed(entry, private=True))
+    return entries() | own
+
+
+def open_sandbox(limits: Limits, hidden: Iterable[Path], own_work: bool) -> Sandbox:
     try:
         _compile_once()
         return Bubblewrap(limits, [NOTEBOOKS, *hidden])
@@ -39,50 +51,61 @@ def open_sandbox(limits: Limits, hidden: Iterable[Path], *, own_work: bool) -> S
 
 def grade(
     submissions: Sequence[Submission], labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox,
-    memory: Memory, jobs: int, advance: Callable[[float], None],
+    memory: Memory, jobs: int, shard: tuple[int, int] = (1, 1),
+    advance: Callable[[float], None] = lambda share: None,
 ) -> Results:  # fmt: skip
-    """`advance` is told what share of a student has just been finished."""
+    """`advance` is told what share of the work has just been finished."""
     warnings.filterwarnings("ignore", module="<cell>")  # About a learner's syntax, as it is parsed.
-    marker, rows = Marker(labs, rubric, sandbox, memory), []
+    ours = submissions[shard[0] - 1 :: shard[1]]
+    rows = _mark_all(ours, labs, rubric, Marker(labs, rubric, sandbox, memory), jobs, advance)
+    counted = [
+        labs[lab].lab for lab in sorted(rubric.labs or {r.lab for r in rows if r.lab}, key=course_order)
+    ]
+    everyone = [submission.student.id for submission in submissions]
+    return Results(
+        title=rubric.title,
+        batch=hashlib.sha256(f"{everyone} {rubric.model_dump_json()}".encode()).hexdigest()[:16],
+        shard=shard,
+        labs={lab.id: LabFacts(title=lab.title, max_score=rubric.max_score(lab)) for lab in counted},
+        students=[submission.student for submission in ours],
+        rows=sorted(rows, key=lambda row: (row.student, row.lab)),
+    )
+
+
+def _mark_all(
+    submissions: Sequence[Submission], labs: Mapping[str, Entry], rubric: Rubric, marker: Marker, jobs: int,
+    advance: Callable[[float], None],
+) -> list[Row]:  # fmt: skip
+    rows: list[Row] = []
     running: dict[Future[Row], float] = {}
 
-    def collect() -> None:
-        for future in wait(running, return_when=FIRST_COMPLETED).done:
-            rows.append(future.result())
-            advance(running.pop(future))
+    def collect_down_to(most: int) -> None:
+        while len(running) > most:
+            for future in wait(running, return_when=FIRST_COMPLETED).done:
+                rows.append(future.result())
+                advance(running.pop(future))
 
     with ThreadPoolExecutor(jobs) as pool:
         try:
             for submission in submissions:  # Read as they are needed, so memory does not grow with the class.
                 student, work = submission.student, Work(submission.files, labs)
                 counted = [lab_id for lab_id in work.labs if rubric.covers(lab_id)]
-                rows += [
-                    Row(student=student.id, lab="", status="error", max_score=0, notes=[problem])
-                    for problem in work.problems
-                ]
                 for lab_id in counted:
-                    running[pool.submit(marker.row, student, work, lab_id)] = 1 / len(counted)
-                advance(0 if counted else 1)
-                while len(running) > jobs:
-                    collect()
-            while running:
-                collect()
+                    running[pool.submit(marker.row, student, work, lab_id)] = (
+                        1 / len(counted) / len(submissions)
+                    )
+                if work.problems:
+                    rows.append(
+                        Row(student=student.id, lab="", status="error", max_score=0, notes=work.problems)
+                    )
+                advance(0 if counted else 1 / len(submissions))
+                collect_down_to(jobs)
+            collect_down_to(0)
         except BaseException:
-            marker.interrupted.set()
             pool.shutdown(wait=False, cancel_futures=True)
-            sandbox.close()
+            marker.interrupt()
             raise
-    return Results(
-        title=rubric.title,
-        labs=dict(_facts(rubric.labs or {row.lab for row in rows if row.lab}, labs, rubric)),
-        students=[submission.student for submission in submissions],
-        rows=sorted(rows, key=lambda row: (row.student, row.lab)),
-    )
-
-
-def _facts(ids: Iterable[str], labs: Mapping[str, Entry], rubric: Rubric) -> Iterator[tuple[str, LabFacts]]:
-    for lab in (labs[lab_id].lab for lab_id in sorted(ids)):
-        yield lab.id, LabFacts(title=lab.title, max_score=rubric.max_score(lab))
+    return rows
 
 
 def _compile_once() -> None:

@@ -12,6 +12,7 @@ from labkit.course.exercises import Step
 
 # "review" has a score and a reason to look at it. "error" has no score, so it never reads as a zero.
 Status = Literal["graded", "review", "missing", "error"]
+MARKS_FILE = "marks.json"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
@@ -77,6 +78,7 @@ class LabFacts(BaseModel):
 class Results(BaseModel):
     version: Literal[1] = 1
     title: str
+    batch: str  # The same for every shard of one class under one rubric.
     shard: tuple[int, int] = (1, 1)
     labs: dict[str, LabFacts]  # The rubric's, or else every lab that someone handed in.
     students: list[Student]

@@ -127,6 +127,10 @@ class Session:
     def check(self, name: str, answer: Any) -> None:
         exercise = self._lab.exercise(name)
         verdict = judge(exercise, answer)
+        if exercise.check is None and not verdict.steps:
+            note = views.text("Your instructor marks this one. Save the notebook before you submit it.")
+            self._show(views.card(f"Handed in: {exercise.title}", note))
+            return
         self._passed[name] = verdict.passed
         self._show(panels.verdict_panel(exercise, verdict))
         if not self._given:  # A run that was handed its answers leaves the workspace as it found it.

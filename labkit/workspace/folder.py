@@ -32,6 +32,7 @@ class _Manifest(BaseModel):
 
     version: Literal[1] = 1
     notebooks: dict[str, _Written] = {}
+    modules: dict[str, str] = {}
 
 
 class Workspace:
@@ -57,6 +58,8 @@ class Workspace:
 
     def reset(self, entry: Entry, exercise_id: str | None = None) -> Path:
         """Put back one exercise's starter, or a whole lab. Returns the folder that holds the old work."""
+        if entry.own_module:
+            raise LabError(f"Lab {entry.id} is your instructor's. Take a new copy of it from the handout.")
         path, edition = self.folder / entry.notebook.name, learner_edition(entry)
         if not path.exists():
             raise LabError(f"There is no {path}. Name your workspace with --dir.")
@@ -82,6 +85,8 @@ class Workspace:
         if merging and before:
             solved = before.solved
         edition = solved_edition(entry) if solved else learner_edition(entry)
+        if entry.own_module and not self._install_module(entry.own_module):
+            return "left alone"
         if not path.exists():
             self._write(path, edition, edition, solved)
             return "written"
@@ -106,10 +111,24 @@ class Workspace:
         )
         return "merged"
 
+    def _install_module(self, source: Path) -> bool:
+        """An instructor's lab needs its module beside it."""
+        path, content = self.folder / source.name, source.read_bytes()
+        ours = (digest(content), self._manifest.modules.get(path.name))
+        if path.exists() and digest(path.read_bytes()) not in ours:
+            return False
+        write_atomically(path, content)
+        self._manifest.modules[path.name] = digest(content)
+        self._save_manifest()
+        return True
+
     def _write(self, path: Path, notebook: dict[str, Any], edition: dict[str, Any], solved: bool) -> None:
         write_atomically(path, encode(notebook))
         written = _Written(file=digest(encode(edition)), cells=fingerprints(edition["cells"]), solved=solved)
         self._manifest.notebooks[path.name] = written
+        self._save_manifest()
+
+    def _save_manifest(self) -> None:
         self._manifest_path.parent.mkdir(exist_ok=True)
         write_atomically(self._manifest_path, self._manifest.model_dump_json(indent=1).encode())
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import nbformat
 
 from labkit import views
-from labkit.course.catalog import NOTEBOOKS, Entry, entries
+from labkit.course.catalog import NOTEBOOKS, Entry, entries, handed_out
 from labkit.errors import LabError
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger, write_atomically
@@ -15,7 +15,7 @@ START_PAGE = "start_here.ipynb"
 
 
 def overview(workspace: Path) -> views.View:
-    rows = [_row(workspace, entry) for entry in entries().values()]
+    rows = [_row(workspace, entry) for entry in (entries() | handed_out(workspace)).values()]
     return views.prose("\n".join(["| Lab | Minutes | Predictions | Exercises | |", "|-|-|-|-|-|", *rows]))
 
 

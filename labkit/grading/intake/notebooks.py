@@ -23,6 +23,9 @@ class Cell:
     number: int  # Counting every cell from 1, as an editor's status bar does. 0 is the handout's own.
     source: str
 
+    def mentions(self, name: str) -> bool:
+        return bool(re.search(rf"\b{re.escape(name)}\b", self.source))
+
     def __str__(self) -> str:
         first_line = readable(self.source.partition("\n")[0][:60])
         return f"{f'Cell {self.number}' if self.number else 'The opening cell'} (`{first_line}`)"

@@ -47,6 +47,9 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
         found = [one for path in paths for one in _merged(_in_path(path, labs, [out], len(paths) == 1))]
     if not found:
         raise LabError(f"{', '.join(map(str, paths))} holds no notebook to grade.")
+    # An LMS's number means the same student in every download. A folder's name need not.
+    numbered = [one for one in found if one.student.canvas_id or one.student.moodle_id]
+    found = _merged(numbered) + [one for one in found if not (one.student.canvas_id or one.student.moodle_id)]
     if twice := [name for name, count in Counter(one.student.id for one in found).items() if count > 1]:
         raise LabError(
             f"Two of the paths hold a student called {twice[0]}. "
@@ -57,7 +60,7 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
 
 def _notebooks_side_by_side(paths: list[Path], labs: Mapping[str, Entry]) -> list[Submission]:
     files, folder = list(map(single, paths)), paths[0].resolve().parent
-    if any(map(_from_lms, files)) or not _is_workspace(files, labs):
+    if not _is_workspace(files, labs):
         return _class_of(files)
     ledgers = in_folder(ledger) if (ledger := folder / ".labkit" / "ledger").is_dir() else []
     name = _stem(files[0]) if len(files) == 1 else tidy(folder.name)
@@ -72,11 +75,11 @@ def _in_path(
         name, files = tidy(path.resolve().name), in_folder(path, left_out)
     elif single(path).kind == "zip":
         name, files = _stem(single(path)), in_zip(path, path.name, MAX_CLASS_BYTES)
-        if len(inner := _unwrapped(files)) and (any(map(_from_lms, inner)) or not _is_workspace(inner, labs)):
+        if not _is_workspace(inner := _unwrapped(files), labs):
             files = inner
     else:
         return _class_of([single(path)])
-    if any(map(_from_lms, files)) or not _is_workspace(files, labs):
+    if not _is_workspace(files, labs):
         return _class_of(files)
     own_work = alone and path.is_dir()
     return [Submission(Student(id=name, name=name, roster_id=None if own_work else name), files)]
@@ -97,6 +100,8 @@ def _is_workspace(files: list[File], labs: Mapping[str, Entry]) -> bool:
     if on_top and any(file.path.parts[0] == ".labkit" for file in files):
         return True
     if not on_top or len(on_top) < len(notebooks) or any(file.kind == "zip" for file in on_top):
+        return False
+    if all(map(_from_lms, on_top)):
         return False
     seen = set()
     for file in on_top:

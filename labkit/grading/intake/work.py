@@ -48,6 +48,8 @@ class Work:
         self.problems: list[str] = []  # With files that might have been any lab.
         self.strays: list[str] = []  # Sound notebooks that are no lab.
         self._known, self._zips_left, self._bytes_left = labs, MAX_ZIPS, MAX_STUDENT_BYTES
+        if any(file.path.parts[0] == ".labkit" for file in files):  # A zip in a workspace is its own past.
+            files = [file for file in files if file.kind != "zip"]
         self._files = list(self._expanded(files))
         found = [file for file in self._files if file.kind == "ipynb"]
         if len(found) > MAX_NOTEBOOKS:
@@ -58,7 +60,7 @@ class Work:
         for file in self._files:
             if file.path.parts[-3:-1] == LEDGER_FOLDER.parts and file.kind == "json":
                 self._take_ledger(file)
-        if not (self.labs or self.problems):
+        if files and not (self.labs or self.problems):
             names = ", ".join(file.path.name for file in self._files[:5]) or "nothing"
             self.problems += self.strays or [f"There is no notebook (.ipynb) here, only: {names}."]
 

@@ -1,6 +1,5 @@
 """Runs one notebook's cells, and has each answer that they hand in judged in another process."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -55,7 +54,7 @@ class Examination:
             self._kernel.close()
             self._dismiss_judge()
         for name in exercises:
-            broken = [trouble for cell, trouble in self._troubles.items() if _mentions(cell, name)]
+            broken = [trouble for cell, trouble in self._troubles.items() if cell.mentions(name)]
             if broken and name not in self._outcomes:
                 self._outcomes[name] = _failed(f"Reading `{name}`", broken[-1], "A cell that runs to its end")
         return Findings(outcomes=self._outcomes, troubles=[self._troubles[c] for c in sorted(self._troubles)])
@@ -63,7 +62,7 @@ class Examination:
     def _run(self, cell: Cell, handout: Handout, exercises: Sequence[str]) -> str | None:
         """Returns the name of the exception that the cell raised."""
         # Past the notebook's time, cells that may hold an answer get as much again.
-        allowed = self._limits.notebook_seconds * (1 + any(_mentions(cell, name) for name in exercises))
+        allowed = self._limits.notebook_seconds * (1 + any(cell.mentions(name) for name in exercises))
         if self._kernel.seconds > allowed:
             self._troubles[cell] = f"{cell} was not run: the notebook had used up its {allowed:g} s."
             return None
@@ -125,7 +124,7 @@ class Examination:
                 return _failed(f"Calling `{name}`", f"It {stopped}.", "A result")
             request = {"raised": called.raised} if called.raised else {"returned": called.returned}
         if "broke" in reply:
-            return _in_doubt(name, f"raised {reply['broke']}")
+            return _in_doubt(name, reply["broke"])
         steps = [Step(**step) for step in reply["steps"]]
         if failed := next((step for step in steps if not step.ok), None):
             return _failed(failed.tried, failed.got, failed.wanted)
@@ -137,14 +136,10 @@ class Examination:
         self._judge = None
 
 
-def _mentions(cell: Cell, name: str) -> bool:
-    return bool(re.search(rf"\b{re.escape(name)}\b", cell.source))
-
-
 def _failed(tried: str, got: str, wanted: str) -> Outcome:
     return Outcome(failure=Step(False, readable(tried), readable(got), readable(wanted)))
 
 
 def _in_doubt(name: str, what: str) -> Outcome:
     step = Step(False, f"Checking `{name}`", f"The check {what}.", "An answer of the shape that is asked for")
-    return Outcome(failure=step, doubt=f"The check of {name} {what} on this answer.")
+    return Outcome(failure=step, doubt=f"The check of {name} {what}.")

@@ -12,7 +12,6 @@ from pydantic import BaseModel, JsonValue
 from labkit.course.catalog import Entry
 from labkit.course.editions import solved_edition
 from labkit.course.questions import Sentence
-from labkit.errors import LabError
 from labkit.grading.intake.notebooks import Cell, code_cells
 from labkit.grading.intake.work import Attempt, Work
 from labkit.grading.marking import scoring
@@ -20,11 +19,12 @@ from labkit.grading.marking.examination import Examination, Findings
 from labkit.grading.marking.kernel import GraderFault, Kernel
 from labkit.grading.marking.memory import Memory
 from labkit.grading.marking.plan import Handout, plan
-from labkit.grading.results import Row, Student
+from labkit.grading.results import Row, Student, readable
 from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import Stopped, Watched
 from labkit.grading.worker.labs import packed
+from stack.errors import StackError
 
 MAX_ATTEMPTS = 5
 
@@ -43,30 +43,45 @@ class Truths(BaseModel):
 
 class Marker:
     def __init__(self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, memory: Memory) -> None:
-        self.interrupted = threading.Event()
+        self._interrupted = threading.Event()
         self._labs, self._rubric, self._sandbox, self._memory = labs, rubric, sandbox, memory
         self._handout = cache(lambda lab_id: Handout.of(labs[lab_id]))
         self._truths: dict[str, Truths | str] = {}
         self._observing = {lab_id: threading.Lock() for lab_id in labs}
 
+    def interrupt(self) -> None:
+        self._interrupted.set()
+        self._sandbox.close()
+
     def row(self, student: Student, work: Work, lab_id: str) -> Row:
-        lab, handed_in = self._labs[lab_id].lab, work.labs[lab_id]
-        row = Row(student=student.id, lab=lab_id, status="error", max_score=self._rubric.max_score(lab))
-        row.notes = list(handed_in.problems)
-        if not handed_in.attempts:
+        most = self._rubric.max_score(self._labs[lab_id].lab)
+        row = Row(
+            student=student.id, lab=lab_id, status="error", max_score=most, notes=work.labs[lab_id].problems
+        )
+        try:
+            return (
+                self._marked(row.model_copy(deep=True), student, work) if work.labs[lab_id].attempts else row
+            )
+        except (StackError, OSError):  # The sandbox or the --out folder is gone, and that is so for everyone.
+            raise
+        except Exception as error:
+            row.notes.insert(
+                0, readable(f"The grader failed on this notebook. {type(error).__name__}: {error}")
+            )
             return row
+
+    def _marked(self, row: Row, student: Student, work: Work) -> Row:
+        lab_id = row.lab
+        lab, handed_in = self._labs[lab_id].lab, work.labs[lab_id]
         # Two copies of the same code are one attempt, and an untouched one is tried last.
         plans = {tuple(plan(self._handout(lab_id), one.cells)): one for one in handed_in.attempts}
         tried = sorted(plans.items(), key=lambda item: not item[0])[:MAX_ATTEMPTS]
-        try:
-            examined = [(self._examine(student, work, lab_id, one, list(cells)), one) for cells, one in tried]
-        except GraderFault as fault:
-            row.notes.append(f"{fault} Grade again.")
-            return row
+        examined = [(self._examine(student, work, lab_id, one, list(cells)), one) for cells, one in tried]
         findings, best = max(examined, key=lambda item: scoring.points(lab, item[0]))
         answers, impossible = scoring.predictions_made(lab, handed_in)
         predicted = any(q.id in answers and not isinstance(q, Sentence) for q in lab.questions)
-        truths = self._truths_of(lab_id) if predicted else Truths(observed={})
+        solvable = self._labs[lab_id].solution.exists() or self._rubric.prediction_rule(lab_id) == "accuracy"
+        truths = self._truths_of(lab_id) if predicted and solvable else Truths(observed={})
         doubts = [outcome.doubt for outcome in findings.outcomes.values() if outcome.doubt]
         if len(plans) > MAX_ATTEMPTS:
             doubts.append(f"Only {MAX_ATTEMPTS} of {len(plans)} different attempts were graded.")
@@ -97,7 +112,7 @@ class Marker:
             with self._sandbox.room() as start:
                 examination = Examination(Kernel(start, learner, limits), start, judge, limits)
                 findings = examination.conduct(cells, handout, [item.id for item in entry.lab.exercises])
-            if self.interrupted.is_set():  # Its processes were killed from outside, which is no finding.
+            if self._interrupted.is_set():  # Its processes were killed from outside, which is no finding.
                 raise GraderFault("Grading was interrupted.")
             return findings
 
@@ -111,7 +126,7 @@ class Marker:
             if lab_id not in self._truths:
                 try:
                     self._truths[lab_id] = self._observe(self._labs[lab_id])
-                except (GraderFault, LabError) as error:
+                except (GraderFault, StackError) as error:
                     self._truths[lab_id] = (
                         f"Predictions could not be compared with the solved edition. {error}"
                     )

@@ -16,7 +16,7 @@ def grades_csv(results: Results) -> bytes:
         for row in standing.rows:
             counts = [
                 sum(mark.passed for mark in row.exercises),
-                sum(mark.said is not None for mark in row.predictions),
+                sum(mark.said is not None and not mark.free_text for mark in row.predictions),
                 sum(bool(mark.right) for mark in row.predictions),
             ]
             lines.append([
@@ -32,7 +32,22 @@ def as_text(value: str) -> str:
     return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] == "\t" else value
 
 
-def encoded(lines: Iterable[Sequence[object]], delimiter: str = ",") -> bytes:
+def encoded(lines: Iterable[Sequence[object]]) -> bytes:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(lines)
+    csv.writer(text).writerows(lines)
     return text.getvalue().encode()
+
+
+def canvas_csv(results: Results) -> bytes:
+    """Canvas matches by ID, then by login, then by name. A blank would erase a grade, so it has no row."""
+    most = sum(lab.max_score for lab in results.labs.values())
+    lines = [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", as_text(results.title)],
+        ["Points Possible", "", "", "", "", number(most)],
+    ]
+    for standing in results.standings:
+        if standing.score is not None:
+            name, canvas_id = standing.student.name, standing.student.canvas_id or ""
+            login = "" if canvas_id else standing.student.roster_id or ""
+            lines.append([as_text(name), canvas_id, "", as_text(login), "", number(standing.score)])
+    return encoded(lines)

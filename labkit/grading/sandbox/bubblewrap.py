@@ -68,6 +68,10 @@ class Bubblewrap:
         """Yields a way to start processes that share a loopback, and nothing else."""
         with self._request(self._control) as room:
             yield lambda: self._start(room)
+        if self._process.poll() is not None:  # Whatever was running did not die by its own doing.
+            raise LabError(
+                f"The sandbox ended ({self._last_words()}). The same command carries on from here."
+            )
 
     def close(self) -> None:
         if self._process.poll() is None:

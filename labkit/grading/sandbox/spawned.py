@@ -1,23 +1,31 @@
 """Without a sandbox: ordinary processes, which works wherever Python does."""
 
+import itertools
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import psutil
 
+from labkit.errors import LabError
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import ENVIRONMENT, Watched
+
+_FIRST_UNUSED_USER = 61000
 
 
 class Spawned:
     confined = False
 
-    def __init__(self, limits: Limits) -> None:
+    def __init__(self, limits: Limits, *, as_strangers: bool = False) -> None:
+        """`as_strangers` needs root, and gives each process a user of its own."""
         self._limits = limits
+        self._users = itertools.count(_FIRST_UNUSED_USER) if as_strangers else None
+        self._closed = False
         self._running: set[Watched] = set()
 
     @contextmanager
@@ -26,15 +34,24 @@ class Spawned:
             yield lambda: self._start(cleanup)
 
     def close(self) -> None:
+        self._closed = True
         for worker in list(self._running):
             worker.kill()
 
     def _start(self, cleanup: ExitStack) -> Watched:
+        if self._closed:
+            raise LabError("Grading has ended.")
         scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lk", ignore_cleanup_errors=True))
+        environment = os.environ | ENVIRONMENT | {"TMPDIR": scratch}
+        identity: dict[str, Any] = {}
+        if self._users:
+            user = next(self._users)
+            os.chown(scratch, user, user)
+            environment["HOME"], identity = scratch, {"user": user, "group": user, "extra_groups": []}
         process = subprocess.Popen(
             [sys.executable, "-P", "-m", "labkit.grading.worker.serve"],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=scratch,
-            env=os.environ | ENVIRONMENT | {"TMPDIR": scratch, "IPYTHONDIR": scratch}, start_new_session=True,
+            env=environment, start_new_session=True, **identity,
         )  # fmt: skip
         assert process.stdin and process.stdout
         worker = Watched(psutil.Process(process.pid), process.stdout, process.stdin, self._limits)

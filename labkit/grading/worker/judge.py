@@ -15,6 +15,8 @@ class Judge:
         self._exchange, self._lab, self._student = exchange, unpacked(lab), student
 
     def judge(self, exercise: str, answer: dict[str, Any]) -> dict[str, Any]:
+        if self._lab.exercise(exercise).check is None:
+            return {"broke": "is only in the instructor's folder"}
         if "data" in answer:
             handed_in = answer["data"]
         elif "function" in answer:
@@ -24,7 +26,7 @@ class Judge:
         try:
             verdict = judge(self._lab.exercise(exercise), handed_in, self._student)
         except Exception as error:
-            return {"broke": type(error).__name__}  # Its text might quote a private check.
+            return {"broke": f"raised {type(error).__name__}"}  # Its text might quote a private check.
         return {"steps": [asdict(step) for step in verdict.steps]}
 
     def _call(self, *arguments: Any) -> Any:

@@ -14,6 +14,7 @@ from traitlets.config import Config
 
 import labkit
 from labkit.course.exercises import as_json
+from labkit.grading.results import readable
 from labkit.grading.worker.labs import unpacked
 from labkit.grading.worker.stand_in import StandIn
 from labkit.notebook.kernel import bypass_proxy_for_loopback
@@ -93,4 +94,4 @@ class Learner:
 
 
 def _described(error: BaseException) -> list[str]:
-    return [type(error).__name__, shorten(error, 1000)]
+    return [type(error).__name__, readable(shorten(error, 1000))]

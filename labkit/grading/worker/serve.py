@@ -2,7 +2,11 @@
 
 import json
 import os
+import threading
+from contextlib import suppress
 from typing import IO, Any
+
+import psutil
 
 from labkit.grading.worker.judge import Judge
 from labkit.grading.worker.learner import Learner
@@ -32,7 +36,15 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
         reply = getattr(worker, request.pop("do"))(**request)
 
 
+def _end_with_the_grader() -> None:
+    """Without a sandbox, nothing else would end a looping cell once the grader is killed."""
+    with suppress(psutil.Error):
+        psutil.Process(os.getppid()).wait()
+    os._exit(1)
+
+
 if __name__ == "__main__":
+    threading.Thread(target=_end_with_the_grader, daemon=True).start()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)

@@ -1,0 +1,35 @@
+"""Reads the CSV files that instructors hand us, as a spreadsheet may have saved them."""
+
+import csv
+import io
+from collections.abc import Callable
+from pathlib import Path
+
+from labkit.errors import LabError
+
+MAX_TABLE_BYTES = 50 * 2**20
+Table = list[list[str]]
+
+
+def read_table(path: Path, begins_here: Callable[[Table], bool], wanted: str) -> Table:
+    """The header and the rows under it. Empty rows, and a title above the header, are dropped."""
+    if path.stat().st_size > MAX_TABLE_BYTES:
+        raise LabError(f"{path} is over {MAX_TABLE_BYTES // 2**20} MB, the limit for a CSV file.")
+    try:
+        text = path.read_bytes().decode("utf-8-sig")
+        for separator in ",;\t":
+            lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
+            rows = [cells for line in lines if any(cells := [cell.strip() for cell in line])]
+            for top in range(min(len(rows), 20)):
+                if begins_here(rows[top:]):
+                    return [row + [""] * (len(rows[top]) - len(row)) for row in rows[top:]]
+    except UnicodeDecodeError:
+        raise LabError(f"{path} is not UTF-8 text. Save it again as CSV UTF-8.") from None
+    except csv.Error as error:
+        raise LabError(f"{path} is not a CSV file: {error}.") from None
+    raise LabError(f"{path} is not {wanted}.")
+
+
+def column(header: list[str], name: str) -> int | None:
+    names = [" ".join(cell.replace("_", " ").casefold().split()) for cell in header]
+    return names.index(name) if name in names else None

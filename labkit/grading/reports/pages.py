@@ -1,0 +1,41 @@
+"""A feedback page for each student and one report on the class. Each is one file, with no script."""
+
+import statistics
+from collections.abc import Mapping
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from labkit import views
+from labkit.grading.reports import insights
+from labkit.grading.results import Results, Standing, number
+from labkit.views.base import STYLE
+
+_TEMPLATES = Environment(
+    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True,
+    lstrip_blocks=True,
+)  # fmt: skip
+_TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
+_TEMPLATES.globals["view_style"] = STYLE
+
+
+def feedback_page(results: Results, standing: Standing) -> bytes:
+    return _TEMPLATES.get_template("feedback.html").render(results=results, standing=standing).encode()
+
+
+def class_report(results: Results, file_names: Mapping[str, str]) -> bytes:
+    percents = [standing.percent for standing in results.standings if standing.percent is not None]
+    page = _TEMPLATES.get_template("class.html").render(
+        results=results,
+        file_names=file_names,
+        median=statistics.median(percents) if percents else None,
+        scored=len(percents),
+        to_look_at=[
+            row for one in results.standings for row in one.rows if row.status in ("error", "review")
+        ],
+        distribution=insights.distribution(results),
+        exercises=insights.hardest_exercises(results),
+        predictions=insights.surprises(results),
+        free_text=insights.free_text(results),
+    )
+    return page.encode()
