@@ -16,7 +16,7 @@ from stack.errors import StackError
 
 Json = dict[str, Any]
 SIGNING_ALGORITHMS = ("ES256", "EdDSA")
-_PUBLIC_ALGORITHMS = [*SIGNING_ALGORITHMS, "ES384", "ES512", "RS256", "RS384", "RS512", "PS256"]
+PUBLIC_ALGORITHMS = [*SIGNING_ALGORITHMS, "ES384", "ES512", "RS256", "RS384", "RS512", "PS256"]
 _PUBLIC_MEMBERS = ("kty", "crv", "x", "y", "kid")
 MAX_SIGNATURES = MAX_KEYS = 16
 _PLAIN_WORDS = {
@@ -106,7 +106,7 @@ def _verifies(signature: Any, payload: str, key: Any) -> bool:
         header = jwt.get_unverified_header(token)
         if header["kid"] != key["kid"]:
             return False
-        jwt.api_jws.decode(token, jwt.PyJWK(key, header["alg"]), _PUBLIC_ALGORITHMS)
+        jwt.api_jws.decode(token, jwt.PyJWK(key, header["alg"]), PUBLIC_ALGORITHMS)
     except (jwt.PyJWTError, LookupError, TypeError, ValueError, NotImplementedError):
         return False
     return True

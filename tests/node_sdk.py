@@ -15,17 +15,17 @@ PATIENCE_S = 120
 
 
 def a2a_js_folder(version=VERSION):
-    """A folder whose node_modules has @a2a-js/sdk. Skips without it, or fails under LABKIT_REQUIRE_TOOLS."""
+    """A folder whose node_modules has @a2a-js/sdk and Express, for its server. Skips if npm fails."""
     npm = shutil.which("npm")
     require(npm and shutil.which("node"), "node and npm are not installed")
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = cache / "a2a-gateway-lab" / f"a2a-js-sdk-{version}"
+    folder = cache / "a2a-gateway-lab" / f"a2a-js-sdk-{version}-express-5"
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder / "install.lock"):
         if not (folder / "installed").exists():
             options = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
             patience = ["--fetch-retries=0", "--fetch-timeout=30000"]
-            command = [npm, "install", *options, *patience, f"@a2a-js/sdk@{version}"]
+            command = [npm, "install", *options, *patience, f"@a2a-js/sdk@{version}", "express@5"]
             done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
             require(done.returncode == 0, f"npm could not install @a2a-js/sdk: {done.stderr[:300]}")
             (folder / "installed").touch()

@@ -69,7 +69,7 @@ def _holds(card: Card, keys: list[Json], headers: list[Json]) -> bool:
 
 
 def _named(keys: list[Json], headers: list[Json]) -> list[Json]:
-    wanted = [header.get("kid") for header in headers if header.get("alg") in cards._PUBLIC_ALGORITHMS]
+    wanted = [header.get("kid") for header in headers if header.get("alg") in cards.PUBLIC_ALGORITHMS]
     return [key for key in keys if "kid" in key and key["kid"] in wanted]
 
 

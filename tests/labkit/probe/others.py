@@ -72,11 +72,9 @@ def python_agent():
 
 @contextmanager
 def js_agent():
-    folder = a2a_js_folder()
-    require((folder / "node_modules/express").exists(), "Express is not installed beside @a2a-js/sdk")
     source = Path(__file__).with_name("js_agent.mjs").read_text()
     command = ["node", "--input-type=module", "--eval", source, str(WORK_S * 1000)]
-    with running(command, cwd=folder, stdout=subprocess.PIPE) as node:
+    with running(command, cwd=a2a_js_folder(), stdout=subprocess.PIPE) as node:
         yield f"http://127.0.0.1:{int(node.stdout.readline())}"
 
 

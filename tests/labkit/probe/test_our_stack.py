@@ -50,6 +50,14 @@ def test_the_gateway_leaves_the_top_level_url_pointing_at_the_agent(stack):
     assert evidence(report, "card-bypass").startswith(f"url is {stack.urls['agent']}")
 
 
+def test_a_buffer_policy_on_the_gateway_is_noticed(stack):
+    stack.load_config(stack.config.replace("a2a: {}", "buffer: { response: {} }\n      a2a: {}"))
+    try:
+        assert "stream-buffered" in ids(probe(stack.urls["gateway_a2a"], send=True))
+    finally:
+        stack.reset()
+
+
 def test_the_secured_profile_needs_its_authority_and_a_token(secured):
     url, ca = secured.urls["gateway_a2a"], secured.credentials.ca
     assert ids(probe(url)) == {"tls-untrusted"}
