@@ -1,0 +1,21 @@
+"""5.1: what a gateway sees, how it fails, and the ways around it."""
+
+from labkit.course import Lab
+from labkit.labs.gateway_setup import exercises, listeners, outages, reach, reloading
+
+LAB = Lab(
+    id="5.1",
+    title="Gateway setup",
+    minutes=40,
+    questions=[
+        *listeners.QUESTIONS,
+        *outages.QUESTIONS,
+        reach.BRAKE,
+        reach.STRANGER,
+        reloading.TYPO,
+        reach.BEHIND_A_GATEWAY,
+    ],
+    exercises=[exercises.WHAT_IS_DOWN, exercises.FIRST_CONFIG],
+    # The agent still retries a model that is down, but nobody waits for it.
+    stack={"services": exercises.SERVICES, "settings": exercises.NO_BACKOFF},
+)
