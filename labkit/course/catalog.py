@@ -24,6 +24,7 @@ _LAB_NAME = re.compile(r"[0-9]+\.[0-9]+_")
 @dataclass(frozen=True)
 class Entry:
     notebook: Path
+    own_module: Path | None = None  # Only an instructor's own lab has one. It is handed out too.
 
     @property
     def id(self) -> str:
@@ -36,11 +37,6 @@ class Entry:
     @property
     def bundled_module(self) -> str:
         return f"labkit.labs.{self.notebook.stem.partition('_')[2]}"
-
-    @property
-    def own_module(self) -> Path | None:
-        """The module of an instructor's own lab. It is handed out with the notebook."""
-        return None if self.notebook.parent == NOTEBOOKS else self.notebook.with_suffix(".py")
 
     @property
     def private_checks(self) -> Path:
@@ -73,7 +69,7 @@ def module_from(source: str, file_name: str) -> ModuleType:
 @cache
 def entries() -> dict[str, Entry]:
     """Every bundled lab by its id, in the course's order."""
-    return _in_order([path for path in NOTEBOOKS.glob("*.ipynb") if _LAB_NAME.match(path.name)])
+    return _in_order([Entry(path) for path in NOTEBOOKS.glob("*.ipynb") if _LAB_NAME.match(path.name)])
 
 
 def own_entries(folder: Path) -> dict[str, Entry]:
@@ -101,12 +97,12 @@ def course_order(lab_id: str) -> list[int]:
 def handed_out(folder: Path) -> dict[str, Entry]:
     """Never for a submission: loading one of these labs runs its module."""
     modules = [path for path in folder.resolve().glob("*.py") if _LAB_NAME.match(path.name)]
-    return _in_order([path.with_suffix(".ipynb") for path in modules])
+    return _in_order([Entry(path.with_suffix(".ipynb"), path) for path in modules])
 
 
-def _in_order(notebooks: list[Path]) -> dict[str, Entry]:
+def _in_order(labs: list[Entry]) -> dict[str, Entry]:
     found: dict[str, Entry] = {}
-    for entry in sorted(map(Entry, notebooks), key=lambda entry: course_order(entry.id)):
+    for entry in sorted(labs, key=lambda entry: course_order(entry.id)):
         if found.setdefault(entry.id, entry) is not entry:
             raise LabError(f"Two labs in {entry.notebook.parent} are numbered {entry.id}. Renumber one.")
     return found
