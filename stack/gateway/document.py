@@ -134,6 +134,9 @@ class Document(Section):
             found.append(Listener(only.name, bind.port, only.tls, routes, ("binds", position)))
         return found
 
+    def warning(self) -> str | None:
+        return None if self.listeners else "it has no `gateways`, so the gateway takes no requests"
+
     def conflicts(self) -> Iterator[tuple[Place, str]]:
         """What is wrong between sections that are each right on their own."""
         for index, route in enumerate(self.routes):

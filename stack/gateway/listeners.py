@@ -1,19 +1,29 @@
 """The ports that the gateway listens on, and how a new config changes them without a gap."""
 
 import asyncio
+import logging
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from typing import NamedTuple
 
-from aiohttp import web
+from aiohttp import http, web
 
 from stack.errors import StackError
 from stack.ports import bind
 from stack.service import Context
 
-IDLE_TIMEOUT_S = 120
+IDLE_TIMEOUT_S = 120  # Also ends a connection that never finishes its headers.
+
+
+def _quotes_no_request(record: logging.LogRecord) -> bool:
+    """aiohttp logs the line that it could not parse, and that line may hold a credential."""
+    return not (record.exc_info and isinstance(record.exc_info[1], http.HttpProcessingError))
+
+
+_logger = logging.getLogger("gateway.http")
+_logger.addFilter(_quotes_no_request)
 
 
 class Wanted(NamedTuple):
@@ -30,6 +40,7 @@ class _Open:
             lambda request: self.wanted.handler(request),  # Open connections follow a reload too.
             handler_cancellation=True,
             access_log=None,
+            logger=_logger,
             auto_decompress=False,
             keepalive_timeout=IDLE_TIMEOUT_S,
         )

@@ -1,6 +1,7 @@
 """The `regex` prompt guard. It matches spelling, never meaning."""
 
 import asyncio
+import itertools
 import time
 from collections.abc import Iterator
 from typing import Literal
@@ -12,7 +13,7 @@ from stack.gateway.schema import Regex, Section
 
 # Finding one match takes linear time, but finding them all can take longer, and each phone number is slow.
 TIME_LIMIT_S = 10
-_TURN_S = 0.01
+_SHORT_TEXT = 16_000
 
 
 class RegexRule(Section):
@@ -24,10 +25,12 @@ class RegexRule(Section):
     def mask(self) -> str:
         return pii.MASKS[self.builtin] if self.builtin else "<masked>"
 
-    def candidates(self, text: str) -> Iterator[tuple[int, int] | None]:
-        """The span of each match, and None for each near miss."""
+    def matches(self, text: str, deadline: float) -> Iterator[tuple[int, int]]:
+        _check(deadline)
         for found in (self.pattern or pii.SHAPES[str(self.builtin)]).finditer(text):
-            yield found.span() if self.builtin != "phoneNumber" or pii.is_phone_number(found[0]) else None
+            _check(deadline)
+            if self.builtin != "phoneNumber" or pii.is_phone_number(found[0]):
+                yield found.span()
 
 
 class RegexGuard(Section):
@@ -35,30 +38,26 @@ class RegexGuard(Section):
     rules: list[RegexRule]
 
     async def check(self, texts: list[Text]) -> str:
-        action, pace = "Allow", _Pace()
-        for text in texts:
-            for rule in self.rules:
-                value, kept, position = text.value, [], 0
-                for span in rule.candidates(value):
-                    if span and self.action == "reject":
-                        return "Reject"
-                    if span and span[0] < span[1]:
-                        kept += [value[position : span[0]], rule.mask]
-                        position = span[1]
-                    await pace.let_others_run()
-                if kept:
-                    action, text.value = "Mask", "".join(kept) + value[position:]
-                await pace.let_others_run()
+        # Each piece has a cost of its own, however short it is.
+        if sum(len(text.value) + 100 for text in texts) < _SHORT_TEXT:
+            return self._scan(texts)
+        return await asyncio.to_thread(self._scan, texts)  # So that other requests do not wait for this one.
+
+    def _scan(self, texts: list[Text]) -> str:
+        action, deadline = "Allow", time.monotonic() + TIME_LIMIT_S
+        for text, rule in itertools.product(texts, self.rules):
+            value, kept, position = text.value, [], 0
+            for start, end in rule.matches(value, deadline):
+                if self.action == "reject":
+                    return "Reject"
+                if start < end:
+                    kept += [value[position:start], rule.mask]
+                    position = end
+            if kept:
+                action, text.value = "Mask", "".join(kept) + value[position:]
         return action
 
 
-class _Pace:
-    def __init__(self) -> None:
-        self._started = self._turn_started = time.monotonic()
-
-    async def let_others_run(self) -> None:
-        if (now := time.monotonic()) - self._turn_started > _TURN_S:
-            if now - self._started > TIME_LIMIT_S:
-                raise processing_failed("prompt guard failed")
-            await asyncio.sleep(0)
-            self._turn_started = time.monotonic()
+def _check(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise processing_failed("prompt guard failed")

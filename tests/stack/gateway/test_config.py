@@ -48,7 +48,8 @@ def test_a_shipped_profile_has_nothing_to_warn_of(profile, variables):
 
 def test_every_problem_is_reported_with_its_line_and_the_nearest_key():
     text = (
-        "gateways:\n  default:\n    port: high\nroutes:\n  - policies:\n      cors:\n        alloworigin: []\n"
+        "gateways:\n  default:\n    port: high\nroutes:\n  - policies:\n"
+        "      cors:\n        alloworigin: []\n"
         "      extAuthz: {}\n      localRateLimit:\n        - fillInterval: 60\n"
     )
     lines = problem(text, {}).splitlines()
@@ -117,6 +118,7 @@ def test_a_bad_config_is_refused_with_its_cause(cause, variables):
 
 
 WARNED = {
+    "no `gateways`": "",
     "`streaming` is left out": policy(ai={"promptGuard": {"response": [{"regex": {"rules": []}}]}}),
     "`mode: optional` lets in": policy(jwtAuth=JWT | {"mode": "optional"}),
     "`https` is no variable": policy(transformations={"request": {"set": {"x-forwarded-proto": "https"}}}),
@@ -205,5 +207,6 @@ def test_junk_anywhere_either_loads_or_is_refused_with_a_line(variables, positio
 
 
 def test_validating_needs_no_server_libraries():
-    check = "import sys, stack.gateway.config; assert not {'aiohttp', 'phonenumbers', 'prompt_toolkit'} & set(sys.modules)"
+    heavy = {"aiohttp", "phonenumbers", "prompt_toolkit"}
+    check = f"import sys, stack.gateway.config; assert not {heavy} & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -59,7 +59,8 @@ def test_a_bucket_agrees_with_one_that_ticks_every_second(per_fill, spare, waits
             real.take(1)
             balance -= 1
         else:
-            pytest.raises(Refusal, real.take, 1)
+            with pytest.raises(Refusal):
+                real.take(1)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,8 @@ def test_a_denied_call_is_decided_from_the_body_and_spends_a_token(gateway):
     )
     expected = {
         "reason": "MCP", "protocol": "mcp", "mcp.method.name": "tools/call", "mcp.target": "tools",
-        "mcp.resource.type": "tool", "gen_ai.tool.name": "restart_service", "mcp.session.id": headers["mcp-session-id"],
+        "mcp.resource.type": "tool", "gen_ai.tool.name": "restart_service",
+        "mcp.session.id": headers["mcp-session-id"],
     }  # fmt: skip
     assert expected.items() <= gateway.logged.items()
     labels = {

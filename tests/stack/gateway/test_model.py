@@ -210,6 +210,12 @@ def test_a_pattern_that_would_backtrack_without_end_is_answered(gateway):
     assert [ask(gateway, "a" * 100_000 + end).status_code for end in ("!", "")] == [200, 403]
 
 
+def test_a_long_prompt_is_masked_to_its_end(gateway, backend):
+    load(gateway, {"request": [{"regex": {"rules": [{"builtin": "email"}]}}]})
+    ask(gateway, "é " * 50_000 + "ops@lab.example")
+    assert prompt(backend) == "é " * 50_000 + "<EMAIL_ADDRESS>"
+
+
 def test_a_rejected_answer_is_not_charged(gateway, backend):
     rejection = {"status": 502, "body": "withheld", "headers": {"set": {"x-why": "guard"}}}
     load(gateway, {"response": [NO_SECRETS | {"rejection": rejection}]}, limits=[bucket(1, type="tokens")])

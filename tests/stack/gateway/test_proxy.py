@@ -196,7 +196,7 @@ def test_a_client_that_waits_for_leave_to_send_gets_it(gateway, backend):
     [
         b"nonsense\r\n\r\n",
         b"GET / HTTP/1.1\r\nhost: a\r\nx-team: \xff\r\n\r\n",
-        b"GET / HTTP/1.1\r\nhost: a\r\nx-long: " + b"a" * 10_000 + b"\r\n\r\n",
+        b"GET / HTTP/1.1\r\nhost: a\r\nauthorization: Bearer hush" + b"a" * 10_000 + b"\r\n\r\n",
         b"POST / HTTP/1.1\r\nhost: a\r\ncontent-length: 1\r\ncontent-length: 2\r\n\r\nab",
         b"POST / HTTP/1.1\r\nhost: a\r\ntransfer-encoding: chunked\r\n\r\nzz\r\n",
     ],
@@ -208,6 +208,7 @@ def test_a_malformed_request_gets_400_and_goes_no_further(gateway, backend, sent
         client.sendall(sent)
         assert client.recv(12).endswith(b" 400")
     assert not backend.seen and gateway.get().status_code == 200
+    assert "hush" not in gateway.output
 
 
 @pytest.mark.anyio
