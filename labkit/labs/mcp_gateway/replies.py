@@ -1,0 +1,16 @@
+"""An MCP reply in one line, for a table or a check's feedback."""
+
+import json
+
+import httpx
+
+from labkit.views.base import shorten
+from labkit.wire import mcp
+
+
+def gist(reply: httpx.Response) -> str:
+    if problem := mcp.problem(reply):
+        return f"HTTP {reply.status_code}: {problem}"
+    if (result := mcp.reply(reply)["result"]).get("tools") is not None:
+        return f"{len(result['tools'])} tools: {', '.join(mcp.tool_names(reply))}"
+    return shorten(json.dumps(mcp.tool_result(reply)), 90)
