@@ -143,7 +143,7 @@ def check_failure_log(config: str, trial: Trial) -> None:
         lines = stack.access_log()[earlier:]
         got = json.dumps(lines[0]) if lines else "No line"
         if status < 400:
-            return trial.expect(not lines, tried, got, "No line")
+            return trial.expect(not lines, tried, "A line in the log" if lines else got, "No line")
         named = lines and (lines[0].get("team"), lines[0].get("path"), lines[0].get("http.status")) == (
             team,
             path,

@@ -18,24 +18,25 @@ _PORTS = [
     Option(
         "gateway_llm",
         "The gateway's model listener, :4000",
-        "This is the right port, and it leaves all three kinds.",
+        "The model listener is the right port, and it leaves all three kinds.",
     ),
     Option(
         "gateway_mcp",
         "The gateway's MCP listener, :3000",
-        "It is the wrong listener, but it is a listener. A refusal is recorded like any other request.",
+        "The MCP listener is the wrong one, but it is a listener. A refusal is recorded like any other "
+        "request.",
     ),
     Option(
         "ready",
         "The gateway's readiness port, :15021",
-        "The same process owns this port, but only to say that it is up. Requests to it pass through no "
+        "The gateway owns the readiness port, but only to say that it is up. Requests to it pass through no "
         "route.",
     ),
     Option(
         "model",
         "The model's own port, :11434",
-        "The gateway never saw the request. The model adds spans only to a trace that its caller began, and "
-        "this caller began none.",
+        "The gateway never sees a request to the model's own port. The model adds spans only to a trace "
+        "that its caller began, and this caller began none.",
     ),
 ]
 
@@ -93,9 +94,9 @@ DIRECT = Choice(
     ],
     observe=_logged,
     show=_show_direct,
-    explanation="The work shows, but **not who asked for it**. Look at the trace ids: no trace came in, so "
-    "the gateway began a new one for each call, and nothing joins them. Tool and model calls that belong to "
-    "no A2A request are a sign that someone has found the agent's own port.",
+    explanation="The work shows, but **not who asked for it**. These lines share a trace id, which the "
+    "agent made up, and no A2A line has it. A trace with tool and model calls but no A2A request is a sign "
+    "that someone has found the agent's own port.",
 )
 
 _KINDS = {"log": "Log lines in its trace", "counter": "Refusals counted", "trace": "Spans in its trace"}
@@ -104,7 +105,7 @@ RESTART = Several(
     id="evidence_after_a_restart",
     prompt="The refusal happens, and then the gateway is restarted. Which evidence of it can you still read?",
     options=[
-        Option("log", "Its log lines", "Each line left the process as soon as it was written."),
+        Option("log", "Its log lines", "Each log line left the process as soon as it was written."),
         Option(
             "counter",
             "Its count on /metrics",
@@ -157,7 +158,7 @@ ADDRESSES = Several(
         Option(
             "header",
             "The one in a request header",
-            "A header like this is recorded only if the config asks for it.",
+            "A header such as `x-customer` is recorded only if the config asks for it.",
         ),
         Option(
             "query",

@@ -143,7 +143,7 @@ SPANS = Several(
         Option(
             "front_door",
             "The gateway, for your colleague's request",
-            "The gateway relayed a 200, and saw nothing wrong in that.",
+            "To your colleague the gateway relayed a 200, and saw nothing wrong in that.",
         ),
         Option(
             "task",
@@ -158,20 +158,20 @@ SPANS = Several(
         Option(
             "model_listener",
             "The gateway, for the second model call",
-            "This is where the refusal began: the gateway answered 429 by itself.",
+            "The refusal began at the second model call, which the gateway answered by itself.",
         ),
         Option(
             "model",
             "The model, for the second model call",
-            "The model never received that call, so it has no span for it at all.",
+            "The model never received the second call, so it has no span for it at all.",
         ),
     ],
     observe=_failed_steps,
     show=views.waterfall,
     explanation="Find **the deepest error**: the ones above it are its consequences. Here it is a gateway "
     "span with nothing under it, so the request went no further. Compare the first model call, which has "
-    "the model's span beneath it. The trace also shows what the counter could not: one model call and one "
-    "tool call were already spent on an answer that never came.",
+    "the model's span beneath it. The trace also shows what the failure wasted: one model call and one tool "
+    "call were already spent on an answer that never came.",
 )
 
 QUESTIONS = [FRONT_DOOR, COUNTER, SPANS]

@@ -15,18 +15,18 @@ _CALLERS = [
     Option(
         "expired",
         "A token that expired an hour ago",
-        "Expiry is what limits the harm that a stolen token can do.",
+        "An hour is well past `exp`. Expiry is what limits the harm that a stolen token can do.",
     ),
     Option(
         "just_expired",
         "A token that expired five seconds ago",
-        "Clocks differ between machines, so the gateway allows 60 seconds past `exp`.",
+        "Clocks differ between machines, so this gateway allows 60 seconds past `exp`.",
     ),
     Option(
         "other_audience",
         "A token that the same issuer made for payroll",
-        "The signature is good, but `aud` names another service. Without this check, payroll could use its "
-        "callers' tokens here.",
+        "The payroll token's signature is good, but `aud` names another service. Without this check, "
+        "payroll could use its callers' tokens here.",
     ),
     Option(
         "edited",
@@ -36,12 +36,13 @@ _CALLERS = [
     Option(
         "stranger",
         "A good token for student-1",
-        "The gateway knows very well who this is. It is `authorization` that says no, and that is a 403.",
+        "The gateway knows very well who `student-1` is. It is `authorization` that says no, and that is a "
+        "403.",
     ),
     Option(
         "model_listener",
         "ops-admin's good token, sent to the model listener",
-        "Each route has its own policies. That one takes an API key, and a token is not on its list.",
+        "Each route has its own policies. The model's takes an API key, and a token is not on its list.",
     ),
 ]
 
@@ -67,9 +68,8 @@ WHICH_401 = Several(
     observe=lambda replies: [name for name, reply in replies.items() if reply.status_code == 401],
     show=_show_knocks,
     explanation='**401 means "I do not know who you are", and 403 means "I do, and you may not".** A fresh '
-    "token can cure the first, but the second needs a change of policy. Each 401's body names "
-    "the check that failed. Notice the token that had just expired: its real lifetime is a "
-    "minute longer than it says.",
+    "token can cure the first, but the second needs a change of policy. Each 401's body names the check "
+    "that failed. Notice the token that had just expired: its real lifetime is a minute longer than it says.",
 )
 
 

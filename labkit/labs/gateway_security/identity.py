@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Approval = tuple[httpx.Response, "DataFrame"]  # The last reply, and the audit rows that were added.
-Replays = dict[str, tuple[httpx.Response, Traffic]]
+Replays = dict[tuple[str, str | None], tuple[httpx.Response, Traffic]]  # By mode and identity header.
 
 
 def _approver(approval: Approval) -> str:
@@ -33,8 +33,8 @@ def _show_approval(title: str, approval: Approval) -> views.View:
 AUDIT_ROW = Choice(
     id="name_in_the_audit_row",
     prompt='You approve with a token for `ops-admin`, and give the rationale "Approved by ops-lead". '
-    "The cell does it first with the agent's setting off, as in 5.3, and then with it on. The "
-    "second time, what does the audit log hold as `approved_by`?",
+    "The cell does it first with the agent's setting off, as in 5.3, and then with it on. The second time, "
+    "what does the audit log hold as `approved_by`?",
     options=[
         Option(
             "ops-lead",
@@ -123,10 +123,10 @@ FORGED_AT_RAW_PORT = Choice(
     observe=lambda approval, _: _approver(approval),
     show=_show_raw_port,
     explanation="The row is false, and it looks just like a true one. The agent **believes** the header, "
-    "and the word *verified* in its name proves nothing. So the chain has one more link: **only the gateway "
-    "may be able to reach the agent's port**.\n\nNo gateway setting can fix this. In production it is the "
+    "and the word *verified* in its name proves nothing. So the chain has one more link: **the agent's port "
+    "must be closed to all but the gateway**.\n\nNo gateway setting can fix this. In production it is the "
     "job of a firewall or network policy, or of TLS in which the agent demands the gateway's certificate. "
-    "This lab has neither: its ports are closed to other machines, but open to every program on yours.",
+    "This lab has none of these: its ports are closed to other machines, but open to every program on yours.",
 )
 
 
@@ -140,25 +140,27 @@ def _stopped_by(reply: httpx.Response, traffic: Traffic) -> str:
 def _show_replays(replays: Replays) -> views.View:
     rows = [
         {
-            "settings": name,
+            "mode": mode,
+            "agent reads the header": "yes" if header else "no",
             "status": reply.status_code,
             "stopped by": _stopped_by(reply, traffic),
             "reply": shorten(a2a.answer(a2a.task(reply)), 70) if reply.is_success else reply.text,
         }
-        for name, (reply, traffic) in replays.items()
+        for (mode, header), (reply, traffic) in replays.items()
     ]
     return views.table(rows, mark=lambda row: row["stopped by"] == "nobody")
 
 
 OPTIONAL_MODE = Choice(
     id="optional_mode",
-    prompt="The mode is `optional`, and the transformation is still there. A caller sends the gateway a "
-    "question with **no token** and the header `x-verified-subject: ops-admin`. Who stops it?",
+    prompt="The mode is `optional`, and the transformation and the agent's setting are still on. A caller "
+    "sends the gateway a question with **no token** and the header `x-verified-subject: ops-admin`. Who "
+    "stops it?",
     options=[
         Option(
             "gateway",
             "The gateway, with a 401",
-            "That is `strict`, in the last row. `optional` checks a token only if there is one.",
+            "That is what `strict` does. `optional` checks a token only if there is one.",
         ),
         Option(
             "nobody",
@@ -171,10 +173,10 @@ OPTIONAL_MODE = Choice(
     observe=lambda replays: _stopped_by(*next(iter(replays.values()))),
     show=_show_replays,
     explanation="The gateway **forwarded a call that had no token**. The transformation removed the forged "
-    "header, and the agent refused a request with no name. The second row shows that this was the only "
-    "check left. A test that looks only for a 401 passes on the first row and on the third, so also ask "
-    "*who* answered.\n\nOn real agentgateway, **`optional` is what you get if you leave `mode` out**. The "
-    "lab's gateway refuses to load such a config.",
+    "header, and the agent refused a request with no name. The marked row shows that this was the only "
+    "check left. A test that looks only for a 401 cannot tell the first two rows apart, so also ask *who* "
+    "answered.\n\nOn real agentgateway, **`optional` is what you get if you leave `mode` out**. The lab's "
+    "gateway refuses to load such a config.",
 )
 
 VERDICT = Sentence(
