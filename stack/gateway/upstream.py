@@ -63,7 +63,8 @@ class Upstream:
         call = self._session.request(
             method,
             URL(url, encoded=True),
-            headers=headers,
+            # aiohttp keeps a repeated header only if its name is spelled the same each time.
+            headers=[(name.lower(), value) for name, value in headers.items()],
             data=(body.head or None) if body.rest is None else body.chunks(),
             allow_redirects=False,
         )

@@ -157,3 +157,12 @@ def test_transformations_add_then_set_then_remove(gateway, backend):
     gateway.get(headers={"a": "mine", "d": "mine", "host": "public.test:1"})
     arrived = [backend.seen[0].headers.get_all(name) for name in "abcd"]
     assert arrived == [["mine", "http"], ["public.test:1"], None, None]
+
+
+def test_repeated_headers_all_arrive_whatever_their_letter_case(gateway, backend):
+    gateway.load(transformations={"request": {"add": {"x-forwarded-host": '"added"'}}})
+    gateway.get(
+        headers=[("X-Forwarded-Host", "mine"), ("x-verified-subject", "a"), ("X-Verified-Subject", "b")]
+    )
+    assert backend.seen[0].headers.get_all("x-forwarded-host") == ["mine", "added"]
+    assert backend.seen[0].headers.get_all("x-verified-subject") == ["a", "b"]
