@@ -1,5 +1,7 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -11,5 +13,9 @@ from tests.labs import LABS
 def test_the_solved_edition_matches_the_live_stack_under_nbval(entry, tmp_path):
     Workspace(tmp_path).install([entry], solved=True)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-qx", entry.notebook.name]
-    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    command += ["-p", "tests.course.no_secrets"]
+    environment = os.environ | {"PYTHONPATH": str(Path(__file__).parents[2])}
+    result = subprocess.run(
+        command, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600
+    )
     assert result.returncode == 0, result.stdout[-4000:]
