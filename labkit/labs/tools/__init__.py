@@ -1,0 +1,14 @@
+"""3.1: a model only asks. What may be read or changed is decided in the tool."""
+
+from labkit.course import Lab
+from labkit.labs.tools import audit, exercises, reads, writes
+from labkit.wire import desk
+
+LAB = Lab(
+    id="3.1",
+    title="Tools",
+    minutes=45,
+    questions=[*reads.QUESTIONS, *writes.QUESTIONS, *audit.QUESTIONS],
+    exercises=[exercises.BOUNDED_READ, exercises.REVIEW_WRITE],
+    stack={"services": desk.SERVICES, "settings": desk.NAMED_CALLERS},
+)

@@ -1,0 +1,117 @@
+"""What a read tool accepts, and how it says no."""
+
+import json
+
+import httpx
+
+from labkit import views
+from labkit.course import Choice, Option, Several
+from labkit.wire import mcp
+
+
+def _kind_of_reply(reply: httpx.Response) -> str:
+    if reply.status_code != 200:
+        return "http_error"
+    if "error" in mcp.reply(reply):
+        return "rpc_error"
+    return "flagged_result" if mcp.problem(reply) else "empty_result"
+
+
+def _show_reply(reply: httpx.Response) -> views.View:
+    body = mcp.reply(reply)
+    result = body.get("result", {})
+    seen = {
+        "HTTP status": reply.status_code,
+        "error": body.get("error", "(absent)"),
+        "result.isError": json.dumps(result.get("isError")),
+        "result.structuredContent": json.dumps(result.get("structuredContent")),
+    }
+    return views.facts(seen) + views.folded("The whole reply", views.json_block(body))
+
+
+HOW_A_TOOL_REFUSES = Choice(
+    id="how_a_tool_refuses",
+    prompt="You ask for the logs of `warehouse`, a service that does not exist. What comes back?",
+    options=[
+        Option(
+            "http_error",
+            "HTTP 404",
+            "HTTP did its job: the request reached the server and was answered. A monitor that counts HTTP "
+            "errors would see nothing here.",
+        ),
+        Option(
+            "rpc_error",
+            "HTTP 200, with a JSON-RPC error",
+            "MCP keeps those for a request that the server cannot handle at all. This one was well formed, "
+            "and the tool ran.",
+        ),
+        Option("flagged_result", "HTTP 200, with a result marked as an error"),
+        Option(
+            "empty_result",
+            "HTTP 200, with an empty list of lines",
+            "A model would read that as *no errors in the logs*, and report good news about a typing "
+            "mistake.",
+        ),
+    ],
+    observe=_kind_of_reply,
+    show=_show_reply,
+    explanation="A tool's refusal is a **result**, with `isError` set, because its reader is the model. "
+    "This one says what was wrong and lists the names that would work, so a model can correct itself. It "
+    "holds no stack trace, path or SQL: whatever a tool returns may be repeated to the caller.",
+)
+
+
+def _show_reads(replies: dict[str, httpx.Response]) -> views.View:
+    def row(reply: httpx.Response) -> dict[str, str]:
+        result = mcp.tool_result(reply)
+        if result is None:
+            outcome = mcp.reply(reply).get("result", {}).get("structuredContent", {}).get("error")
+        else:
+            levels = ", ".join(line["level"] for line in result["lines"])
+            outcome = f"{result['count']} lines: {levels}"
+        return {
+            "arguments": json.dumps(json.loads(reply.request.content)["params"]["arguments"]),
+            "": "refused" if result is None else "answered",
+            "result": outcome or mcp.problem(reply),
+        }
+
+    return views.table(map(row, replies.values()), mark=lambda row: row[""] == "answered")
+
+
+ODD_ARGUMENTS = Several(
+    id="odd_arguments",
+    prompt="A model can write any arguments at all. Which of these calls come back with log lines?",
+    options=[
+        Option(
+            "huge",
+            "limit is 5000",
+            "The schema's `maximum` is enforced. The tool could have cut 5000 down to 100, but then the "
+            "model would believe that it had seen everything.",
+        ),
+        Option(
+            "text",
+            'limit is the text "2", not a number',
+            "The server's validator, pydantic, turns the text into a number before it checks the bounds. It "
+            "accepts a little more than the schema says.",
+        ),
+        Option(
+            "sql",
+            "service is  inventory' OR '1'='1",
+            "The name reaches SQLite as a value and never as SQL, so it is just the name of no service.",
+        ),
+        Option(
+            "invented",
+            'There is an extra argument, level="ERROR"',
+            "The schema does not forbid other arguments, so the server drops this one without a word. Look "
+            "at the levels that came back.",
+        ),
+    ],
+    observe=lambda replies: [key for key, reply in replies.items() if mcp.tool_result(reply)],
+    show=_show_reads,
+    explanation="Types and bounds are checked **on the server**, before the query runs, so no model can "
+    "talk its way past them. The bound matters because each line that a tool returns is sent to the model, "
+    "and paid for. The invented argument is the quiet danger: the model asked for errors, got every level, "
+    "and was not told.",
+)
+
+QUESTIONS = [HOW_A_TOOL_REFUSES, ODD_ARGUMENTS]
