@@ -1,5 +1,6 @@
 """One specialist, in-process and behind a hop. Times are shown, but only counts decide a prediction."""
 
+from collections.abc import Callable
 from statistics import median
 from typing import Any
 
@@ -11,6 +12,7 @@ from labkit.wire.outcomes import tool_results
 
 Measurement = dict[str, Any]
 _COUNTS = ("model calls", "model tokens", "tool calls", "tasks stored")
+_TIMES: dict[str, Callable[[list[float]], float]] = {"shortest": min, "median": median, "longest": max}
 
 
 def _show_measurements(inside: Measurement, across: Measurement) -> views.View:
@@ -20,7 +22,7 @@ def _show_measurements(inside: Measurement, across: Measurement) -> views.View:
     counts = [row(name, f"{inside[name]:g}", f"{across[name]:g}") for name in _COUNTS]
     times = [
         row(f"{label} time", *(f"{1000 * pick(each['seconds']):.0f} ms" for each in (inside, across)))
-        for label, pick in {"shortest": min, "median": median, "longest": max}.items()
+        for label, pick in _TIMES.items()
     ]
     return views.table(
         counts + times, mark=lambda one: one in counts and one["in-process"] != one["behind a hop"]
