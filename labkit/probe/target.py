@@ -91,7 +91,12 @@ def connect(
     no_cookies = CookieJar(DefaultCookiePolicy(allowed_domains=[]))
     usual = {"User-Agent": "labkit-probe", "Accept-Encoding": "gzip"}
     with start_blocking_portal() as portal:
-        transport = BoundedTransport(portal, address, trust, timeout)
+        try:
+            transport = BoundedTransport(portal, address, trust, timeout)
+        except (ValueError, ImportError, httpx.InvalidURL):  # Their text may quote the proxy's password.
+            raise LabError(
+                "The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is not an http or https URL."
+            ) from None
         with httpx.Client(transport=transport, cookies=no_cookies, headers=usual, timeout=None) as http:
             yield Target(address, credentials, http, transport)
 

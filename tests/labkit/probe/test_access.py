@@ -1,5 +1,6 @@
 import pytest
 
+from labkit.errors import LabError
 from labkit.probe import probe
 from tests.labkit.probe.puppet import error, ids
 
@@ -74,6 +75,21 @@ def test_a_session_cookie_does_not_make_an_anonymous_call_the_users(agent):
     agent.override = with_cookies
     assert ids(probe(agent.url, token="good-token")) == {"card-protected"}
     assert ids(probe(agent.url)) == {"credentials-refused"}
+
+
+def test_a_proxy_is_used_except_for_loopback(agent, elsewhere, monkeypatch):
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("http_proxy", elsewhere.url)
+    assert probe(agent.url).ok
+
+    monkeypatch.setenv("http_proxy", agent.url)  # It plays both the proxy and the agent behind it.
+    agent.card_path = f"http://agent.invalid{agent.card_path}"
+    agent.advertise("http://agent.invalid/rpc")
+    assert ids(probe("http://agent.invalid")) == {"tls-absent", "auth-absent"}
+
+    monkeypatch.setenv("http_proxy", "gopher://127.0.0.1")
+    with pytest.raises(LabError, match="proxy"):
+        probe("http://agent.invalid")
 
 
 def share(agent, allows, names="content-type, a2a-version, authorization", cookies="false"):
