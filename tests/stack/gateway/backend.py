@@ -32,6 +32,8 @@ class Call(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.seen = Seen(self.command, self.path, self.headers, self._body())
+        if len(self.seen.body) < int(self.headers.get("content-length", 0)):
+            return  # Cut short, and perhaps noticed only after the next test has begun.
         self.server.seen.append(self.seen)
         self.server.arrived.set()
         self.server.answer(self)
