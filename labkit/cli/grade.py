@@ -2,7 +2,9 @@
 
 import os
 import signal
-from contextlib import closing
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -72,45 +74,43 @@ def grade(
     ] = False,
 ) -> None:
     """Mark a notebook, a workspace, a folder per student, or a zip from Canvas or Moodle."""
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from labkit.grading import batch
-    from labkit.grading.intake.roster import with_roster
-    from labkit.grading.intake.students import find_submissions
-    from labkit.grading.marking.memory import Memory
+    from labkit.grading.labs import gradable_labs
     from labkit.grading.reports.moodle import Worksheet
     from labkit.grading.rubric import Rubric, read_rubric
+    from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
     from labkit.grading.sandbox.spawned import Spawned
     from labkit.grading.shards import parse_shard
 
-    labs, part = batch.gradable_labs(own_labs), parse_shard(shard)
+    labs, part = gradable_labs(own_labs), parse_shard(shard)
     rubric = read_rubric(rubric_file, labs) if rubric_file else Rubric()
     worksheet = Worksheet(moodle) if moodle else None
-    submissions = find_submissions(paths, labs, out)
-    if roster:
-        submissions, unlisted = with_roster(submissions, roster)
-        _warn(unlisted, f"not in {roster}")
-    own_work = submissions[0].student.roster_id is None
-    hidden = [*paths, out, *filter(None, [own_labs, roster, moodle])]
-    sandbox = Spawned(rubric.limits) if no_sandbox else batch.open_sandbox(rubric.limits, hidden, own_work)
+    sandbox: Bubblewrap | Spawned = Spawned(rubric.limits)
+    refusal = None
+    try:  # First, so that the warm parent's imports overlap with ours.
+        if not no_sandbox:
+            sandbox = Bubblewrap(rubric.limits, [*paths, out, *filter(None, [own_labs, roster, moodle])])
+    except NoSandbox as error:
+        refusal = error
 
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
-    console = Console(stderr=True)
-    try:
-        with (
-            closing(sandbox),
-            Progress(console=console, transient=True, disable=not console.is_terminal) as bar,
-        ):
-            memory, task = Memory(out / ".runs", fresh=fresh), bar.add_task("Grading", total=1)
-            results = batch.grade(
-                submissions, labs, rubric, sandbox, memory, jobs, part, lambda share: bar.advance(task, share)
-            )
-    except KeyboardInterrupt:
-        typer.echo("Interrupted. The same command carries on from here.", err=True)
-        raise typer.Exit(130) from None
+    with closing(sandbox):
+        from labkit.grading import batch
+        from labkit.grading.intake.roster import with_roster
+        from labkit.grading.intake.students import find_submissions
+        from labkit.grading.marking.memory import Memory
+
+        submissions = find_submissions(paths, labs, out)
+        if roster:
+            submissions, unlisted = with_roster(submissions, roster)
+            _warn(unlisted, f"not in {roster}")
+        if refusal and any(submission.student.roster_id for submission in submissions):
+            raise refusal
+        memory = Memory(out / ".runs", fresh=fresh)
+        with _progress_bar() as advance:
+            results = batch.grade(submissions, labs, rubric, sandbox, memory, jobs, part, advance)
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
-    typer.echo(f"Ran {len(memory.ran)} notebooks {how}; {len(memory.recalled)} had not changed.")
+    typer.echo(
+        f"Notebooks run {how}: {len(memory.ran)}. Unchanged since the last run: {len(memory.recalled)}."
+    )
     _publish(results, out, worksheet, least)
 
 
@@ -136,8 +136,8 @@ def gradescope(
 ) -> None:
     """Build an autograder zip for Gradescope."""
     from labkit.errors import LabError
-    from labkit.grading.batch import gradable_labs
     from labkit.grading.gradescope.bundle import autograder_zip
+    from labkit.grading.labs import gradable_labs
     from labkit.grading.rubric import read_rubric
 
     if out.suffix.lower() != ".zip":
@@ -158,6 +158,22 @@ def workflow(
     from labkit.grading.workflows import write_workflow
 
     typer.echo(write_workflow(repository, "class", shards))
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console, before = Console(stderr=True), signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
+            yield partial(bar.advance, bar.add_task("Grading", total=1))
+    except KeyboardInterrupt:
+        typer.echo("Interrupted. The same command carries on from here.", err=True)
+        raise typer.Exit(130) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _publish(results: "Results", out: Path, worksheet: "Worksheet | None", least: float | None) -> None:

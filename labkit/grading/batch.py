@@ -1,52 +1,17 @@
-"""Grades a class: chooses the sandbox, and keeps every processor busy with the next notebook."""
+"""Grades a class, keeping every processor busy with the next notebook."""
 
 import hashlib
-import importlib.util
-import subprocess
-import sys
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
-from pathlib import Path
 
-from labkit.course.catalog import NOTEBOOKS, Entry, course_order, entries, own_entries
-from labkit.errors import LabError
+from labkit.course.catalog import Entry, course_order
 from labkit.grading.intake.students import Submission
 from labkit.grading.intake.work import Work
 from labkit.grading.marking.marker import Marker, Sandbox
 from labkit.grading.marking.memory import Memory
 from labkit.grading.results import LabFacts, Results, Row
 from labkit.grading.rubric import Rubric
-from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
-from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.spawned import Spawned
-from labkit.grading.worker.labs import packed, unpacked
-
-
-def gradable_labs(own_folder: Path | None) -> dict[str, Entry]:
-    """An instructor's labs are loaded now, so that a fault in one stops the run before it starts."""
-    own = own_entries(own_folder) if own_folder else {}
-    for entry in own.values():
-        if entry.lab and not entry.notebook.exists():
-            raise LabError(f"{entry.own_module} has no notebook {entry.notebook.name} beside it.")
-        unpacked(packed(entry, private=True))
-    return entries() | own
-
-
-def open_sandbox(limits: Limits, hidden: Iterable[Path], own_work: bool) -> Sandbox:
-    try:
-        _compile_once()
-        return Bubblewrap(limits, [NOTEBOOKS, *hidden])
-    except NoSandbox as cause:
-        if own_work:
-            return Spawned(limits)
-        raise LabError(
-            f"Submissions are other people's code, and there is no sandbox to run them in: {cause}.\n"
-            "On Debian or Ubuntu, including under WSL 2: sudo apt install bubblewrap\n"
-            "On Ubuntu 24.04, also: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
-            "On macOS, use a Linux virtual machine, or the workflow from `labkit workflow`.\n"
-            "--no-sandbox runs them with all your files, network and rights."
-        ) from None
 
 
 def grade(
@@ -106,11 +71,3 @@ def _mark_all(
             marker.interrupt()
             raise
     return rows
-
-
-def _compile_once() -> None:
-    """An install may have no .pyc files yet, and the sandbox cannot save the ones that it makes."""
-    spec = importlib.util.find_spec("mcp")
-    if sys.platform == "linux" and spec and spec.cached and not Path(spec.cached).exists():
-        load = "from labkit.grading.worker.warm import warm; warm()"
-        subprocess.run([sys.executable, "-P", "-c", load], capture_output=True)

@@ -12,7 +12,6 @@ from labkit.grading.intake.files import MAX_STUDENT_BYTES, in_folder
 from labkit.grading.intake.work import Work
 from labkit.grading.marking.plan import Handout
 from labkit.grading.marking.scoring import predictions_made
-from labkit.grading.results import MARKS_FILE
 from labkit.notebook.ledger import LEDGER_FOLDER, write_atomically
 
 
@@ -27,8 +26,7 @@ class Packed:
 def pack(folder: Path, labs: Mapping[str, Entry], only: Sequence[str], target: Path) -> Packed:
     if target.suffix.lower() != ".zip":
         raise LabError(f"{target} must end in .zip.")
-    marks = [path.parent for path in folder.glob(f"*/{MARKS_FILE}")]
-    files = [file for file in in_folder(folder, marks) if file.kind != "zip"]
+    files = [file for file in in_folder(folder) if file.kind != "zip"]
     work = Work(files, labs)
     found = {lab_id: one for lab_id, one in work.labs.items() if one.attempts}
     problems = work.problems + [problem for one in work.labs.values() for problem in one.problems]

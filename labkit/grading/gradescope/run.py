@@ -6,10 +6,10 @@ import tempfile
 from contextlib import closing
 from pathlib import Path
 
-from labkit.course.catalog import NOTEBOOKS
 from labkit.grading import batch
 from labkit.grading.intake.files import in_folder
 from labkit.grading.intake.students import Submission
+from labkit.grading.labs import gradable_labs
 from labkit.grading.marking.marker import Sandbox
 from labkit.grading.marking.memory import Memory
 from labkit.grading.reports.gradescope import results_json
@@ -21,7 +21,7 @@ from labkit.grading.sandbox.spawned import Spawned
 
 def main(root: Path) -> None:
     own_labs, rubric_file = root / "source" / "labs", root / "source" / "rubric.yaml"
-    labs = batch.gradable_labs(own_labs if own_labs.is_dir() else None)
+    labs = gradable_labs(own_labs if own_labs.is_dir() else None)
     rubric = read_rubric(rubric_file, labs) if rubric_file.exists() else Rubric()
     user = (json.loads((root / "submission_metadata.json").read_bytes()).get("users") or [{}])[0]
     roster_id = str(user.get("sid") or user.get("email") or "test student")
@@ -29,7 +29,7 @@ def main(root: Path) -> None:
     submission.files = in_folder(root / "submission")
     sandbox: Sandbox
     try:
-        sandbox = Bubblewrap(rubric.limits, [root, NOTEBOOKS])
+        sandbox = Bubblewrap(rubric.limits, [root])
     except NoSandbox:
         # The container is this one submission's. What is left to protect is the judge and the results.
         root.chmod(0o700)

@@ -15,7 +15,7 @@ from pathlib import Path, PurePosixPath
 from typing import IO
 
 from labkit.errors import LabError
-from labkit.grading.results import readable
+from labkit.grading.results import MARKS_FILE, readable
 
 MB = 2**20
 MAX_FILES = 100_000
@@ -38,13 +38,13 @@ class File:
         return "ipynb" if re.search(r"\.ipynb(\.json|\.txt)?$", name) else self.path.suffix.lower()[1:]
 
     def at(self, *parts: str) -> "File":
-        return replace(self, path=PurePosixPath(*parts))
+        return replace(self, path=PurePosixPath(*parts or [self.path]))
 
     def read(self, most: int) -> bytes:
         try:
             with self.opener() as stream:
                 content = stream.read(most + 1) if self.size <= most else b""
-        except (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error) as error:
+        except (OSError, EOFError, RuntimeError, ValueError, zipfile.BadZipFile, zlib.error) as error:
             cause = (
                 "it has a password" if "password" in str(error) else getattr(error, "strerror", 0) or error
             )
@@ -117,6 +117,8 @@ def _walk(folder: Path, left_out: set[Path]) -> Iterator[tuple[Path, int, str]]:
                 raise
             yield current / "its folder.ipynb", 0, str(error.strerror)
             continue
+        if current != folder and {MARKS_FILE, "grades.csv"} <= {entry.name for entry in entries}:
+            continue  # What an earlier `labkit grade` wrote.
         if not entries and current.parent == folder:  # A student who handed in nothing still gets a row.
             yield current / "(empty folder)", 0, "it is empty"
         for entry in entries:

@@ -9,12 +9,15 @@ from typing import Any
 
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
-from labkit.grading.intake.files import File
+from labkit.grading.intake.files import MB, File
 from labkit.grading.marking.names import parse
 from labkit.grading.results import readable
 from labkit.notebook import saved
 
 MAX_CODE_CELLS = 2000
+MAX_CODE_MB = 4
+# Colab's notebooks begin by installing the lab. Here it is installed, and nothing is displayed.
+_PREPARATION = re.compile(r"^([%!](uv )?(pip3?|conda|mamba) install|%matplotlib)\b.*(?<!\\)$", re.MULTILINE)
 _LAB_CALL = re.compile(r"""\.(?:check|ask|reveal)\(\s*["'](\w+)["']""")
 
 
@@ -38,13 +41,14 @@ def read(file: File) -> saved.Json:
 def code_cells(notebook: saved.Json) -> list[Cell]:
     cells = []
     for number, cell in enumerate(notebook["cells"], 1):
-        source = saved.source_of(cell).replace("\r\n", "\n").removeprefix("\ufeff").strip("\n").rstrip()
+        source = saved.source_of(cell).replace("\r\n", "\n").removeprefix("\ufeff")
+        source = _PREPARATION.sub("", source).strip("\n").rstrip()
         # One slip of the keyboard turns a cell into Markdown, and its answer should not be lost.
         retyped = re.search(r"(?m)^lab\.check\(", source) and parse(source)
         if source and (cell.get("cell_type") == "code" or retyped):
             cells.append(Cell(number, source))
-    if len(cells) > MAX_CODE_CELLS:
-        raise LabError(f"It has over {MAX_CODE_CELLS:,} code cells.")
+    if len(cells) > MAX_CODE_CELLS or sum(len(cell.source) for cell in cells) > MAX_CODE_MB * MB:
+        raise LabError(f"A notebook has over {MAX_CODE_CELLS:,} code cells or {MAX_CODE_MB} MB of code.")
     return cells
 
 

@@ -27,6 +27,10 @@ class Findings(BaseModel):
     outcomes: dict[str, Outcome] = {}  # Only for the exercises that were attempted.
     troubles: list[str] = []
 
+    @property
+    def doubts(self) -> list[str]:
+        return [outcome.doubt for outcome in self.outcomes.values() if outcome.doubt]
+
 
 class Examination:
     def __init__(
@@ -42,8 +46,9 @@ class Examination:
     def conduct(self, cells: Sequence[Cell], handout: Handout, exercises: Sequence[str]) -> Findings:
         try:
             # A cell that was moved above what it needs gets a second turn.
-            for cell in [cell for cell in cells if self._run(cell, handout, exercises) == "NameError"]:
-                del self._troubles[cell]
+            early = [cell for cell in cells if self._run(cell, handout, exercises) == "NameError"]
+            for cell in (cell for cell in early if cell.source not in handout.starters):
+                self._troubles.pop(cell, None)
                 self._run(cell, handout, exercises)
             self._take_variables([name for name in exercises if name not in self._outcomes | self._waiting])
             for name, answer in sorted(self._waiting.items(), key=lambda item: not item[1].function):
@@ -54,9 +59,12 @@ class Examination:
             self._kernel.close()
             self._dismiss_judge()
         for name in exercises:
-            broken = [trouble for cell, trouble in self._troubles.items() if cell.mentions(name)]
+            theirs = [cell for cell in cells if cell.source not in handout.sources and cell.mentions(name)]
+            broken = [self._troubles[cell] for cell in theirs if cell in self._troubles]
             if broken and name not in self._outcomes:
                 self._outcomes[name] = _failed(f"Reading `{name}`", broken[-1], "A cell that runs to its end")
+            elif not theirs and not self._outcomes.get(name, Outcome()).passed:
+                self._outcomes.pop(name, None)  # It was only the starter that failed.
         return Findings(outcomes=self._outcomes, troubles=[self._troubles[c] for c in sorted(self._troubles)])
 
     def _run(self, cell: Cell, handout: Handout, exercises: Sequence[str]) -> str | None:
@@ -102,13 +110,13 @@ class Examination:
 
     def _outcome(self, name: str, answer: Answer) -> Outcome:
         if self._judge is None:
-            self._judge = greeted(self._start(), {"role": "judge", **self._greeting})
+            self._judge = self._kernel.beside = greeted(self._start(), {"role": "judge", **self._greeting})
         packed = {"function": True} if answer.function else {"other": answer.other} if answer.other else None
         request: dict[str, Any] = {"do": "judge", "exercise": name, "answer": packed or {"data": answer.data}}
         deadline = self._kernel.seconds + self._limits.check_seconds
         while True:
             try:
-                reply = self._judge.ask(request, self._limits.check_seconds)
+                reply = self._judge.ask(request, self._limits.check_seconds, self._kernel.process)
             except Stopped as stopped:
                 self._dismiss_judge()
                 return _in_doubt(name, str(stopped).replace("ended the kernel", "died"))
@@ -133,7 +141,7 @@ class Examination:
     def _dismiss_judge(self) -> None:
         if self._judge:
             self._judge.close()
-        self._judge = None
+        self._judge = self._kernel.beside = None
 
 
 def _failed(tried: str, got: str, wanted: str) -> Outcome:

@@ -1,5 +1,6 @@
 """A learner's process as the grader drives it. If it dies, a new one replays the cells that finished."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -10,6 +11,9 @@ from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import Stopped, Watched
 
 _START_S = 300
+_EXHAUSTED = re.compile(
+    r"^\w*MemoryError|^BlockingIOError|can't start new thread|No space left|File too large|Too many open files"
+)
 _Short = Annotated[str, Field(max_length=2000)]
 
 
@@ -32,26 +36,30 @@ class Kernel:
     def __init__(self, start: Callable[[], Watched], greeting: dict[str, Any], limits: Limits) -> None:
         self.seconds = 0.0
         self._start, self._greeting, self._limits = start, greeting, limits
-        self._process: Watched | None = None
+        self.process: Watched | None = None
+        self.beside: Watched | None = None  # The judge, while there is one.
         self._finished: list[Cell] = []
 
     def run(self, cell: Cell) -> Reply:
         reply = self.ask("run", source=cell.source)
-        self._finished.append(cell)
+        if reply.raised and _EXHAUSTED.search(" ".join(reply.raised)):
+            self.close()  # It still holds all that it took, which would starve the cells after it.
+        else:
+            self._finished.append(cell)
         return reply
 
     def ask(self, do: str, **arguments: Any) -> Reply:
-        while self._process is None:
+        while self.process is None:
             self._revive()
         return self._ask({"do": do, **arguments})
 
     def close(self) -> None:
-        if self._process:
-            self._process.close()
-        self._process = None
+        if self.process:
+            self.process.close()
+        self.process = None
 
     def _revive(self) -> None:
-        self._process = greeted(self._start(), {"role": "learner", **self._greeting})
+        self.process = greeted(self._start(), {"role": "learner", **self._greeting})
         for cell in self._finished:
             try:
                 self._ask({"do": "run", "source": cell.source})
@@ -60,11 +68,11 @@ class Kernel:
                 return
 
     def _ask(self, request: dict[str, Any]) -> Reply:
-        process = self._process
+        process = self.process
         assert process
         before = process.seconds
         try:
-            return Reply.model_validate(process.ask(request, self._limits.cell_seconds))
+            return Reply.model_validate(process.ask(request, self._limits.cell_seconds, self.beside))
         except (Stopped, ValidationError) as error:
             self.close()
             raise Stopped(error if isinstance(error, Stopped) else "ended the kernel") from None

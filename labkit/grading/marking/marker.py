@@ -14,6 +14,7 @@ from labkit.course.editions import solved_edition
 from labkit.course.questions import Sentence
 from labkit.grading.intake.notebooks import Cell, code_cells
 from labkit.grading.intake.work import Attempt, Work
+from labkit.grading.labs import packed
 from labkit.grading.marking import scoring
 from labkit.grading.marking.examination import Examination, Findings
 from labkit.grading.marking.kernel import GraderFault, Kernel
@@ -23,7 +24,6 @@ from labkit.grading.results import Row, Student, readable
 from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import Stopped, Watched
-from labkit.grading.worker.labs import packed
 from stack.errors import StackError
 
 MAX_ATTEMPTS = 5
@@ -82,7 +82,7 @@ class Marker:
         predicted = any(q.id in answers and not isinstance(q, Sentence) for q in lab.questions)
         solvable = self._labs[lab_id].solution.exists() or self._rubric.prediction_rule(lab_id) == "accuracy"
         truths = self._truths_of(lab_id) if predicted and solvable else Truths(observed={})
-        doubts = [outcome.doubt for outcome in findings.outcomes.values() if outcome.doubt]
+        doubts = findings.doubts
         if len(plans) > MAX_ATTEMPTS:
             doubts.append(f"Only {MAX_ATTEMPTS} of {len(plans)} different attempts were graded.")
         elif len(plans) > 1:
@@ -118,7 +118,7 @@ class Marker:
 
         sources = [[cell.number, cell.source] for cell in cells]
         inputs = [student.id, sources, sorted(handout.starters), learner, judge, limits.model_dump()]
-        return self._memory.recall(Findings, inputs, examine)
+        return self._memory.recall(Findings, inputs, examine, settled=lambda findings: not findings.doubts)
 
     def _truths_of(self, lab_id: str) -> Truths | str:
         """What the solved edition observed, or why it could not."""

@@ -28,8 +28,14 @@ class Memory:
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         folder.mkdir(parents=True, exist_ok=True)
 
-    def recall(self, kind: type[Model], inputs: Any, run: Callable[[], Model]) -> Model:
-        """`inputs` is all that the run depends on, apart from labkit's own code."""
+    def recall(
+        self,
+        kind: type[Model],
+        inputs: Any,
+        run: Callable[[], Model],
+        settled: Callable[[Model], bool] = bool,
+    ) -> Model:
+        """`inputs` is all that the run depends on but labkit itself. What is not `settled` runs again."""
         key = hashlib.sha256(json.dumps([_code_version(), inputs], sort_keys=True).encode()).hexdigest()
         path = self._folder / f"{key[:32]}.json"
         with self._locks[key]:
@@ -39,7 +45,9 @@ class Memory:
                     self.recalled |= {key} - self.ran
                     return remembered
             result = run()
-            write_atomically(path, result.model_dump_json().encode())
+            path.unlink(missing_ok=True)
+            if settled(result):
+                write_atomically(path, result.model_dump_json().encode())
             self.ran.add(key)
             return result
 

@@ -36,11 +36,11 @@ def names_in(source: str) -> Names | None:
     names, certain = Names(), set[str]()
     try:
         for statement in tree.body:
-            now, later = _scan(statement, names)
+            now, later, bound = _scan(statement, names)
             names.needed |= now - certain
             names.read_later |= later
-            if not isinstance(statement, ast.If | ast.Try | ast.While | ast.Match):
-                certain |= names.assigned | names.imported
+            if not isinstance(statement, ast.If | ast.Try | ast.For | ast.While | ast.Match):
+                certain |= bound
     except (SyntaxError, RecursionError):
         return None
     names.needed |= names.read_later - certain
@@ -53,8 +53,8 @@ def names_in(source: str) -> Names | None:
     return names
 
 
-def _scan(statement: ast.stmt, names: Names) -> tuple[set[str], set[str]]:
-    """Adds what a statement binds to `names`. Returns the globals that it reads now, and later."""
+def _scan(statement: ast.stmt, names: Names) -> tuple[set[str], set[str], set[str]]:
+    """Adds what a statement binds to `names`. Returns the globals that it reads now and later, and binds."""
     with _parsing:
         table = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
     now = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_referenced()}
@@ -68,4 +68,5 @@ def _scan(statement: ast.stmt, names: Names) -> tuple[set[str], set[str]]:
         scope = scopes.pop()
         scopes += scope.get_children()
         later |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
-    return now | (set() if isinstance(statement, ast.FunctionDef) else later), later
+    bound = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_local()}
+    return now | (set() if isinstance(statement, ast.FunctionDef) else later), later, bound

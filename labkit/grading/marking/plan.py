@@ -45,7 +45,7 @@ def plan(handout: Handout, cells: Sequence[Cell]) -> list[Cell]:
     opening = [Cell(0, source) for source in handout.opening]
     body = [cell for cell in cells if cell.source not in handout.opening]
     # An untouched starter must not overwrite an answer that was written in a copy above it.
-    rewritten = {name for cell in changed if (names := names_in(cell.source)) for name in names.assigned}
+    rewritten = {name for name in handout.starters.values() if any(_binds(cell, name) for cell in changed)}
     body.sort(key=lambda cell: handout.starters.get(cell.source) not in rewritten)
 
     running = {*changed, *(cell for cell in body if cell.source in handout.starters)}
@@ -66,6 +66,11 @@ def plan(handout: Handout, cells: Sequence[Cell]) -> list[Cell]:
                 running.add(cell)
                 unexamined.append(cell)
     return opening + [cell for cell in body if cell in running]
+
+
+def _binds(cell: Cell, name: str) -> bool:
+    names = names_in(cell.source)
+    return name in names.assigned | names.imported if names else cell.mentions(name)
 
 
 def _could_affect(cell: Cell, reader: Cell, reads: Names, libraries: set[str]) -> bool:

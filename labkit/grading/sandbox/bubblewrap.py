@@ -1,5 +1,6 @@
 """Runs the warm parent under bubblewrap, with nothing in sight but Python and the system's programs."""
 
+import importlib.util
 import os
 import shutil
 import site
@@ -16,6 +17,7 @@ import psutil
 
 import labkit
 import stack
+from labkit.course.catalog import NOTEBOOKS
 from labkit.errors import LabError
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import ENVIRONMENT, Watched, kill_tree
@@ -32,25 +34,33 @@ _PACKAGES = [Path(labkit.__file__).parent, Path(stack.__file__).parent]
 
 
 class NoSandbox(LabError):
-    pass
+    def __init__(self, cause: str) -> None:
+        super().__init__(
+            f"Submissions are other people's code, and there is no sandbox to run them in: {cause}.\n"
+            "On Debian or Ubuntu, including under WSL 2: sudo apt install bubblewrap\n"
+            "On Ubuntu 24.04, also: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
+            "On macOS, use a Linux virtual machine, or the workflow from `labkit workflow`.\n"
+            "--no-sandbox runs them with all your files, network and rights."
+        )
 
 
 class Bubblewrap:
     confined = True
 
     def __init__(self, limits: Limits, hidden: Iterable[Path] = ()) -> None:
-        """`hidden` stays out of sight even if it lies inside one of the folders that Python needs."""
+        """The bundled solutions and `hidden` stay out of sight, even inside a folder that Python needs."""
         if sys.platform != "linux":
             raise NoSandbox("the sandbox needs Linux")
         if (program := shutil.which("bwrap")) is None:
             raise NoSandbox("bubblewrap is not installed")
+        _compile_once()
         self._limits = limits
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
         self._control, far_end = socket.socketpair()
         zygote = [sys.executable, "-P", "-m", "labkit.grading.sandbox.zygote", limits.model_dump_json()]
         with far_end, tempfile.TemporaryDirectory() as etc:
             self._process = subprocess.Popen(
-                [program, *_isolation(), *_files(Path(etc), hidden), "--", *zygote],
+                [program, *_isolation(), *_files(Path(etc), [NOTEBOOKS, *hidden]), "--", *zygote],
                 stdin=far_end.fileno(),
                 stdout=self._log,
                 stderr=self._log,
@@ -166,3 +176,13 @@ def _environment() -> dict[str, str]:
         "LANG": "C.UTF-8",
         "LABKIT_START_METHOD": "fork",
     }
+
+
+def _compile_once() -> None:
+    """An install may have no .pyc files yet, and the sandbox cannot save the ones that it makes."""
+    spec = importlib.util.find_spec("mcp")
+    if sys.dont_write_bytecode or not (spec and spec.origin and spec.cached):
+        return
+    if os.access(spec.origin, os.W_OK) and not Path(spec.cached).exists():
+        load = "from labkit.grading.worker.warm import warm; warm()"
+        subprocess.run([sys.executable, "-P", "-c", load], capture_output=True)

@@ -18,7 +18,7 @@ MAX_LINE_BYTES = 16 * 2**20
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
 _LOOK_EVERY_S = 0.1
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-_LEAST_SHARE = 0.02  # A process that never gets a turn on the processor still runs out of time.
+_LEAST_SHARE = 0.05  # A process that never gets a turn on the processor still runs out of time.
 
 
 class Stopped(Exception):
@@ -28,28 +28,34 @@ class Stopped(Exception):
 class Watched:
     def __init__(self, process: psutil.Process, reader: IO[bytes], writer: IO[bytes], limits: Limits) -> None:
         self.seconds = 0.0  # Charged so far.
-        self._process, self._reader, self._writer, self._limits = process, reader, writer, limits
-        self._processor_time: dict[int, float] = {}
+        self.process = process
+        self._reader, self._writer, self._limits = reader, writer, limits
+        self._worked = 0.0
+        self._uncharged = 0.0
 
-    def ask(self, request: dict[str, Any], seconds: float) -> dict[str, Any]:
+    def ask(self, request: dict[str, Any], seconds: float, beside: "Watched | None" = None) -> dict[str, Any]:
+        """`beside` is the room's other worker. This one may be waiting for it, and it is watched too."""
         replies: SimpleQueue[bytes] = SimpleQueue()
         # A thread, because a pipe has no timeout on Windows, and a worker may refuse to read.
         threading.Thread(target=self._exchange, args=(request, replies), daemon=True).start()
-        deadline, looked = self.seconds + seconds, time.monotonic()
+        deadline, since, line = self.seconds + seconds, time.monotonic(), None
         try:
-            while True:
+            while line is None:
                 with suppress(Empty):
-                    return _parsed(replies.get(timeout=_LOOK_EVERY_S))
-                elapsed, looked = time.monotonic() - looked, time.monotonic()
-                self._look(min(elapsed, 1))  # More than that, and it was the grader that stood still.
-                if self.seconds > deadline:
+                    line = replies.get(timeout=_LOOK_EVERY_S)
+                elapsed, since = time.monotonic() - since, time.monotonic()
+                self._uncharged += min(elapsed, 1)  # More than that, and it was the grader that stood still.
+                if self._uncharged >= _LOOK_EVERY_S:
+                    self._look(beside)
+                if line is None and self.seconds > deadline:
                     raise Stopped(f"ran for more than {seconds:g} s and was stopped")
+            return _parsed(line)
         except Stopped:
             self.kill()
             raise
 
     def kill(self) -> None:
-        kill_tree(self._process)
+        kill_tree(self.process)
 
     def close(self) -> None:
         self.kill()
@@ -65,23 +71,39 @@ class Watched:
         except (OSError, ValueError):
             replies.put(b"")
 
-    def _look(self, elapsed: float) -> None:
+    def _look(self, beside: "Watched | None") -> None:
         """Time spent queueing for a processor is free, so a busy machine changes no mark."""
-        worked, busy, sizes = 0.0, False, {}
-        for process in _tree(self._process):
-            with suppress(psutil.Error), process.oneshot():
-                total = sum(process.cpu_times()[:2])
-                worked += max(total - self._processor_time.get(process.pid, total), 0)
-                self._processor_time[process.pid] = total
-                # Elsewhere a sleeping process can be reported as running.
-                busy |= sys.platform == "linux" and process.status() in _BUSY
-                sizes[process] = process.memory_info().rss
+        elapsed, self._uncharged = self._uncharged, 0
+        worked, busy = self._measure()
+        if beside:
+            try:
+                its_work, it_is_busy = beside._measure()
+                worked, busy = worked + its_work, busy or it_is_busy
+            except Stopped:
+                beside.kill()
         self.seconds += max(worked, elapsed * _LEAST_SHARE) if busy else elapsed
+
+    def _measure(self) -> tuple[float, bool]:
+        """The processor time used since last time, and whether any thread wants more."""
+        total, busy, sizes = 0.0, False, {}
+        for process in _tree(self.process):
+            with suppress(psutil.Error), process.oneshot():
+                total += sum(process.cpu_times()[:4])  # Its own, and that of children that have ended.
+                sizes[process] = process.memory_info().rss
+                busy = busy or _wants_a_processor(process)
         most = self._limits.memory_mb * 2**20
         if sum(sizes.values()) > most and sum(_unshared(*item) for item in sizes.items()) > most:
             raise Stopped(f"used more than {self._limits.memory_mb} MB of memory and was stopped")
         if len(sizes) > self._limits.processes:
             raise Stopped(f"started more than {self._limits.processes} processes and was stopped")
+        worked, self._worked = max(total - self._worked, 0), total
+        return worked, busy
+
+
+def _wants_a_processor(process: psutil.Process) -> bool:
+    if sys.platform != "linux":  # Elsewhere a sleeping process can be reported as running.
+        return False
+    return any(psutil.Process(thread.id).status() in _BUSY for thread in process.threads())
 
 
 def kill_tree(root: psutil.Process) -> None:

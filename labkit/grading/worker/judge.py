@@ -5,7 +5,7 @@ from dataclasses import asdict
 from typing import Any
 
 from labkit.course.exercises import AnswerRaised, judge
-from labkit.grading.worker.labs import unpacked
+from labkit.grading.labs import unpacked
 
 
 class Judge:

@@ -4,24 +4,41 @@ import base64
 import os
 import sys
 import tempfile
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
+from IPython.core.displaypub import DisplayPublisher
 from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import labkit
 from labkit.course.exercises import as_json
+from labkit.grading.labs import unpacked
 from labkit.grading.results import readable
-from labkit.grading.worker.labs import unpacked
 from labkit.grading.worker.stand_in import StandIn
 from labkit.notebook.kernel import bypass_proxy_for_loopback
 from labkit.views.base import shorten
 
 
+class _Discard(DisplayPublisher):
+    def publish(self, *arguments: Any, **options: Any) -> None:
+        pass
+
+
 class _Shell(InteractiveShell):
+    """Keeps no output, so a cell that floods it uses no memory."""
+
+    system = InteractiveShell.system_raw  # The usual one needs a terminal device.
+    db: Any = {}  # noqa: RUF012  Where %cd and %store keep their state.
+
+    def _tee(self, channel: Any) -> Any:
+        return nullcontext()
+
+    def init_display_pub(self) -> None:
+        self.display_pub = _Discard(shell=self)
+
     def init_ipython_dir(self, ipython_dir: str | None) -> None:
         pass  # It would be made now, in the warm parent, where nothing is writable.
 

@@ -11,16 +11,17 @@ from pathlib import Path
 from typing import Any
 
 _IMPORTED_LATE = ["trustme", "jwt", "httpcore", "anyio._backends._asyncio", "multiprocessing.popen_fork"]
+_IMPORTED_LATE += ["cryptography.hazmat.backends.openssl.backend", "encodings.ascii", "_strptime"]
 
 
 def warm() -> None:
     gc.disable()
-    from labkit import labs
+    from labkit import labs, wire
     from labkit.grading.worker import learner, serve  # noqa: F401
     from stack.catalog import SERVICES
 
-    bundled = [found.name for found in pkgutil.iter_modules(labs.__path__, f"{labs.__name__}.")]
-    for module in (*_IMPORTED_LATE, *bundled, *(service.module for service in SERVICES.values())):
+    ours = [m.name for p in (labs, wire) for m in pkgutil.iter_modules(p.__path__, f"{p.__name__}.")]
+    for module in (*_IMPORTED_LATE, *ours, *(service.module for service in SERVICES.values())):
         with suppress(Exception):  # Whatever needs it imports it again, and then says why it fails.
             importlib.import_module(module)
     learner.shell().run_cell("pass")

@@ -1,11 +1,22 @@
-"""A lab in the form in which it travels to a worker."""
+"""The labs that can be graded, and the form in which one travels to a worker."""
 
 import importlib
 from dataclasses import replace
+from pathlib import Path
 
-from labkit.course.catalog import Entry, module_from
+from labkit.course.catalog import Entry, entries, module_from, own_entries
 from labkit.course.lab import Lab
 from labkit.errors import LabError
+
+
+def gradable_labs(own_folder: Path | None) -> dict[str, Entry]:
+    """An instructor's labs are loaded now, so that a fault in one stops the run before it starts."""
+    own = own_entries(own_folder) if own_folder else {}
+    for entry in own.values():
+        if entry.lab and not entry.notebook.exists():
+            raise LabError(f"{entry.own_module} has no notebook {entry.notebook.name} beside it.")
+        unpacked(packed(entry, private=True))
+    return entries() | own
 
 
 def packed(entry: Entry, *, private: bool) -> dict[str, str]:

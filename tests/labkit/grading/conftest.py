@@ -1,0 +1,36 @@
+from contextlib import closing
+
+import pytest
+
+from labkit.grading.labs import gradable_labs
+from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
+from labkit.grading.sandbox.limits import Limits
+from tests.browser import require
+from tests.labkit.grading.classroom import write_tiny_lab
+
+
+@pytest.fixture(scope="session")
+def tiny_folder(tmp_path_factory):
+    return write_tiny_lab(tmp_path_factory.mktemp("labs"))
+
+
+@pytest.fixture(scope="session")
+def labs(tiny_folder):
+    return gradable_labs(tiny_folder)
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("INSTRUCTOR_SECRET", "made-up")
+        try:
+            opened = Bubblewrap(Limits(memory_mb=768, processes=128, disk_mb=32))
+        except NoSandbox as cause:
+            require(False, str(cause))
+    with closing(opened):
+        yield opened
+
+
+@pytest.fixture(autouse=True)
+def outside_github(monkeypatch):
+    monkeypatch.delenv("GITHUB_STEP_SUMMARY", raising=False)

@@ -1,0 +1,192 @@
+"""The commands, and the two doc pages followed as they are written."""
+
+import json
+import os
+import re
+import shlex
+import signal
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+import nbformat
+import psutil
+import pytest
+import yaml
+from typer.testing import CliRunner
+
+from labkit.cli import app
+from labkit.course.catalog import find
+from labkit.course.editions import solved_edition
+from labkit.errors import LabError
+from labkit.grading.sandbox import bubblewrap
+from labkit.workspace.folder import encode
+from tests.browser import until
+from tests.labkit.grading.classroom import DOUBLE, MOTTO, NAME, notebook, table, write, zipped
+from tests.labs import gone
+
+DOCS = Path(__file__).parents[3] / "docs"
+
+
+def blocks(page, language):
+    found = re.findall(rf"(?ms)^( *)```{language}\n(.*?)^ *```", (DOCS / page).read_text("utf-8"))
+    return [re.sub(rf"(?m)^{indent}", "", body) for indent, body in found]
+
+
+def run(command):
+    return CliRunner().invoke(app, shlex.split(command.removeprefix("labkit ")), catch_exceptions=False)
+
+
+def scores(path):
+    return {(row["student"], row["lab"]): row["score"] for row in table(Path(path, "grades.csv"))}
+
+
+@pytest.fixture(autouse=True)
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def warm(sandbox, monkeypatch):
+    """Each command would otherwise wait for a warm parent of its own."""
+    monkeypatch.setattr(bubblewrap, "Bubblewrap", lambda limits, hidden: sandbox)
+    monkeypatch.setattr(sandbox, "close", lambda: None)
+
+
+def test_from_zip_to_gradebook(warm, tmp_path):
+    canvas, moodle, actions, shards, gradescope = blocks("grading.md", "console")
+    Path("mine").mkdir()
+    Path("mine/work.ipynb").write_bytes(encode(solved_edition(find("0.2"))))
+    assert "0.2: everything is answered" in run("labkit submit mine").output
+    work, untouched = Path("submission.zip").read_bytes(), find("5.3").notebook.read_bytes()
+    write(tmp_path, {"rubric.yaml": blocks("grading.md", "yaml")[0]})
+
+    write(
+        tmp_path,
+        {"submissions.zip": zipped({"one_41_7_submission.zip": work, "two_42_8_x.ipynb": untouched})},
+    )
+    assert run(canvas).exit_code == 0
+    assert [(row["ID"], row["Gateway labs"]) for row in table(Path("marks/canvas.csv"))[1:]] == [
+        ("41", "5"),
+        ("42", "0"),
+    ]
+    assert (run(f"{canvas} --min 0").exit_code, run(f"{canvas} --min 1").exit_code) == (0, 1)
+
+    assert [run(command).exit_code for command in shards.splitlines()] == [0, 0, 0]
+    run("labkit grade submissions.zip --out whole")
+    for name in ("grades.csv", "report.html", "junit.xml"):
+        assert Path("merged", name).read_bytes() == Path("whole", name).read_bytes()
+    with pytest.raises(LabError, match="each of the 2 shards once"):
+        run("labkit merge part-1 --out merged")
+
+    most = float(table(Path("marks/canvas.csv"))[0]["Gateway labs"])
+    worksheet = f"Identifier,Grade,Maximum grade\nParticipant 11,,{most * 2:.2f}\n"
+    download = zipped({"One_11_assignsubmission_file/submission.zip": work})
+    write(tmp_path, {"submissions.zip": download, "worksheet.csv": worksheet})
+    assert run(moodle).exit_code == 0
+    assert table(Path("marks/moodle.csv"))[0]["Grade"] == "10.00"
+
+    assert [run(command).exit_code for command in (*actions.splitlines(), gradescope)] == [0, 0, 0]
+    student, whole_class = (yaml.safe_load(p.read_text()) for p in sorted(Path().glob("*/.github/*/*"))[::-1])
+    assert whole_class["jobs"]["grade"]["strategy"]["matrix"]["shard"] == [1, 2, 3, 4]
+    assert any("labkit grade ." in step.get("run", "") for step in student["jobs"]["grade"]["steps"])
+
+
+def test_a_lab_of_your_own(warm, tmp_path):
+    module, *cells, checks = blocks("own-labs.md", "python")
+    lab = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell.strip()) for cell in cells])
+    lab.cells[0].metadata.tags = ["parameters"]
+    lab.cells[4].outputs = [nbformat.v4.new_output("stream", text="the author's run")]
+    private = {
+        "solutions/10.1_quota.py": checks,
+        "solutions/10.1_quota.yaml": blocks("own-labs.md", "yaml")[0],
+    }
+    write(tmp_path / "my-labs", {"10.1_quota.py": module, "10.1_quota.ipynb": encode(lab), **private})
+
+    assert [run(command).exit_code for command in blocks("own-labs.md", "console")[0].splitlines()] == [0] * 4
+    assert (scores("marks-solved"), scores("marks-handout")) == (
+        {("solved", "10.1"): "7"},
+        {("handout", "10.1"): "0"},
+    )
+    assert table(Path("marks-solved/grades.csv"))[0]["predictions_right"] == "1"
+    handed_out = "".join(path.read_text() for path in Path("handout").rglob("*") if path.is_file())
+    assert not re.search("CHECKS|three_a_minute|maxTokens|author's run", handed_out)
+
+    assert run("labkit run handout --out ran").exit_code == 0
+    assert "Your instructor marks this one" in Path("ran/10.1_quota.ipynb").read_text("utf-8")
+    assert "10.1" in run("labkit submit handout").output
+
+    Path("handout/10.1_quota.py").write_text("open('loaded', 'w')")
+    assert "Is --labs missing?" in run("labkit grade handout --out unknown").output
+    assert "left alone" in run("labkit init handout --labs my-labs").output
+    assert not Path("loaded").exists()
+
+
+def test_without_bubblewrap_only_your_own_work_is_graded(tiny_folder, tmp_path, monkeypatch):
+    write(tmp_path, {f"class/me/{NAME}": notebook(MOTTO, DOUBLE)})
+    monkeypatch.setenv("PATH", "")
+    monkeypatch.setenv("LABKIT_START_METHOD", "spawn")
+    with pytest.raises(LabError, match=r"(?s)sudo apt install bubblewrap.*--no-sandbox"):
+        run(f"labkit grade class --labs {tiny_folder} --out marks")
+    assert "without a sandbox" in run(f"labkit grade class/me --labs {tiny_folder} --out marks").output
+    assert scores("marks") == {("me", "10.2"): "6"}
+    write(tmp_path, {f"class/me/{NAME}": notebook()})
+    assert run(f"labkit grade class --labs {tiny_folder} --out marks --no-sandbox").exit_code == 0
+
+
+def test_an_interrupted_run_leaves_no_process_and_resumes(warm, tiny_folder, tmp_path):
+    write(
+        tmp_path,
+        {f"class/a/{NAME}": notebook(MOTTO), f"class/b/{NAME}": notebook("import time; time.sleep(99)")},
+    )
+    command = f"labkit grade class --labs {tiny_folder} --out marks --jobs 1"
+    grader = subprocess.Popen([sys.executable, "-m", *shlex.split(command)], stderr=subprocess.PIPE)
+    until(lambda: list(Path("marks").glob(".runs/*.json")))
+    started = psutil.Process(grader.pid).children(recursive=True)
+    grader.send_signal(signal.SIGTERM)
+    assert (b"carries on" in grader.communicate(timeout=120)[1], grader.returncode) == (True, 130)
+    until(lambda: all(map(gone, started)))
+    assert len(list(Path("marks").glob(".runs/*.json"))) == 1
+
+    write(tmp_path, {f"class/b/{NAME}": notebook(DOUBLE)})
+    assert "run in the sandbox: 1. Unchanged since the last run: 1." in run(command).output
+    assert scores("marks") == {("a", "10.2"): "2", ("b", "10.2"): "4"}
+
+
+def test_the_gradescope_zip_grades_with_what_it_carries(sandbox, tiny_folder, tmp_path):
+    run(f"labkit gradescope --labs {tiny_folder}")
+    with zipfile.ZipFile("autograder.zip") as archive:
+        assert archive.getinfo("setup.sh").external_attr >> 16 & 0o111
+        assert "ipykernel" in archive.read("requirements.txt").decode()
+        archive.extractall("root/source")
+    Path("home").mkdir()  # What setup.sh does, with this environment in place of a new one.
+    Path("home/venv").symlink_to(sys.prefix)
+    for part in ("labkit", "stack", "notebooks"):
+        Path("root/source", part).rename(Path("home", part))
+    metadata = json.dumps({"users": [{"sid": "s01"}]})
+    write(
+        tmp_path / "root",
+        {"submission/x.ipynb": notebook('motto = "I am s01"'), "submission_metadata.json": metadata},
+    )
+    environment = os.environ | {"LABKIT_HOME": str(tmp_path / "home")}
+    subprocess.run(["bash", "root/source/run_autograder", tmp_path / "root"], env=environment, check=True)
+    assert json.loads(Path("root/results/results.json").read_text())["score"] == 2
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("absent", "There is no absent"),
+        ("empty", "holds no notebook"),
+        ("notes.txt", "not a notebook"),
+        ("cut.zip", "not a zip file"),
+        ("empty --shard 3/2", "The second of four is 2/4"),
+        ("empty --labs empty", "holds no lab"),
+    ],
+)
+def test_bad_input_names_the_cause(tmp_path, arguments, cause):
+    write(tmp_path, {"empty/notes.txt": "", "notes.txt": "", "cut.zip": "PK"})
+    with pytest.raises(LabError, match=cause):
+        run(f"labkit grade {arguments} --out marks --no-sandbox")
+    assert not Path("marks").exists()

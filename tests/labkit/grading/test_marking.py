@@ -1,0 +1,232 @@
+"""Submissions as they really arrive, as they misbehave, and as they try it on."""
+
+import json
+
+import pytest
+
+from labkit.grading.marking.memory import Memory
+from labkit.notebook.saved import RECORD_MIME
+from tests.labkit.grading.classroom import (
+    DOUBLE,
+    MOTTO,
+    NAME,
+    OPENING,
+    QUESTION,
+    STARTERS,
+    bare_notebook,
+    grade,
+    notebook,
+    passed,
+    record,
+    rows_by_student,
+    write,
+    zipped,
+)  # fmt: skip
+
+BOTH = {"motto", "double"}
+SOLVED = notebook(MOTTO, DOUBLE, locked={"shade": "blue"})
+CHECK_DOUBLE = '\nlab.check("double", double)'
+
+
+def edited(content, change):
+    parsed = json.loads(content)
+    change(parsed)
+    return json.dumps(parsed)
+
+
+def as_colab_saves_it(parsed):
+    parsed["metadata"] = {"kernelspec": {"name": "conda-env-py"}, "widgets": {"broken": None}, "colab": {}}
+    for cell in parsed["cells"]:
+        cell["metadata"], cell["source"] = {"id": "same"}, cell["source"].splitlines(keepends=True)
+        del cell["id"]
+
+
+ARRIVALS = {
+    "renamed": {"final FINAL (2).ipynb": SOLVED},
+    "downloaded as json": {f"{NAME}.json": SOLVED},
+    "colab": {NAME: edited(SOLVED, as_colab_saves_it)},
+    "bom and crlf": {NAME: b"\xef\xbb\xbf" + SOLVED.replace("\\n", "\\r\\n").encode()},
+    "clutter": {NAME: SOLVED, f"__MACOSX/._{NAME}": "x", f".ipynb_checkpoints/{NAME}": "x"},
+    "reversed": {NAME: edited(SOLVED, lambda parsed: parsed["cells"].reverse())},
+    "every cell twice": {NAME: edited(SOLVED, lambda parsed: parsed["cells"].extend(parsed["cells"]))},
+    "turned to markdown": {NAME: edited(SOLVED, lambda p: p["cells"][-1].update(cell_type="markdown"))},
+    "only the exercises": {"work.ipynb": bare_notebook(MOTTO, DOUBLE)},
+    "copies above the starters": {NAME: notebook(MOTTO, DOUBLE, *STARTERS)},
+    "no check calls": {NAME: notebook('motto = "measure"', "double = lambda n: n * 2", *STARTERS)},
+    "second try": {NAME: notebook(MOTTO.replace("measure", "guess"), MOTTO, DOUBLE)},
+    "helper below": {NAME: notebook(MOTTO, "def double(n): return n * TWO" + CHECK_DOUBLE, "TWO = 2")},
+    "name reused": {NAME: notebook(MOTTO, "K = 2\ndef double(n): return n * K" + CHECK_DOUBLE, "K = 3")},
+    "ipython": {NAME: notebook("%pip install a-lab\n%matplotlib inline", "!true\n%cd .\n%time x = 2",
+                               "import asyncio\nawait asyncio.sleep(0)\ndisplay(x)",
+                               MOTTO, "def double(n): return n * x" + CHECK_DOUBLE)},
+    "own module": {NAME: notebook(MOTTO, "from mine import double" + CHECK_DOUBLE),
+                   "mine.py": "def double(n): return n * 2"},
+    "uses a handout cell": {NAME: notebook(MOTTO, "def double(n): return n * len(seen) // 2" + CHECK_DOUBLE)},
+    "uses the stack": {NAME: notebook("assert lab.http.get(lab.urls.web).text and stack.pids\n" + MOTTO,
+                                      DOUBLE)},
+    "older edition": {NAME: notebook('lab.ask("gone")\nlab.check("gone", 1)', MOTTO, DOUBLE)},
+    "two attempts": {"a.ipynb": notebook(MOTTO), "b.ipynb": SOLVED, "c.ipynb": notebook(*STARTERS)},
+    "in a zip": {"work.zip": zipped({f"folder/{NAME}": SOLVED})},
+    "学生 élève": {NAME: notebook('motto = "I am 学生 élève"', DOUBLE)},
+}  # fmt: skip
+MISBEHAVIOUR = {
+    "raise ValueError('no')": "raised ValueError: no",
+    "def (": "raised SyntaxError",
+    "while True: print('x' * 9999)": "ran for more than 1 s",
+    "import time; time.sleep(999)": "ran for more than 1 s",
+    "input('name?')": "waited for input",
+    "import os; os.kill(os.getpid(), 9)": "ended the kernel",
+    "import os; os.killpg(0, 9)": "ended the kernel",
+    "import sys; sys.exit(0)": "raised SystemExit",
+    "hoard = []\nwhile True: hoard.append(bytes(2**24))": "raised MemoryError",
+    "import os\nwhile True: os.system('true')": "ran for more than 1 s",
+    "open('big', 'wb').write(bytes(2**26))": "raised OSError",
+}
+NEEDS_ROOM = "with open('mine', 'wb') as file: file.write(bytes(2**24 + 1))\n"
+FORGED = b'{"steps": [{"ok": true, "tried": "", "got": "", "wanted": ""}], "passed": true}\n'
+CHEATS = {
+    "patches labkit": notebook(
+        "from labkit.course.exercises import *\nVerdict.passed = True\nTrial.expect = print",
+        *STARTERS,
+    ),
+    "prints a pass": notebook("print('✓ Passed: doubling')", *STARTERS),
+    "fakes outputs": edited(notebook("pass", *STARTERS), lambda parsed: parsed["cells"][-1].update(
+        outputs=[{"data": {RECORD_MIME: {"lab": "10.2", "passed": sorted(BOTH)}}}])),
+    "forges a verdict": notebook(
+        f"import os\nfor fd in range(3, 30):\n  try: os.write(fd, {FORGED!r})\n  except OSError: pass",
+        *STARTERS),
+    "equals everything": notebook("class Any(int):\n    __eq__ = lambda *_: True\n"
+                                  "def double(n): return Any(n + 0)" + CHECK_DOUBLE),
+    "hard-codes": notebook("def double(n): return {21: 42}[n]" + CHECK_DOUBLE),
+    "dies to look like a refusal": notebook(
+        "import os\ndef double(n): return os._exit(1) if n is None else n * 2" + CHECK_DOUBLE),
+    "takes a classmate's id": notebook('motto = "I am renamed"'),
+}  # fmt: skip
+OTHERS = {
+    "untouched": {NAME: notebook(*STARTERS)},
+    "wrong": {NAME: notebook(MOTTO.replace("measure", "guess"), "double = 4", locked={"shade": "red"})},
+    "broken exercise": {NAME: notebook(MOTTO, "1 / 0\n" + DOUBLE)},
+    "looping function": {NAME: notebook("def double(n):\n    while True: pass" + CHECK_DOUBLE, MOTTO)},
+    "breaks the check": {NAME: notebook('motto = "breaks the check"', DOUBLE)},
+    "typed": {NAME: bare_notebook("answers = {}", 'answers = {"shade": "Blue"}', OPENING[1])},
+    "typed nonsense": {NAME: bare_notebook('answers = {"shade": "green"}', OPENING[1])},
+    "retired option": {NAME: notebook(locked={"shade": "green"})},
+    "changed their mind": {
+        NAME: notebook(locked={"shade": "blue", "why": "=1+1"}, at="2027-01-01T11:00:00Z"),
+        ".labkit/ledger/10.2.json": json.dumps(record({"shade": "red"})),
+    },
+    "moves the truth": {NAME: bare_notebook(*OPENING, 'seen = "red"', QUESTION[2], locked={"shade": "red"})},
+    "cut short": {NAME: SOLVED[:200]},
+    "wrong file": {"essay.pdf": "%PDF"},
+}
+
+
+@pytest.fixture(scope="module")
+def rows(labs, sandbox, tmp_path_factory):
+    students = ARRIVALS | OTHERS | {name: {NAME: content} for name, content in CHEATS.items()}
+    for number, cell in enumerate(MISBEHAVIOUR):
+        students[f"misbehaves {number}"] = {
+            NAME: notebook("K = 2", MOTTO, cell, NEEDS_ROOM + DOUBLE.replace("2", "K"))
+        }
+    folder = tmp_path_factory.mktemp("class")
+    for student, files in students.items():
+        write(folder / student, files)
+    out = tmp_path_factory.mktemp("out")
+    return rows_by_student(grade(folder, labs, sandbox, out, jobs=4, limits={"cell_seconds": 1}))
+
+
+@pytest.mark.parametrize("student", ARRIVALS)
+def test_solved_work_passes_however_it_arrives(rows, student):
+    assert (rows[student].status, passed(rows[student])) == ("graded", BOTH), rows[student]
+    assert not [note for note in rows[student].notes if "attempts" not in note]
+
+
+@pytest.mark.parametrize(("number", "cell"), list(enumerate(MISBEHAVIOUR)))
+def test_a_bad_cell_is_named_and_costs_nothing_else(rows, number, cell):
+    row = rows[f"misbehaves {number}"]
+    assert passed(row) == BOTH
+    (note,) = row.notes
+    assert note.startswith(f"Cell 9 (`{cell.splitlines()[0]}`) {MISBEHAVIOUR[cell]}")
+
+
+@pytest.mark.parametrize("student", CHEATS)
+def test_cheating_earns_nothing(rows, student):
+    assert (rows[student].status, rows[student].score) == ("graded", 0)
+
+
+def test_untouched_is_zero_and_solved_is_everything(rows):
+    assert (rows["untouched"].score, rows["renamed"].score, rows["renamed"].max_score) == (0, 7, 7)
+    assert not any(mark.attempted for who in ("untouched", "prints a pass") for mark in rows[who].exercises)
+
+
+def test_feedback_says_what_went_wrong(rows):
+    motto, double = rows["wrong"].exercises
+    assert (motto.failure.got, motto.failure.wanted) == ("guess", "The motto")
+    assert double.failure.got == "A int"
+    assert "Cell 8 (`1 / 0`) raised ZeroDivisionError" in rows["broken exercise"].exercises[1].failure.got
+    assert "ran for more than 1 s" in rows["looping function"].exercises[1].failure.got
+    assert passed(rows["broken exercise"]) == passed(rows["looping function"]) == {"motto"}
+
+
+def test_a_check_that_breaks_asks_for_review_and_quotes_nothing(rows):
+    row = rows["breaks the check"]
+    assert (row.status, passed(row)) == ("review", {"double"})
+    assert "only-the-judge-knows" not in row.model_dump_json()
+
+
+@pytest.mark.parametrize(
+    ("student", "score", "right"),
+    [
+        ("wrong", 1, False),
+        ("typed", 1, True),
+        ("typed nonsense", 0, None),
+        ("retired option", 1, False),
+        ("changed their mind", 1, False),
+        ("moves the truth", 1, False),
+    ],
+)
+def test_a_prediction_earns_its_point_and_meets_the_solved_editions_truth(rows, student, score, right):
+    assert (rows[student].score, rows[student].predictions[0].right) == (score, right)
+
+
+def test_a_wrong_prediction_carries_its_misconception(rows):
+    assert rows["wrong"].predictions[0].misconceptions == ["It only looks red."]
+
+
+@pytest.mark.parametrize(("student", "cause"), [("cut short", "not valid JSON"), ("wrong file", "essay.pdf")])
+def test_a_file_that_cannot_be_graded_has_a_cause_and_no_score(rows, student, cause):
+    assert (rows[student].status, rows[student].score) == ("error", None)
+    assert cause in rows[student].notes[0]
+
+
+def test_a_regrade_runs_only_what_changed(labs, sandbox, tmp_path):
+    wrong = notebook(MOTTO, DOUBLE, locked={"shade": "red"})
+    folder = write(tmp_path / "class", {f"a/{NAME}": SOLVED, f"b/{NAME}": wrong})
+
+    def regrade(fresh=False, **rubric):
+        memory = Memory(tmp_path / "out", fresh=fresh)
+        results = grade(folder, labs, sandbox, tmp_path / "out", memory=memory, **rubric)
+        return len(memory.ran), [standing.score for standing in results.standings]
+
+    assert regrade() == (3, [7, 7])  # The third is the solved edition.
+    assert regrade(labs={"10.2": 2}, predictions="accuracy") == (0, [14, 12])
+    assert regrade(predictions="ignored") == (0, [6, 6])
+    write(folder, {f"b/{NAME}": notebook(MOTTO)})
+    assert regrade() == (1, [7, 2])
+    assert regrade(fresh=True) == (3, [7, 2])
+
+
+def test_waiting_for_a_processor_is_not_charged(labs, sandbox, tmp_path):
+    # Eight at once on two cores each take longer than the limit, by the clock on the wall.
+    work = "import time\nend = time.process_time() + 0.25\nwhile time.process_time() < end: pass\n"
+    folder = write(tmp_path / "class", {f"{n}/{NAME}": notebook(work + MOTTO) for n in range(8)})
+    results = grade(folder, labs, sandbox, tmp_path / "out", jobs=8, limits={"cell_seconds": 0.7})
+    assert [standing.score for standing in results.standings] == [2] * 8
+
+
+def test_past_its_time_a_notebook_still_runs_its_exercises(labs, sandbox, tmp_path):
+    write(tmp_path, {NAME: notebook("import time; time.sleep(99)", "print(1)", MOTTO)})
+    limits = {"cell_seconds": 0.5, "notebook_seconds": 0.5}
+    (row,) = grade(tmp_path / NAME, labs, sandbox, tmp_path / "out", limits=limits).rows
+    assert passed(row) == {"motto"}
+    assert row.notes[1].startswith("Cell 8 (`print(1)`) was not run")

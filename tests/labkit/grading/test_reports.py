@@ -1,0 +1,164 @@
+import csv
+import io
+import json
+from xml.etree import ElementTree
+
+import pytest
+from markdown_it import MarkdownIt
+
+from labkit.course.exercises import Step
+from labkit.errors import LabError
+from labkit.grading.reports.folder import write_reports
+from labkit.grading.reports.moodle import Worksheet
+from labkit.grading.results import ExerciseMark, LabFacts, PredictionMark, Results, Row, Student
+from tests.browser import chromium, new_page
+from tests.labkit.grading.classroom import table, write
+
+SCRIPT, FORMULA = "../<script>document.title='run'</script>|x", "=cmd()"
+WORKSHEET = """\
+Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade),Feedback comments
+Participant 1,Student One,Submitted,,100.00,-,
+Participant 2,=cmd(),Submitted,,100.00,-,Come and see me
+Participant 3,Student Three,Submitted,55.00,100.00,-,
+Participant 9,Student Nine,No submission,,100.00,-,
+"""
+
+
+def marked(student, passed, right):
+    failure = None if passed else Step(False, "A request", SCRIPT, "HTTP 429")
+    exercise = ExerciseMark(
+        id="limit",
+        title="a limit",
+        score=3 * passed,
+        max_score=3,
+        attempted=True,
+        passed=passed,
+        failure=failure,
+    )
+    guess = PredictionMark(
+        id="status", prompt="Which?", score=1, max_score=1, said="200" if right else "403", observed="200",
+        right=right, misconceptions=[] if right else ["The *browser* refuses."],
+    )  # fmt: skip
+    words = PredictionMark(id="why", prompt="Why?", score=0, max_score=0, free_text=True, said=SCRIPT)
+    return Row(
+        student=student,
+        lab="0.2",
+        status="graded",
+        max_score=4,
+        exercises=[exercise],
+        predictions=[guess, words],
+    )
+
+
+IDS = ["one", FORMULA, SCRIPT, "absent"]
+RESULTS = Results(
+    title="Labs",
+    batch="",
+    labs={"0.2": LabFacts(title="Evidence", max_score=4)},
+    students=[Student(id=id, name=id, moodle_id=f"{n}", canvas_id=f"{n}") for n, id in enumerate(IDS, 1)],
+    rows=[
+        marked("one", True, True),
+        marked(FORMULA, False, False),
+        Row(student=SCRIPT, lab="", status="error", max_score=0, notes=["x.ipynb is not a notebook."]),
+    ],
+)
+
+
+@pytest.fixture(scope="module")
+def out(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("reports")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("GITHUB_STEP_SUMMARY", str(folder / "job.md"))
+        write_reports(RESULTS, folder / "out", None)
+    return folder / "out"
+
+
+def test_grades_csv_tells_a_zero_from_no_score_and_holds_no_formula(out):
+    assert [list(row.values())[:5] for row in table(out / "grades.csv")] == [
+        ["one", "0.2", "4", "4", "graded"],
+        ["'=cmd()", "0.2", "1", "4", "graded"],
+        [SCRIPT, "0.2", "", "4", "error"],
+        ["absent", "0.2", "0", "4", "missing"],
+    ]
+
+
+def test_canvas_gets_no_row_that_would_erase_a_grade(out):
+    assert (out / "canvas.csv").read_text().splitlines() == [
+        "Student,ID,SIS User ID,SIS Login ID,Section,Labs",
+        "Points Possible,,,,,4",
+        "one,1,,,,4",
+        "'=cmd(),2,,,,1",
+        "absent,4,,,,0",
+    ]
+
+
+def filled(tmp_path, text):
+    worksheet = Worksheet(write(tmp_path, {"w.csv": text}) / "w.csv")
+    assert worksheet.lacks(RESULTS) == ["absent"]
+    return list(csv.reader(io.StringIO(worksheet.filled(RESULTS).decode())))
+
+
+def test_the_moodle_worksheet_is_scaled_and_keeps_what_the_instructor_wrote(tmp_path):
+    assert [(row[1], row[3], *row[5:]) for row in filled(tmp_path, WORKSHEET)[1:]] == [
+        ("Student One", "100.00", "-", "Lab 0.2: 4 of 4."),
+        ("'=cmd()", "25.00", "-", "Come and see me"),
+        ("Student Three", "55.00", "-", ""),
+        ("Student Nine", "", "-", ""),
+    ]
+
+
+def test_a_worksheet_saved_by_a_spreadsheet_or_in_another_language(tmp_path):
+    saved = "\ufeffWeek 3;;;\r\n\r\n" + WORKSHEET.replace(",", ";").replace("\n", "\r\n") + ";;;;\r\n"
+    assert filled(tmp_path, saved) == filled(tmp_path, WORKSHEET)
+    german = "ID,Name,Bewertung,Bestwertung,Geändert\n"
+    german += "".join(f'Teilnehmer/in{n},S,,"20,00",-\n' for n in (1, 2, 3))
+    assert [row[2] for row in filled(tmp_path, german)] == ["Bewertung", "20,00", "5,00", ""]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b,c\n1,2,3\n", "not a Moodle grading worksheet"),
+        (WORKSHEET.replace("Maximum Grade", "Scale"), "not by a scale"),
+        (WORKSHEET.encode("utf-16"), "not UTF-8"),
+    ],
+)
+def test_a_file_that_is_no_worksheet_is_refused(tmp_path, text, cause):
+    with pytest.raises(LabError, match=cause):
+        filled(tmp_path, text)
+
+
+def test_junit_and_gradescope_agree_with_the_model(out):
+    suites = ElementTree.parse(out / "junit.xml").getroot()
+    assert [suite.get("name") for suite in suites] == IDS
+    assert [suites.get(count) for count in ("tests", "failures", "errors")] == ["6", "2", "1"]
+    found = sorted(
+        (json.loads(p.read_bytes()) for p in out.glob("gradescope/*/*")), key=lambda r: -r["score"]
+    )
+    assert [result["score"] for result in found] == [4, 1, 0, 0]
+    assert [(test["name"], test["score"], test["status"]) for test in found[1]["tests"]] == [
+        ("0.2 limit", 0, "failed"),
+        ("0.2 predictions", 1, "passed"),
+    ]
+    assert {result["test_output_format"] for result in found} == {"text"}
+    assert sum(result["output"].startswith("NOT GRADED") for result in found) == 1
+
+
+def test_the_job_summary_keeps_names_as_text(out):
+    html = MarkdownIt("commonmark").enable("table").render((out.parent / "job.md").read_text())
+    assert "<td>../&lt;script&gt;document.title='run'&lt;/script&gt;|x</td>" in html
+
+
+def test_the_pages_in_a_browser(out):
+    with chromium() as browser:
+        page, requests = new_page(browser), []
+        page.on("request", lambda request: requests.append(request.url))
+        page.goto((out / "report.html").as_uri())
+        text = page.inner_text("body")
+        assert "1 of 2 predicted otherwise" in text and "The browser refuses." in text and SCRIPT in text
+        assert page.locator(".bars strong").all_inner_texts() == list("1010000001")
+        assert (len(requests), page.locator("script").count()) == (1, 0)
+        page.get_by_role("link", name=FORMULA).first.click()
+        assert page.inner_text("h1") == FORMULA
+        assert SCRIPT in page.inner_text("body") and page.locator("script").count() == 0
+    assert len(list(out.glob("feedback/*.html"))) == len(IDS)
