@@ -105,14 +105,15 @@ def _show_stranger(replies: dict[str, httpx.Response], stack: Stack) -> views.Vi
 
 STRANGER = Several(
     id="stranger_on_the_wifi",
-    prompt="You run the **real** agentgateway with the lab's first config, on a laptop with no firewall, in "
-    "a café. The agent, tools and model listen on loopback. What can a stranger on that Wi-Fi do?",
+    prompt="You run the **real** agentgateway with the config that this lab began with, on a laptop with no "
+    "firewall, in a café. The agent, tools and model listen on loopback. What can a stranger on that Wi-Fi "
+    "do?",
     options=[
         Option("agent", "Get an answer from the agent", "The A2A listener asks nobody who they are."),
         Option(
             "raw_port",
             "Connect to the agent's own port, 8080",
-            "That port is on loopback, so it does refuse other machines. The stranger has no need of it.",
+            "Port 8080 is on loopback, so it does refuse other machines. The stranger has no need of it.",
         ),
         Option(
             "tools",

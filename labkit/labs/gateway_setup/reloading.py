@@ -18,8 +18,8 @@ TYPO = Number(
     show=lambda complaint, replies: (
         views.code(str(complaint or "The config was loaded.")) + views.status_runs(replies)
     ),
-    explanation="A config is loaded whole or not at all, so a typo can neither drop a policy nor take the "
-    "gateway down. The catch is that everything looks well while your change is **not in force**, and the "
-    "next restart will fail on that file. After an edit, look for the error, or watch the metric "
+    explanation="A config is loaded whole or not at all, so a misspelt key can neither drop a policy nor "
+    "take the gateway down. The catch is that everything looks well while your change is **not in force**, "
+    "and the next restart will fail on that file. After an edit, look for the error, or watch the metric "
     "`agentgateway_config_synchronized`. The real gateway behaves the same, and words its error differently.",
 )

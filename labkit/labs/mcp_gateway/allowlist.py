@@ -80,7 +80,7 @@ _WAYS = [
     Option(
         "server_call",
         "Calling it by name at port 8000",
-        "The rule lives in the gateway, and this request did not pass through it.",
+        "The rule lives in the gateway, and a call to port 8000 does not pass through it.",
     ),
 ]
 _LABELS = {way.key: way.label for way in _WAYS}

@@ -58,12 +58,12 @@ ONE_DENY = Several(
         Option(
             "ops_get_incident",
             "ops_get_incident",
-            "Nothing denies it, and there is no allowlist for it to be missing from.",
+            "Nothing denies `ops_get_incident`, and there is no allowlist for it to be missing from.",
         ),
         Option(
             "ops_search_service_logs",
             "ops_search_service_logs",
-            "The rule looks right, but `mcp.tool.name` never has the prefix. It matches nothing.",
+            "The `deny` looks right, but `mcp.tool.name` never has the prefix. It matches nothing.",
         ),
         Option(
             "changes_list_changes",
@@ -77,9 +77,9 @@ ONE_DENY = Several(
         mark=lambda row: "logs" in row["called"],
     ),
     explanation="The logs are open again, and the config loaded without a murmur. A wrong name in an "
-    "**allow** rule takes a tool away, and somebody soon complains. A wrong name in a **deny** rule gives "
-    "one away, and nobody does. Notice too that adding a second target renamed every tool, which breaks any "
-    "script that has the old names. `prefixMode: always` puts the prefix there from the first day.",
+    "**allow** rule takes a tool away, which is a nuisance. A wrong name in a **deny** rule gives one away, "
+    "which is a leak. Notice too that adding a second target renamed every tool, which breaks any script "
+    "that has the old names. `prefixMode: always` puts the prefix there from the first day.",
 )
 
 QUESTIONS = [COUNT, ONE_DENY]

@@ -37,9 +37,10 @@ MODEL_MENU = Exercise(
     takes="text",
     check=check_model_menu,
     hints=[
-        "While the provider names a model, no alias ever sees what the caller asked for.",
-        "Without the pin, a name with no alias goes through unchanged. Which pattern matches every name?",
-        'Use `openAI: {}`, and add the alias `"*": small-1`. YAML needs the quotes around the star.',
+        "Point `smart` at the right model first. A pin cannot do the rest: with one, no alias sees what the "
+        "caller asked for.",
+        "Without a pin, a name with no alias goes through unchanged. Which pattern matches every name?",
+        'Keep `openAI: {}`, and add the alias `"*": small-1`. YAML needs the quotes around the star.',
     ],
 )
 

@@ -38,8 +38,7 @@ ONE_LAYER = Number(
     observe=lambda traffic: len(traffic.model_calls),
     show=lambda traffic: _show_tries(traffic, "script"),
     explanation="`attempts: 2` means one try and two retries. The script saw one failure, and the access "
-    "log has one line, whose `retry.attempt` is the only trace of the others. The model server did the work "
-    "of refusing all three.",
+    "log has one line, so a count of lines understates the load on the model server.",
 )
 
 TWO_LAYERS = Number(
