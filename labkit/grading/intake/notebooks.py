@@ -41,6 +41,8 @@ def read(file: File) -> saved.Json:
 def code_cells(notebook: saved.Json) -> list[Cell]:
     cells = []
     for number, cell in enumerate(notebook["cells"], 1):
+        if cell.get("cell_type") not in ("code", "markdown", "raw"):
+            raise LabError(f"A notebook is damaged: its cell {number} is not code, Markdown or raw.")
         source = saved.source_of(cell).replace("\r\n", "\n").removeprefix("\ufeff")
         source = _PREPARATION.sub("", source).strip("\n").rstrip()
         # One slip of the keyboard turns a cell into Markdown, and its answer should not be lost.

@@ -14,8 +14,8 @@ def with_roster(submissions: list[Submission], path: Path) -> tuple[list[Submiss
     """The class, with those who handed in nothing, and the ids of those who are not on the roster."""
     header, *rows = read_table(
         path,
-        lambda table: None not in (column(table[0], "student"), column(table[0], "id")),
-        "a roster: it needs the columns `student` and `id`",
+        lambda table: len(table) > 1 and None not in (column(table[0], "student"), column(table[0], "id")),
+        "a roster: it needs rows under the columns `student` and `id`",
     )
     called: dict[str, set[str]] = defaultdict(set)
     for student in (submission.student for submission in submissions):

@@ -12,7 +12,7 @@ from labkit.grading.sandbox.watched import Stopped, Watched
 
 _START_S = 300
 _EXHAUSTED = re.compile(
-    r"^\w*MemoryError|^BlockingIOError|can't start new thread|No space left|File too large|Too many open files"
+    r"^\w*MemoryError|^BlockingIOError|start new thread|No space left|File too large|Too many open files"
 )
 _Short = Annotated[str, Field(max_length=2000)]
 

@@ -16,6 +16,7 @@ class ExerciseTally:
     attempted: int = 0
     passed: int = 0
     wanted: Counter[str] = field(default_factory=Counter)  # What the step that failed was looking for.
+    tried: dict[str, str] = field(default_factory=dict)  # An example of each such step.
 
 
 @dataclass
@@ -25,6 +26,13 @@ class PredictionTally:
     observed: str = ""
     answered: int = 0
     wrong: Counter[tuple[str, tuple[str, ...]]] = field(default_factory=Counter)  # With its misconceptions.
+
+    @property
+    def shared_misconceptions(self) -> Counter[str]:
+        """Empty unless an answer can hold several, when counting whole answers would hide the common ones."""
+        if all(len(notes) <= 1 for _, notes in self.wrong):
+            return Counter()
+        return Counter(note for _, notes in self.wrong.elements() for note in notes)
 
 
 def distribution(results: Results) -> list[tuple[str, int]]:
@@ -40,7 +48,9 @@ def hardest_exercises(results: Results) -> list[ExerciseTally]:
             tally.students += 1
             tally.attempted += mark.attempted
             tally.passed += mark.passed
-            tally.wanted.update([mark.failure.wanted] if mark.failure else [])
+            if mark.failure:
+                tally.wanted[mark.failure.wanted] += 1
+                tally.tried.setdefault(mark.failure.wanted, mark.failure.tried)
     return sorted(
         tallies.values(), key=lambda tally: (tally.passed / tally.students, course_order(tally.lab))
     )

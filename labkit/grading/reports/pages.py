@@ -1,10 +1,12 @@
 """A feedback page for each student and one report on the class. Each is one file, with no script."""
 
+import re
 import statistics
 from collections.abc import Mapping
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from labkit import views
 from labkit.grading.reports import insights
@@ -16,6 +18,7 @@ _TEMPLATES = Environment(
     lstrip_blocks=True,
 )  # fmt: skip
 _TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
+_TEMPLATES.filters["code_spans"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
 _TEMPLATES.globals["view_style"] = STYLE
 
 

@@ -46,7 +46,9 @@ def canvas_csv(results: Results) -> bytes:
         ["Points Possible", "", "", "", "", number(most)],
     ]
     for standing in results.standings:
-        if standing.score is not None:
+        # Someone known only from a roster may be a misspelling of a student who did hand in.
+        known = standing.student.canvas_id or any(row.status != "missing" for row in standing.rows)
+        if known and standing.score is not None:
             name, canvas_id = standing.student.name, standing.student.canvas_id or ""
             login = "" if canvas_id else standing.student.roster_id or ""
             lines.append([as_text(name), canvas_id, "", as_text(login), "", number(standing.score)])

@@ -117,6 +117,7 @@ OTHERS = {
     },
     "moves the truth": {NAME: bare_notebook(*OPENING, 'seen = "red"', QUESTION[2], locked={"shade": "red"})},
     "cut short": {NAME: SOLVED[:200]},
+    "damaged": {NAME: SOLVED.replace('"code"', '"kode"')},
     "wrong file": {"essay.pdf": "%PDF"},
 }
 
@@ -193,7 +194,10 @@ def test_a_wrong_prediction_carries_its_misconception(rows):
     assert rows["wrong"].predictions[0].misconceptions == ["It only looks red."]
 
 
-@pytest.mark.parametrize(("student", "cause"), [("cut short", "not valid JSON"), ("wrong file", "essay.pdf")])
+@pytest.mark.parametrize(
+    ("student", "cause"),
+    [("cut short", "not valid JSON"), ("damaged", "cell 1 is not code"), ("wrong file", "essay.pdf")],
+)
 def test_a_file_that_cannot_be_graded_has_a_cause_and_no_score(rows, student, cause):
     assert (rows[student].status, rows[student].score) == ("error", None)
     assert cause in rows[student].notes[0]
