@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import httpx
+import jwt
 from jwt.utils import base64url_decode
 
 from labkit.errors import LabError
@@ -22,11 +23,19 @@ MAX_KEY_SETS = 4
 
 def read_keys(path: str | Path) -> list[Json]:
     """The keys in a JWKS file, or the one key in a JWK file."""
-    with suppress(ValueError, RecursionError):
+    try:
         content = as_object(json.loads(Path(path).read_bytes()))
-        if keys := [key for key in objects(content.get("keys", [content])) if "kty" in key and "kid" in key]:
-            return keys
-    raise LabError(f'{path} holds no key with a "kid". Give a JWKS, which looks like {{"keys": [...]}}.')
+    except (ValueError, RecursionError) as error:
+        raise LabError(f"{path} is not JSON, as a JWKS must be: {error}.") from None
+    if keys := list(filter(_is_usable, objects(content.get("keys", [content])))):
+        return keys
+    raise LabError(f'{path} holds no valid key with a "kid". Give a JWKS: {{"keys": [...]}}.')
+
+
+def _is_usable(key: Json) -> bool:
+    with suppress(jwt.PyJWTError, ValueError, TypeError, LookupError):
+        return bool(jwt.PyJWK(key).key_id)
+    return False
 
 
 def check_signatures(target: Target, card: Card, pinned: list[Json] | None) -> Outcomes:

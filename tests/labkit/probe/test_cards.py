@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from labkit.errors import LabError
 from labkit.probe import probe
 from labkit.wire.a2a import CARD_PATH
 from stack import cards
@@ -102,3 +103,9 @@ def test_signatures_are_checked_with_the_origins_keys_or_those_given(agent, tmp_
     assert ids(probe(agent.url)) == ids(probe(agent.url, jwks=pinned)) == QUIET | {"signature-stale"}
     del agent.card["signatures"]
     assert not probe(agent.url, jwks=pinned).ok
+
+
+def test_a_damaged_key_is_bad_input_and_not_a_stale_signature(elsewhere, tmp_path):
+    (tmp_path / "key.json").write_text(json.dumps(cards.new_key("one") | {"kty": "ec."}))
+    with pytest.raises(LabError, match="no valid key"):
+        probe(elsewhere.url, jwks=tmp_path / "key.json")
