@@ -26,6 +26,7 @@ class Step:
     tried: str
     got: str
     wanted: str
+    doubt: str = ""  # Why an instructor should look at this failure before it stands.
 
 
 @dataclass(frozen=True)
@@ -54,6 +55,7 @@ class Trial:
     """What a check works with: fresh values, stacks of its own, and the record of what it tried."""
 
     student: str | None = None  # The roster's id when an instructor grades, and None in a notebook.
+    aliases: Sequence[str] = ()  # What else the roster calls them, such as a name beside a number.
     random: Random = field(default_factory=Random)
     steps: list[Step] = field(default_factory=list)
     doing: str = "Using your answer"  # Shown as the attempt if the answer raises or the stack refuses it.
@@ -68,11 +70,11 @@ class Trial:
         """A name that no answer can have seen before."""
         return "".join(self.random.choices("bcdfghjklmnpqrstvwxz", k=7))
 
-    def expect(self, ok: object, tried: str, got: object, wanted: str) -> None:
+    def expect(self, ok: object, tried: str, got: object, wanted: str, doubt: str = "") -> None:
         """Record a step. The first that fails ends the check."""
         if isinstance(got, httpx.Response):
             got = f"HTTP {got.status_code} {got.text}".strip()
-        self.steps.append(Step(bool(ok), shorten(tried, 1200), shorten(got, 1200), wanted))
+        self.steps.append(Step(bool(ok), shorten(tried, 1200), shorten(got, 1200), wanted, doubt))
         if not ok:
             raise _Failed
 
@@ -87,8 +89,10 @@ class Exercise:
     points: int = 3
 
 
-def judge(exercise: Exercise, answer: Any, student: str | None = None) -> Verdict:
-    trial = Trial(student)
+def judge(
+    exercise: Exercise, answer: Any, student: str | None = None, aliases: Sequence[str] = ()
+) -> Verdict:
+    trial = Trial(student, aliases)
     try:
         with trial.cleanup:
             handed_in = _handed_in(exercise, answer, trial)

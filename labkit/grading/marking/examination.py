@@ -135,7 +135,8 @@ class Examination:
             return _in_doubt(name, reply["broke"])
         steps = [Step(**step) for step in reply["steps"]]
         if failed := next((step for step in steps if not step.ok), None):
-            return _failed(failed.tried, failed.got, failed.wanted)
+            outcome = _failed(failed.tried, failed.got, failed.wanted)
+            return outcome.model_copy(update={"doubt": readable(failed.doubt)})
         return Outcome(passed=True) if Verdict(steps).passed else _in_doubt(name, "tried nothing")
 
     def _dismiss_judge(self) -> None:

@@ -106,7 +106,8 @@ class Marker:
             return Findings()
         entry, limits, handout = self._labs[lab_id], self._rubric.limits, self._handout(lab_id)
         learner = self._learner(entry, work.companions(attempt), observing=False)
-        judge = {"lab": packed(entry, private=True), "student": student.roster_id}
+        aliases = [name for name in (student.name, student.moodle_id) if name and student.roster_id]
+        judge = {"lab": packed(entry, private=True), "student": student.roster_id, "aliases": aliases}
 
         def examine() -> Findings:
             with self._sandbox.room() as start:

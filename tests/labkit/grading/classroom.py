@@ -37,7 +37,9 @@ PRIVATE = "only-the-judge-knows"
 
 def motto(text, trial):
     assert text != "breaks the check", PRIVATE
-    trial.expect(text in ("measure", f"I am {trial.student}"), "Reading it", text, "The motto")
+    right = ["measure", *(f"I am {name}" for name in (trial.student, *trial.aliases))]
+    doubt = "Whose is it?" * text.startswith("I am")
+    trial.expect(text in right, "Reading it", text, "The motto", doubt)
 
 
 def double(function, trial):

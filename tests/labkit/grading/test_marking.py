@@ -100,7 +100,6 @@ CHEATS = {
     "hard-codes": notebook("def double(n): return {21: 42}[n]" + CHECK_DOUBLE),
     "dies to look like a refusal": notebook(
         "import os\ndef double(n): return os._exit(1) if n is None else n * 2" + CHECK_DOUBLE),
-    "takes a classmate's id": notebook('motto = "I am renamed"'),
 }  # fmt: skip
 OTHERS = {
     "untouched": {NAME: notebook(*STARTERS)},
@@ -117,6 +116,8 @@ OTHERS = {
     },
     "moves the truth": {NAME: bare_notebook(*OPENING, 'seen = "red"', QUESTION[2], locked={"shade": "red"})},
     "cut short": {NAME: SOLVED[:200]},
+    "a classmate's id": {NAME: notebook('motto = "I am renamed"')},
+    "Student One_7_assignsubmission_file": {NAME: notebook('motto = "I am 7"')},
     "damaged": {NAME: SOLVED.replace('"code"', '"kode"')},
     "wrong file": {"essay.pdf": "%PDF"},
 }
@@ -167,6 +168,12 @@ def test_feedback_says_what_went_wrong(rows):
     assert "Cell 8 (`1 / 0`) raised ZeroDivisionError" in rows["broken exercise"].exercises[1].failure.got
     assert "ran for more than 1 s" in rows["looping function"].exercises[1].failure.got
     assert passed(rows["broken exercise"]) == passed(rows["looping function"]) == {"motto"}
+
+
+def test_a_check_knows_the_roster_and_can_ask_for_review(rows):
+    copied = rows["a classmate's id"]
+    assert (copied.status, copied.score, copied.notes) == ("review", 0, ["Whose is it?"])
+    assert passed(rows["Student One_7"]) == {"motto"}
 
 
 def test_a_check_that_breaks_asks_for_review_and_quotes_nothing(rows):
