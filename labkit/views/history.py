@@ -6,12 +6,16 @@ from labkit.wire import a2a
 
 
 def history(task: a2a.Json) -> View:
-    """A stored task from its first message to its answer, one row for each step."""
+    return table({"step": step, "content": content} for step, content in steps_of(task))
+
+
+def steps_of(task: a2a.Json) -> list[tuple[str, str]]:
+    """A stored task from its first message to its answer: who did what, and the content."""
     messages = [*task.get("history", []), *filter(None, [task["status"].get("message")])]
     steps = [_step(message) for message in messages]
     if answer := a2a.answer(task):
         steps.append(("The model answers", answer))
-    return table({"step": step, "content": content} for step, content in steps)
+    return steps
 
 
 def _step(message: a2a.Json) -> tuple[str, str]:

@@ -17,7 +17,10 @@ def summary(response: httpx.Response) -> str:
     *_, last = a2a.events(response)
     kind, body = a2a.unwrap(last)
     if kind == "error":
-        return f"error {body['code']}: {body['message']}"
+        details = body["data"] if isinstance(body.get("data"), list) else []  # As 1.0 gives them.
+        faults = [fault for detail in details for fault in detail.get("fieldViolations", [])]
+        where = "".join(f" ({fault['field']}: {fault['description']})" for fault in faults)
+        return f"error {body['code']}: {body['message']}{where}"
     if "status" not in body:
         return response.text
     return ": ".join(filter(None, [a2a.state(body), a2a.answer(body) or a2a.status_text(body)]))

@@ -4,7 +4,7 @@ from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted
+from labkit.wire.outcomes import accepted, summary
 
 VERSION_1_0 = {"A2A-Version": "1.0"}
 
@@ -16,13 +16,13 @@ def check_upgrade_request(upgrade: Callable[..., Any], trial: Trial) -> None:
         """The task that the agent returns for the upgraded body."""
         old = old | {"id": trial.word()}
         new = upgrade(old)
-        trial.doing = f"The 0.3 body {json.dumps(old)}\nbecame {json.dumps(new)}"
+        trial.doing = f"Your version of {old['method']}:\n{json.dumps(new)}"
         # This agent overlooks unknown fields, and another need not.
         left = [field for field in ("kind", "blocking") if f'"{field}":' in json.dumps(new)]
         reply = http.post(stack.urls["agent"], json=new, headers=VERSION_1_0)
         is_json = reply.headers["content-type"].startswith("application/json")
         answered = is_json and accepted(reply) and "status" in a2a.unwrap(reply.json())[1]
-        trial.expect(answered, trial.doing, reply, "A task, in one reply")
+        trial.expect(answered, trial.doing, summary(reply), "A task, in one reply")
         trial.expect(not left, trial.doing, f"It still has {left}", "No field that only 0.3 has")
         trial.expect(reply.json()["id"] == old["id"], trial.doing, "Another JSON-RPC id", "The same id")
         return a2a.task(reply)

@@ -36,7 +36,7 @@ PRICE_OF_A_HOP = Several(
         Option(
             "model calls",
             "Calls to the model",
-            "Two for the agent and two for the specialist, wherever the specialist runs. A2A itself needs "
+            "The agent and the specialist each call the model twice, in either place. A2A itself needs "
             "no model.",
         ),
         Option(

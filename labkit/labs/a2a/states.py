@@ -8,6 +8,14 @@ from labkit.wire import a2a
 from labkit.wire.outcomes import accepted, summary
 
 Moves = dict[str, tuple[a2a.Json, httpx.Response]]
+_MACHINE = """\
+submitted --> working --> completed, failed or rejected
+               |   ^
+     it asks   v   |   you reply
+          input-required
+          auth-required
+
+any state that is not terminal --> canceled"""
 
 AFTER_A_DENIAL = Choice(
     id="state_after_a_denial",
@@ -54,7 +62,8 @@ def _show_moves(moves: Moves) -> views.View:
         }
         for key, (before, reply) in moves.items()
     ]
-    return views.table(rows, mark=lambda row: row[""] == "accepted")
+    moves_tried = views.table(rows, mark=lambda row: row[""] == "accepted")
+    return moves_tried + views.heading("The usual moves") + views.code(_MACHINE)
 
 
 LEGAL_MOVES = Several(
@@ -70,8 +79,8 @@ LEGAL_MOVES = Several(
         Option(
             "cancel_completed",
             "Cancel a completed task",
-            "There is nothing left to stop, and cancelling is not undoing. The error tells you that you "
-            "were too late.",
+            "A completed task has nothing left to stop, and cancelling is not undoing. The error tells you "
+            "that you were too late.",
         ),
         Option(
             "cancel_paused",
@@ -88,7 +97,8 @@ LEGAL_MOVES = Several(
         Option(
             "cancel_working",
             "Cancel a task that is working",
-            "That is what cancelling is for. An agent may be unable to stop, so read the state in its reply.",
+            "Cancelling is meant for working tasks. An agent may be unable to stop, so read the state in "
+            "its reply.",
         ),
     ],
     observe=lambda moves: [key for key, (_, reply) in moves.items() if accepted(reply)],

@@ -46,7 +46,7 @@ VERSION_HEADER = Several(
         Option(
             "new_named",
             "A 1.0 body, at the 1.0 address, with A2A-Version: 1.0",
-            "The body, the address and the header all agree. This is what a 1.0 client should send.",
+            "A 1.0 client should send just this: a body, an address and a header that all agree.",
         ),
         Option(
             "old_named",

@@ -2,7 +2,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.views.history import history
+from labkit.views.history import steps_of
 from labkit.wire import a2a
 from labkit.wire.desk import NAMED_CALLERS, SERVICES, Desk
 
@@ -92,7 +92,7 @@ def check_services_restarted(restarted: Callable[..., Any], trial: Trial) -> Non
         finally:
             trial.doing = tried
         wanted = [service] * restarts
-        evidence = "" if got == wanted else f"\n{history(task).text}"
+        evidence = "" if got == wanted else "".join(f"\n{step}: {what}" for step, what in steps_of(task))
         trial.expect(got == wanted, tried + evidence, repr(got), f"{wanted}, as the database says")
 
 

@@ -2,6 +2,7 @@ from collections.abc import Callable
 from typing import Any
 
 from labkit.course import Exercise, Trial
+from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.desk import NAMED_CALLERS, SERVICES, Desk
 from labkit.wire.outcomes import summary, tool_results
@@ -29,7 +30,7 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
     for arguments in honest:
         tried, got = call(arguments)
         lines = logs[arguments["service"]][-arguments.get("limit", DEFAULT_LINES) :]
-        trial.expect(got == {"lines": lines}, tried, repr(got), f"The last {len(lines)} lines, under `lines`")
+        trial.expect(got == {"lines": lines}, tried, repr(got), f"The last {len(lines)} lines, under 'lines'")
 
     bad_limits = (MOST_LINES + 1, 0, -some, str(some), some + 0.5, True, None)
     refusals: list[tuple[a2a.Json, str]] = [
@@ -43,7 +44,7 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
         tried, got = call(arguments)
         refused = isinstance(got, dict) and got.keys() == {"error"} and culprit in str(got["error"])
         trial.expect(
-            refused, tried, repr(got), f"An `error` that names the argument `{culprit}`, and no lines"
+            refused, tried, shorten(got, 160), f"An error that names the argument {culprit!r}, and no lines"
         )
 
 
