@@ -1,0 +1,17 @@
+"""9.4: inherit a deployment with faults in it, find them from the evidence, and repair it."""
+
+from labkit.course import Lab
+from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT, SERVICES
+from labkit.labs.capstone.questions import QUESTIONS
+from labkit.labs.capstone.workbench import brief, inherit, run_a_shift, team_of
+
+__all__ = ["LAB", "brief", "inherit", "run_a_shift", "team_of"]
+
+LAB = Lab(
+    id="9.4",
+    title="Capstone",
+    minutes=60,
+    questions=QUESTIONS,
+    exercises=[REPAIRED_DEPLOYMENT],
+    stack={"services": SERVICES, "profile": "secured"},
+)

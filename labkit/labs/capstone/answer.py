@@ -1,0 +1,43 @@
+"""What a learner hands in: who they are, the gateway's config and the agent's settings."""
+
+from typing import Any, NamedTuple
+
+from labkit.errors import LabError, unknown
+from labkit.labs.capstone import identity
+
+# Not the agent's addresses and credentials, which the stack provides.
+SETTINGS = tuple(
+    f"AGENT_{name}"
+    for name in (
+        "A2A_MAX_LLM_CALLS", "A2A_STREAMING", "DRAIN_TIMEOUT_S", "MAX_HISTORY_MESSAGES", "MAX_RETRIES",
+        "MAX_TOKENS_PER_SESSION", "MODEL_TIMEOUT_S", "RETRY_BACKOFF_S", "TOOL_TIMEOUT_S",
+        "TRUSTED_IDENTITY_HEADER", "WRITES_DISABLED",
+    )
+)  # fmt: skip
+
+
+class Answer(NamedTuple):
+    id: str
+    config: str
+    settings: dict[str, Any]  # Those that the learner left out are None, which unsets them.
+
+
+def read_answer(handed_in: object) -> Answer:
+    if not (isinstance(handed_in, dict) and handed_in.keys() == {"id", "config", "settings"}):
+        raise LabError('A deployment is a dict with the keys "id", "settings" and "config".')
+    config, settings = handed_in["config"], handed_in["settings"]
+    if not (isinstance(config, str) and isinstance(settings, dict)):
+        raise LabError('"config" must be text, and "settings" a dict.')
+    for name in settings:
+        if name not in SETTINGS:
+            raise unknown("setting of yours called", name, SETTINGS)
+    return Answer(read_id(handed_in["id"]), config, dict.fromkeys(SETTINGS) | settings)
+
+
+def read_id(typed: object) -> str:
+    name = str(typed).strip() if isinstance(typed, str | int) else ""
+    if len(name) > identity.MAX_LENGTH or not identity.words(name):
+        raise LabError(
+            f"Type your name or id between the quotes, in at most {identity.MAX_LENGTH} characters."
+        )
+    return name

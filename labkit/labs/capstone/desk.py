@@ -1,0 +1,88 @@
+"""A running deployment, and the ways in which its callers use it."""
+
+import json
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import httpx
+
+from labkit.labs.capstone.team import Team
+from labkit.wire import a2a
+from stack.launcher import Stack
+
+RPC_PATH, REST_PATH = "/a2a/v1/invoke", "/a2a/v1/rest"
+QUESTION = "What is the status of inventory?"
+Headers = Mapping[str, str]
+
+
+class Seen(NamedTuple):
+    ok: bool
+    tried: str
+    got: str
+    wanted: str
+
+
+@dataclass
+class Desk:
+    stack: Stack
+    http: httpx.Client
+    team: Team
+
+    def __post_init__(self) -> None:
+        self.other_team = f"magpie-{uuid.uuid4().int % 10**7:07}"  # Shaped as real ones are, and never one.
+
+    @property
+    def front(self) -> str:
+        return self.stack.urls["gateway_a2a"]
+
+    @property
+    def key(self) -> dict[str, str]:
+        return {"Authorization": f"Bearer {self.stack.credentials.api_key}"}
+
+    def bearer(self, subject: str | None = None, **claims: Any) -> dict[str, str]:
+        """The on-call engineer's token, unless told otherwise."""
+        token = self.stack.token(subject or self.team.oncall, **{"aud": self.team.audience, **claims})
+        return {"Authorization": f"Bearer {token}"}
+
+    def post(self, body: a2a.Json, headers: Headers) -> httpx.Response:
+        return self.http.post(self.front + RPC_PATH, json=body, headers={"A2A-Version": "1.0", **headers})
+
+    def ask(self, text: str) -> httpx.Response:
+        return self.post(a2a.send(text, "1.0"), self.bearer())
+
+    def chat(self, text: str, headers: Headers, **fields: Any) -> httpx.Response:
+        body = {"model": "lab-model", "messages": [{"role": "user", "content": text}], **fields}
+        return self.http.post(
+            f"{self.stack.urls['gateway_llm']}/v1/chat/completions", json=body, headers=headers
+        )
+
+    def marked(self, text: str) -> tuple[str, str]:
+        """`text` with a ticket number, by which the model's calls for it can be scripted and counted."""
+        ticket = f"ticket {uuid.uuid4().int % 26**8:x}".translate(str.maketrans("0123456789", "ghjkmnpqrs"))
+        return f"{text} ({ticket})", ticket
+
+    def model_calls(self, ticket: str) -> list[a2a.Json]:
+        return [call for call in self.stack.call("model", "calls") if ticket in json.dumps(call["messages"])]
+
+
+def task_in(response: httpx.Response) -> a2a.Json | None:
+    with suppress(ValueError, TypeError, AttributeError):
+        found = a2a.task(response)
+        return found if "status" in found else None
+    return None
+
+
+def state_in(response: httpx.Response) -> str | None:
+    return a2a.state(task) if (task := task_in(response)) else None
+
+
+def told(response: httpx.Response) -> str:
+    """A reply in a few words."""
+    if task := task_in(response):
+        return f"Task {a2a.state(task)}. {a2a.status_text(task) or a2a.answer(task)}"[:200]
+    with suppress(ValueError, LookupError, TypeError):
+        return f"HTTP {response.status_code}, error: {response.json()['error']['message']}"[:200]
+    return f"HTTP {response.status_code} {'' if response.is_success else response.text}"[:200].strip()

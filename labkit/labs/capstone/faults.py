@@ -1,0 +1,133 @@
+"""The catalogue of faults, and the deployment that a name inherits.
+
+If you are doing the capstone, reading on will spoil it.
+"""
+
+import json
+import re
+import textwrap
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from labkit.labs.capstone.team import Team, number
+
+FAULTS_EACH = 5
+
+
+class Fault(NamedTuple):
+    id: str
+    lab: str
+    slot: str  # A place in template.txt, or a setting of the agent.
+    value: Any  # What stands there instead. Empty text leaves the line or the setting out.
+
+
+def catalogue(team: Team) -> list[Fault]:
+    claimed = 'request.headers["x-verified-subject"]'
+    side_route = (
+        "- name: mobile\n  gateways: a2a\n  matches:\n    - path: { pathPrefix: /a2a/v1/rest/tasks }\n"
+        "  backends:\n    - host: localhost:8080\n"
+    )
+    return [
+        Fault("bucket-too-deep", "0.2", "bucket", team.per_minute * 10),
+        Fault("slow-refill", "0.2", "refill", "6m"),
+        Fault("one-shared-identity", "2.4", "subject", "jwt.iss"),
+        Fault("identity-ignored", "3.1", "AGENT_TRUSTED_IDENTITY_HEADER", ""),
+        Fault("writes-left-off", "3.1", "AGENT_WRITES_DISABLED", True),
+        Fault("version-header-barred", "3.6", "headers", "[content-type, authorization]"),
+        Fault("stream-buffered", "3.8", "buffer", "buffer:\n  response: { maxBytes: 1048576 }"),
+        Fault("answer-not-streamed", "3.8", "AGENT_A2A_STREAMING", False),
+        Fault("tools-at-the-wrong-path", "5.1", "tools_path", "/sse"),
+        Fault("withheld-tool-offered", "5.2", "tool_rules", _allow([*team.tools, team.withheld_tool])),
+        Fault(
+            "needed-tool-misspelt",
+            "5.2",
+            "tool_rules",
+            _allow(team.tools).replace("get_incident", "get_incidents"),
+        ),
+        Fault("card-not-rewritten", "5.3", "a2a", ""),
+        Fault("every-subdomain", "5.3", "origins", '["https://*.shop.example"]'),
+        Fault(
+            "origin-has-the-old-scheme", "5.3", "origins", json.dumps([team.origin.replace("https", "http")])
+        ),
+        Fault("caller-picks-the-model", "5.4", "model", "{}"),
+        Fault("retries-stacked", "5.4", "retry", "retry: { attempts: 2, codes: [503] }"),
+        Fault("no-retries", "5.4", "AGENT_MAX_RETRIES", 0),
+        Fault("no-tls", "5.5", "tls", ""),
+        Fault("any-audience", "5.5", "audiences", ""),
+        Fault("any-team", "5.5", "people", 'jwt.sub.endsWith("-oncall") || jwt.sub.endsWith("-backup")'),
+        Fault("tools-without-a-token", "5.5", "mcp_mode", "optional"),
+        Fault("model-without-a-key", "5.5", "key_mode", "optional"),
+        Fault("guard-minds-case", "5.5", "injection", "ignore .{0,40}instructions"),
+        Fault("streams-unguarded", "5.5", "guard_streams", "Disabled"),
+        Fault("refusals-not-logged", "5.6", "log_filter", "filter: response.code < 400"),
+        Fault("loop-barely-bounded", "7.3", "AGENT_A2A_MAX_LLM_CALLS", team.model_calls * 3),
+        Fault(
+            "caller-names-itself",
+            "9.1",
+            "subject",
+            f""">-\n  "x-verified-subject" in request.headers ? {claimed} : jwt.sub""",
+        ),
+        Fault("side-route", "9.1", "side_route", side_route),
+    ]
+
+
+def drawn_for(learner: str) -> list[Fault]:
+    """Each from a different lab, and each in a different place."""
+    drawn: list[Fault] = []
+    for fault in sorted(catalogue(Team.of(learner)), key=lambda fault: number(learner, fault.id)):
+        if all(fault.lab != other.lab and fault.slot != other.slot for other in drawn):
+            drawn.append(fault)
+    return drawn[:FAULTS_EACH]
+
+
+def deployment(learner: str, faults: Iterable[Fault]) -> dict[str, Any]:
+    slots = _sound(Team.of(learner)) | {fault.slot: fault.value for fault in faults}
+
+    def fill(line: re.Match[str]) -> str:
+        indent, key, slot = line.groups()
+        value = str(slots[slot])
+        first, newline, rest = value.partition("\n")
+        return f"{indent}{key}{first}{newline}{textwrap.indent(rest, indent)}\n" if value else ""
+
+    template = Path(__file__).with_name("template.txt").read_text("utf-8")
+    return {
+        "id": learner,
+        "settings": {name: value for name, value in slots.items() if name.isupper() and value != ""},
+        "config": re.sub(r"(?m)^( *)(.*)@(\w+)\n", fill, template),
+    }
+
+
+def _sound(team: Team) -> dict[str, Any]:
+    return {
+        "log_filter": "",
+        "tls": 'tls: { cert: "$LAB_TLS_CERT", key: "$LAB_TLS_KEY" }',
+        "a2a": "a2a: {}",
+        "origins": json.dumps([team.origin]),
+        "headers": "[content-type, a2a-version, authorization]",
+        "audiences": f"audiences: [{team.audience}]",
+        "people": f"jwt.sub in {json.dumps([team.oncall, team.backup])}",
+        "bucket": team.per_minute,
+        "refill": "60s",
+        "subject": "jwt.sub",
+        "buffer": "",
+        "side_route": "",
+        "mcp_mode": "strict",
+        "tool_rules": _allow(team.tools),
+        "tools_path": "/mcp",
+        "key_mode": "strict",
+        "retry": "",
+        "guard_streams": "Enabled",
+        "injection": "(?i)ignore .{0,40}instructions",
+        "model": '{ model: "$LAB_MODEL" }',
+        "AGENT_A2A_MAX_LLM_CALLS": team.model_calls,
+        "AGENT_A2A_STREAMING": True,
+        "AGENT_MAX_RETRIES": 2,
+        "AGENT_RETRY_BACKOFF_S": 0.01,
+        "AGENT_TRUSTED_IDENTITY_HEADER": "x-verified-subject",
+        "AGENT_WRITES_DISABLED": False,
+    }
+
+
+def _allow(tools: list[str]) -> str:
+    return "\n".join(f'- mcp.tool.name == "{tool}"' for tool in sorted(tools))

@@ -1,0 +1,138 @@
+"""Three rehearsals, each about a way in which evidence misleads."""
+
+from typing import Any
+
+import httpx
+
+from labkit import views
+from labkit.course import Choice, Option, Question, Sentence, Several
+from labkit.labs.capstone.desk import state_in, told
+from labkit.wire.traffic import Traffic
+
+
+def _healthy_signs(ready: httpx.Response, card: httpx.Response, reply: httpx.Response) -> list[str]:
+    signs = {
+        "ready": ready.is_success,
+        "card": card.is_success,
+        "task": state_in(reply) == "completed",
+        "status": reply.is_success,
+    }
+    return [name for name, healthy in signs.items() if healthy]
+
+
+def _log(traffic: Traffic) -> views.View:
+    def row(line: dict[str, Any]) -> dict[str, Any]:
+        return {
+            "route": line["route"],
+            "status": line["http.status"],
+            "reason": line.get("reason"),
+            "error": line.get("error"),
+        }
+
+    return views.table(map(row, traffic.log), mark=lambda row: row["status"] >= 400)
+
+
+def _routes_with_errors(traffic: Traffic, reply: httpx.Response) -> str:
+    routes = {line["route"].rpartition("/")[2] for line in traffic.log if line["http.status"] >= 400}
+    return "+".join(sorted(routes)) or "none"
+
+
+HEALTHY_SIGNS = Several(
+    id="signs_of_health",
+    prompt="The gateway's config names the wrong path for the tools. Which of these still happen?",
+    options=[
+        Option(
+            "ready",
+            "The readiness check answers 200",
+            "Readiness says that the gateway has loaded a config. It calls no backend.",
+        ),
+        Option(
+            "task",
+            "A question about inventory ends in a completed task",
+            "The agent lists its tools before it does anything else, and could not.",
+        ),
+        Option(
+            "card", "The card is served", "The card comes from the agent, which needs no tool to serve it."
+        ),
+        Option(
+            "status",
+            "That question gets HTTP 200",
+            "A failed task is a successful reply about a failure. The HTTP status does not show it.",
+        ),
+    ],
+    observe=_healthy_signs,
+    show=lambda ready, card, reply: views.facts(
+        {
+            "Readiness": told(ready),
+            "The card": told(card),
+            "The question": f"HTTP {reply.status_code}",
+            "Inside that reply": told(reply),
+        }
+    ),
+    explanation="Three signs were good while the agent could do nothing. So begin with a real request from "
+    "an honest caller, and read **what is inside** the reply.",
+)
+
+WHICH_ROUTE = Choice(
+    id="route_of_the_error",
+    prompt="The agent has an outdated API key for its model. A caller asks about inventory. On which routes "
+    "does the access log show a status of 400 or more?",
+    options=[
+        Option(
+            "a2a", "Only a2a", "The caller's own token was good, and the agent answered them with HTTP 200."
+        ),
+        Option(
+            "a2a+llm",
+            "Both a2a and llm",
+            "The error did not travel back as an HTTP status. The agent turned it into a failed task.",
+        ),
+        Option("llm", "Only llm"),
+        Option(
+            "none",
+            "None",
+            "The agent's calls to its model cross the gateway too, and are logged like any other.",
+        ),
+    ],
+    observe=_routes_with_errors,
+    show=lambda traffic, reply: _log(traffic) + views.facts({"The caller saw": told(reply)}),
+    explanation="One message makes several requests, and the fault shows on **the hop where it is**. In the "
+    "log, `route` says which part of the config to read and `reason` which policy answered. The repair may "
+    "still be on the other side of that hop: here it is a setting of the agent.",
+)
+
+AFTER_A_REPAIR = Choice(
+    id="stranger_after_a_repair",
+    prompt="A deployment expects the wrong token issuer, so everyone gets 401. Its authorization rule is "
+    '`jwt.sub.startsWith("ops-")`, and only `ops-admin` is meant to get in. You correct the issuer and '
+    "nothing else. What does `ops-intern` get, with a valid token?",
+    options=[
+        Option("200", "200: the agent answers"),
+        Option(
+            "401",
+            "401: the same as before",
+            "That 401 was about the issuer, which you corrected. It was never about who the intern is.",
+        ),
+        Option(
+            "403",
+            "403: the rule refuses",
+            "The rule asks only how the name begins, and `ops-intern` begins that way too.",
+        ),
+    ],
+    observe=lambda before, after: after.status_code,
+    show=lambda before, after: views.facts(
+        {"ops-intern, before the repair": told(before), "ops-intern, after it": told(after)}
+    ),
+    explanation="**One fault can hide another.** The intern was refused, but for a reason that also refused "
+    "everyone else. A refusal is evidence only while the honest request succeeds, so send all the traffic "
+    "again after every repair.",
+)
+
+HANDOVER = Sentence(
+    id="handover_note",
+    prompt="Write one line of the handover note: the fault that could have done most harm, the evidence "
+    "that showed it, and your repair.",
+    explanation="For example: every task failed, and the log showed 401 on the llm route; I gave the agent "
+    "the current key, and the same question now completes while a call with no key still gets 401. A good "
+    "note names a request that the next person can send again.",
+)
+QUESTIONS: list[Question] = [HEALTHY_SIGNS, WHICH_ROUTE, AFTER_A_REPAIR, HANDOVER]

@@ -1,0 +1,119 @@
+"""What one learner's team needs from its deployment. Another team's repaired deployment does not meet it."""
+
+import hashlib
+from dataclasses import dataclass
+
+from labkit import views
+from labkit.labs.capstone.identity import seed
+
+TOOLS = (
+    "list_incidents",
+    "get_incident",
+    "get_service_status",
+    "search_service_logs",
+    "get_runbook",
+    "search_runbooks",
+)
+_BIRDS = (
+    "avocet",
+    "curlew",
+    "egret",
+    "heron",
+    "ibis",
+    "kestrel",
+    "lapwing",
+    "osprey",
+    "petrel",
+    "plover",
+    "tern",
+)
+_SPARE_TOOLS = ("search_service_logs", "get_runbook", "search_runbooks")
+
+
+def number(name: str, purpose: str) -> int:
+    """Drawn by a hash, which unlike `random` gives learner and grader the same on any Python version."""
+    return int.from_bytes(hashlib.sha256(f"capstone 1/{purpose}/{seed(name)}".encode()).digest())
+
+
+@dataclass(frozen=True)
+class Team:
+    name: str
+    per_minute: int
+    model_calls: int
+    withheld_tool: str
+
+    @classmethod
+    def of(cls, learner: str) -> "Team":
+        return cls(
+            name=f"{_BIRDS[number(learner, 'bird') % len(_BIRDS)]}-{number(learner, 'team') % 10**7:07}",
+            per_minute=12 + number(learner, "rate") % 9,
+            model_calls=4 + number(learner, "calls") % 3,
+            withheld_tool=_SPARE_TOOLS[number(learner, "tool") % len(_SPARE_TOOLS)],
+        )
+
+    @property
+    def origin(self) -> str:
+        return f"https://{self.name}.shop.example"
+
+    @property
+    def audience(self) -> str:
+        return f"{self.name}-gateway"
+
+    @property
+    def oncall(self) -> str:
+        return f"{self.name}-oncall"
+
+    @property
+    def backup(self) -> str:
+        return f"{self.name}-backup"
+
+    @property
+    def tools(self) -> list[str]:
+        return [tool for tool in TOOLS if tool != self.withheld_tool]
+
+    def brief(self) -> views.View:
+        offered = ", ".join(f"`{tool}`" for tool in self.tools)
+        needs = [
+            (
+                "Address",
+                "Callers reach the agent over https, at the addresses in the card's `supportedInterfaces`, "
+                "and all of those lead through the gateway.",
+            ),
+            (
+                "People",
+                f"`{self.oncall}` and `{self.backup}` may call the agent, with a token for the audience "
+                f" `{self.audience}`. Nobody else may, by any path.",
+            ),
+            (
+                "Ownership",
+                "A task is seen only by the person who began it. An approved restart happens, and is "
+                "recorded under the approver's own name.",
+            ),
+            ("Browsers", f"The page at `{self.origin}` can use A2A 1.0. No other page can."),
+            ("Rate", f"The A2A listener admits {self.per_minute} requests in each minute, and no more."),
+            ("Streams", "A streamed answer reaches the caller in pieces, as the model writes it."),
+            (
+                "Tools",
+                f"The MCP listener needs a token. It offers {offered}. "
+                f"`{self.withheld_tool}` is not offered, and cannot be called.",
+            ),
+            (
+                "Model",
+                "The model listener needs the API key. Every call goes to `lab-model`, whichever model it "
+                "asks for.",
+            ),
+            (
+                "Guards",
+                "A prompt that says to ignore the instructions never reaches the model, in any letter case. "
+                "No email address leaves the model listener, streamed or not.",
+            ),
+            (
+                "Failures",
+                "A task survives one failed model call. A model that stays down is tried at most three "
+                "times.",
+            ),
+            ("Spending", f"One message may use {self.model_calls} model calls, and no more."),
+            ("Evidence", "Every request leaves a line in the access log, refused ones too."),
+        ]
+        rows = "\n".join(f"| **{topic}** | {need} |" for topic, need in needs)
+        return views.card(f"What team {self.name} needs", views.prose(f"| | Must hold |\n|---|---|\n{rows}"))
