@@ -47,6 +47,7 @@ class Session:
         self._truths: dict[str, Any] = {}
         self._passed: dict[str, bool] = {}
         self._hints_shown: Counter[str] = Counter()
+        self._progress: Any = None  # The handle of the summary, once it is shown.
         self._resources = ExitStack()
 
     @classmethod
@@ -112,6 +113,7 @@ class Session:
             self._replace(handle, form, panels.locked_question(question, standing))
         for handle, box, truth, evidence in self._closed_reveals.pop(name, []):
             self._replace(handle, box, panels.open_reveal(question, standing, truth, evidence), {name: truth})
+        self._update_progress()
 
     def reveal(self, name: str, *evidence: Any) -> None:
         """Show what happened, once the prediction is locked. Until then the output holds no trace of it."""
@@ -135,6 +137,7 @@ class Session:
         self._show(panels.verdict_panel(exercise, verdict))
         if not self._given:  # A run that was handed its answers leaves the workspace as it found it.
             self._ledger.note_verdict(name, verdict.passed)
+        self._update_progress()
 
     def hint(self, name: str) -> None:
         """The next hint for an exercise."""
@@ -143,9 +146,8 @@ class Session:
         self._show(views.card(f"Hint {number} of {len(hints)}", views.prose(hints[number - 1])))
 
     def progress(self) -> None:
-        passed = dict.fromkeys(self._ledger.read().passed, True) | self._passed
-        names = [name for name, ok in passed.items() if ok]
-        self._show(panels.progress_panel(self._lab, self._answers(), self._truths, names))
+        """A summary that keeps up with later locks and checks."""
+        self._progress = display(self._progress_bundle(), raw=True, display_id=True)
 
     def outcome(self, name: str) -> str:
         """How a prediction or exercise turned out in this run."""
@@ -155,6 +157,15 @@ class Session:
         if name not in answers or name not in self._truths:
             return "Not revealed yet"
         return prediction_outcome(question, answers[name], self._truths[name])
+
+    def _progress_bundle(self) -> dict[str, Any]:
+        passed = dict.fromkeys(self._ledger.read().passed, True) | self._passed
+        names = [name for name, ok in passed.items() if ok]
+        return self._bundle(panels.progress_panel(self._lab, self._answers(), self._truths, names), None)
+
+    def _update_progress(self) -> None:
+        if self._progress is not None:
+            self._progress.update(self._progress_bundle(), raw=True)
 
     def _predictions(self) -> dict[str, Prediction]:
         return self._given | self._ledger.read().predictions

@@ -4,6 +4,7 @@ from labkit.views.base import View, card, code, folded, heading, prose, side_by_
 from labkit.views.browser import web_client
 from labkit.views.diff import json_diff
 from labkit.views.figures import figure
+from labkit.views.history import history
 from labkit.views.http import exchange, json_block, status_runs
 from labkit.views.sequence import sequence
 from labkit.views.tables import facts, table
@@ -11,7 +12,7 @@ from labkit.views.timeline import timeline
 from labkit.views.waterfall import waterfall
 
 __all__ = [
-    "View", "card", "code", "exchange", "facts", "figure", "folded", "heading", "json_block", "json_diff",
+    "View", "card", "code", "exchange", "facts", "figure", "folded", "heading", "history", "json_block", "json_diff",
     "prose", "sequence", "side_by_side", "stacked", "status_runs", "table", "text", "timeline", "waterfall",
     "web_client",
 ]  # fmt: skip

@@ -78,6 +78,16 @@ def test_the_learners_browser_judges_cors(visit):
     ]
 
 
+def test_the_progress_summary_follows_a_lock(visit):
+    summary = visit.notebook.cell(saved.read_notebook(visit.workspace / NAME)["cells"][-1]["id"])
+    visit.notebook.command("notebook:run-cell")
+    expect(summary).to_contain_text("2 of 18 predictions locked")
+    cell = visit.notebook.cell("ask-discovery_cost")
+    cell.get_by_label("Your number").fill("3")
+    cell.get_by_role("button", name="Lock prediction").press("Enter")
+    expect(summary).to_contain_text("3 of 18 predictions locked")
+
+
 def test_the_stand_in_stays_when_the_browser_cannot_reach_the_stack(visit):
     blocked = []
     visit.page.route(lambda url: "?try=" in url, lambda route: (blocked.append(route), route.abort()))
