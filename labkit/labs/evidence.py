@@ -36,8 +36,8 @@ OFF_TOPIC = Choice(
         Option(
             "agent_refuses",
             "The agent rejects the task as outside its skills",
-            "Nothing in the agent compares a message with the list of skills. A message does not even name "
-            "one.",
+            "Nothing in the agent compares a message with the list of skills. A real model might choose to "
+            "decline, but the card would not make it.",
         ),
         Option("completed", "The agent completes the task"),
     ],
@@ -51,7 +51,7 @@ OFF_TOPIC = Choice(
 BURST = Number(
     id="unadvertised_limit",
     prompt="You fetch the card 100 times in about a second, from a freshly started gateway. "
-    "How many of the 100 are answered with `200 OK`?",
+    "How many of the 100 are answered with `200 OK`? A guess is fine.",
     unit="requests",
     notes={100: "The card mentions no limit, but a card need not. Silence is no evidence either way."},
     too_low="More got through than that. You could only guess, and that is the point: the number is not on "
@@ -63,15 +63,15 @@ BURST = Number(
         views.status_runs(replies) + views.exchange(replies[-1], highlight=["x-ratelimit-*"])
     ),
     explanation="The gateway **enforces** a rate limit that the card never advertises. Past it, the gateway "
-    "answers `429 Too Many Requests` by itself and the agent hears nothing. So the card suggested a "
+    "answers `429 Too Many Requests`, and its headers give the limit. So the card suggested a "
     "restriction that is not there, and kept quiet about one that is.",
 )
 
 WHAT_WOULD_CONVINCE = Sentence(
     id="convincing_evidence",
-    prompt="A colleague says that another agent is safe, because its card says that callers need a token. "
+    prompt="A colleague says that another agent is safe, because its card says that callers need a password. "
     "In one sentence: what would you do to find out?",
-    explanation="Send the same request twice, once with a token and once without, and see that only the "
+    explanation="Send the same request twice, once with the password and once without, and see that only the "
     "first is answered. The refusal shows that the rule is enforced. The success shows that the agent was "
     "not simply down.",
 )
@@ -81,17 +81,17 @@ def check_desk_limit(config: str, trial: Trial) -> None:
     stack, http = trial.start(["gateway", "agent"], config=config)
     card = stack.urls["gateway_a2a"] + a2a.CARD_PATH
 
-    def five_and_no_more(when: str) -> None:
-        for number in range(1, 7):
-            status, wanted = http.get(card).status_code, 200 if number <= 5 else 429
-            trial.expect(status == wanted, f"Request {number}, {when}", f"HTTP {status}", f"HTTP {wanted}")
+    def request(tried: str, wanted: int) -> None:
+        status = http.get(card).status_code
+        trial.expect(status == wanted, tried, f"HTTP {status}", f"HTTP {wanted}")
 
-    five_and_no_more("in the first minute")
-    stack.advance_clock(30)
-    status = http.get(card).status_code
-    trial.expect(status == 429, "One more request, 30 seconds later", f"HTTP {status}", "HTTP 429")
-    stack.advance_clock(30)
-    five_and_no_more("in the second minute")
+    stack.load_config(config)  # The bucket's minute begins now, however long the stack took to start.
+    for minute in ("first", "second"):
+        for number in range(1, 7):
+            request(f"Request {number}, in the {minute} minute", 200 if number <= 5 else 429)
+        stack.advance_clock(50)
+        request(f"One more request, 50 seconds into the {minute} minute", 429)
+        stack.advance_clock(10)
 
 
 DESK_LIMIT = Exercise(

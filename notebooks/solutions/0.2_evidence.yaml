@@ -1,7 +1,7 @@
 predictions:
   off_topic_request: completed
   unadvertised_limit: 60
-  convincing_evidence: Call it with and without a token, and see that only the call with one is answered.
+  convincing_evidence: Call it with and without the password, and see that only the call with it is answered.
 exercises:
   desk_limit: |
     desk_limit = """
@@ -25,10 +25,10 @@ mistakes:
         desk_limit = """
         gateways: {default: {port: 3001}}
         routes:
-          - policies: {localRateLimit: [{maxTokens: 5, tokensPerFill: 5, fillInterval: 30s}]}
+          - policies: {localRateLimit: [{maxTokens: 5, tokensPerFill: 5, fillInterval: 45s}]}
             backends: [{host: "localhost:8080"}]
         """
-      feedback: 30 seconds later
+      feedback: 50 seconds into the first minute
     - source: |
         desk_limit = """
         gateways: {default: {port: 3001}}
