@@ -71,13 +71,13 @@ RESUBSCRIBING = Choice(
         Option("snapshot_and_draft", "The task, then the three words in one chunk"),
         Option(
             "replay",
-            "Every earlier event again, one by one",
+            "Every earlier event again, one by one and in order",
             "The agent keeps no log of events to replay. It has the task as it stands, whose history holds "
             "the tool call.",
         ),
         Option(
             "snapshot",
-            "The task, and none of the earlier words",
+            "The task as it stands, and none of the earlier words",
             "That is all that A2A requires. This agent also keeps the draft in memory, and sends it.",
         ),
         Option(
@@ -104,6 +104,13 @@ def _what_came_late(late: httpx.Response, fetched: httpx.Response) -> str:
     return "empty" if not kinds else "error" if "error" in kinds else "snapshot"
 
 
+def _in_brief(reply: httpx.Response) -> str:
+    return ", ".join(
+        f"error {body['code']}: {body['message']}" if kind == "error" else kind
+        for kind, body in map(a2a.unwrap, a2a.events(reply))
+    )
+
+
 TOO_LATE = Choice(
     id="resubscribing_late",
     prompt="You resubscribe to a task that has already completed. What comes back?",
@@ -123,7 +130,7 @@ TOO_LATE = Choice(
     observe=_what_came_late,
     show=lambda late, fetched: views.facts(
         {
-            "tasks/resubscribe": f"HTTP {late.status_code} {late.text.strip()}",
+            "tasks/resubscribe": f"HTTP {late.status_code}, {_in_brief(late)}",
             "tasks/get": f"{a2a.state(a2a.task(fetched))}: {a2a.answer(a2a.task(fetched))}",
         }
     ),
