@@ -141,9 +141,9 @@ TWICE = Choice(
         "+".join(str(number) for number, run in enumerate(runs, 1) if run.passed) or "neither"
     ),
     show=lambda runs: _scorecards({f"Run {number}": run for number, run in enumerate(runs, 1)}),
-    explanation="The agent was right both times, yet one run failed. When cases share a world, a score "
-    "depends on what ran before. That is why `labkit eval` pays for a new agent, new tools and a new "
-    "database for every case.",
+    explanation="The agent was right both times, yet one run failed: there was nothing left to resolve or "
+    "approve. When cases share a world, a score depends on what ran before. That is why `labkit eval` pays "
+    "for a new agent, new tools and a new database for every case.",
 )
 
 
