@@ -57,7 +57,8 @@ mistakes:
   governed_address:
     - source: |
         def governed_address(card, gateway):
-            return card["supportedInterfaces"][0]["url"]
+            offered = [one["url"] for one in card["supportedInterfaces"]]
+            return next((address for address in offered if address.startswith(gateway + "/")), None)
       feedback: KeyError
     - source: |
         def governed_address(card, gateway):
@@ -67,7 +68,7 @@ mistakes:
     - source: |
         def governed_address(card, gateway):
             return gateway
-      feedback: An address of the card's
+      feedback: no address here
   cors_policy:
     - source: |
         cors_policy = """

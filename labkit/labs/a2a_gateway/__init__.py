@@ -15,4 +15,6 @@ LAB = Lab(
         *hops.QUESTIONS,
     ],
     exercises=[exercises.GOVERNED_ADDRESS, exercises.CORS_POLICY, exercises.CORS_TEST],
+    # A running task must outlast a gateway restart, however slow the machine.
+    stack={"settings": {"AGENT_MAX_RETRIES": 10}},
 )

@@ -34,8 +34,8 @@ def _admitted(replies: list[httpx.Response]) -> int:
 
 REQUEST_RATE = Number(
     id="requests_admitted",
-    prompt="The bucket holds 60 tokens and gets 60 back every 60 s. You empty it, wait 30 s, and send 40 "
-    "more requests. How many of those 40 get through?",
+    prompt="The bucket holds 60 tokens and gets 60 back every 60 s, its `fillInterval`. You empty it, wait "
+    "30 s, and send 40 more requests. How many of those 40 get through?",
     unit="requests",
     notes={
         30: "That would be a steady drip of one token a second. This bucket refills in steps.",
@@ -55,10 +55,16 @@ REQUEST_RATE = Number(
     "takes a token just as a costly message does.",
 )
 
+
+def _messages_logged(traffic: Traffic) -> int:
+    return sum(line.get("a2a.method") == "message/send" for line in traffic.log)
+
+
 RUNAWAY = Number(
     id="runaway_tokens_taken",
     prompt="The model is stuck in a loop and asks for a tool again and again. The agent allows 4 model "
-    "calls for one message. How many tokens does your one message take from the **A2A** bucket?",
+    "calls for one message. How many tokens does your one message take from the bucket of the **A2A "
+    "listener**?",
     unit="tokens",
     notes={
         4: "The four model calls did cross the gateway, but on the model listener, which has a bucket of "
@@ -68,8 +74,18 @@ RUNAWAY = Number(
         0: "Your message crossed the A2A listener, so it took a token.",
     },
     too_high="The agent's own calls use the model and MCP listeners, which have buckets of their own.",
-    observe=lambda reply, traffic: sum(line.get("a2a.method") == "message/send" for line in traffic.log),
-    show=lambda reply, traffic: views.sequence(traffic.hops) + views.facts(_summary(reply)),
+    observe=lambda reply, traffic: _messages_logged(traffic),
+    # The task's state is left out, as the next question asks for it.
+    show=lambda reply, traffic: (
+        views.sequence(traffic.hops)
+        + views.facts(
+            {
+                "Requests on the A2A listener": _messages_logged(traffic),
+                "Model calls": len(traffic.model_calls),
+                "The agent says": a2a.status_text(a2a.task(reply)),
+            }
+        )
+    ),
     explanation="The A2A bucket saw one request, however much work that caused. Only the agent knows that "
     "those model calls belong to one message, so it is the agent's call cap that ended the loop.",
 )
@@ -172,7 +188,7 @@ CANCELLATION = Choice(
 
 SECOND_GATEWAY = Number(
     id="two_gateways",
-    prompt="For availability you run two gateways with that same 60-token config in front of the one agent. "
+    prompt="You run two gateways with that same 60-token config in front of the one agent. "
     "A caller sends 150 requests, taking the gateways in turn. How many get through?",
     unit="requests",
     notes={
@@ -186,7 +202,10 @@ SECOND_GATEWAY = Number(
     explanation="The `local` in `localRateLimit` means *in this process*. A second gateway doubles the "
     "allowance, and a restart refills it. None of these five bounds is a **quota**, an allowance that "
     "follows a caller wherever they go. That takes a verified identity and a counter that all the gateways "
-    "share.",
+    "share.\n\n| Bound | Enforced by | Does not stop |\n|---|---|---|\n| Request rate | Each gateway "
+    "process | One costly message |\n| Model calls | The agent, for one message | Many messages |\n| "
+    "Timeout | The agent, for one model call | Many quick calls |\n| Token budget | The agent, for one "
+    "session | A new session |\n| Cancel | The agent, when asked | A caller who just hangs up |",
 )
 
 

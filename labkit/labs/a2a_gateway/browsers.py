@@ -39,7 +39,7 @@ PREFLIGHT = Choice(
         ),
     ],
     observe=_preflight_outcome,
-    show=lambda *replies: views.side_by_side(*(views.exchange(reply, [ALLOW_ORIGIN]) for reply in replies)),
+    show=lambda *replies: views.stacked(views.exchange(reply, [ALLOW_ORIGIN]) for reply in replies),
     explanation="Both preflights get 200, so the status tells you nothing. The decision is the presence of "
     "`Access-Control-Allow-Origin`, and it is the browser that acts on it. A test that only looks at the "
     "status passes whatever the policy says.",

@@ -81,7 +81,7 @@ def _show_both(by_interface: httpx.Response, by_url: httpx.Response, traffic: Tr
             "followed": name,
             "address": reply.request.url,
             "status": reply.status_code,
-            "CORS header": reply.headers.get(ALLOW_ORIGIN, "none"),
+            "Origin checked": "yes" if ALLOW_ORIGIN in reply.headers else "no",
             "in the access log": "yes" if _treatment(reply, traffic)["logged"] else "no",
         }
         for name, reply in (("supportedInterfaces", by_interface), ("url", by_url))
@@ -107,8 +107,7 @@ FOLLOWING_URL = Several(
         Option(
             "origin_checked",
             "Its Origin header is checked against the gateway's list",
-            "The origin check is a gateway policy too. Only the reply that came from the gateway has its "
-            "header.",
+            "The origin check is a gateway policy too. The agent has no list of its own.",
         ),
         Option(
             "logged",

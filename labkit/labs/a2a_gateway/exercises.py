@@ -17,10 +17,11 @@ def _unseen_cards(trial: Trial) -> Iterator[tuple[a2a.Json, str, list[str]]]:
     host, port = f"{trial.word()}.example", trial.random.randint(1025, 6000)
     gateway, agent = f"https://{host}:{port}", f"http://{trial.word()}.internal:8080"
     inside = f"{gateway}/{trial.word()}"
+    # First, because the starter fails here, and this one gives no prediction away.
+    yield card(f"{agent}/v1", url=f"{agent}/"), gateway, []
     yield card(inside, url=f"{agent}/"), gateway, [inside]
     yield card(url=gateway), gateway, [gateway]
     yield card(f"{trial.word()}.internal:50051", f"{agent}/v1", inside), gateway, [inside]
-    yield card(f"{agent}/v1", url=f"{agent}/"), gateway, []
     yield card(f"{agent}/v1", url=inside), gateway, [inside]
     yield card(f"https://{host}:{port}{trial.random.randint(0, 9)}/v1"), gateway, []
     yield card(f"https://{host}.{trial.word()}.example/v1"), f"https://{host}", []
@@ -28,24 +29,23 @@ def _unseen_cards(trial: Trial) -> Iterator[tuple[a2a.Json, str, list[str]]]:
 
 
 def check_governed_address(choose: Callable[..., Any], trial: Trial) -> None:
-    stack, http = trial.start(["gateway", "agent"])
-    gateway = stack.urls["gateway_a2a"]
-    live = http.get(gateway + a2a.CARD_PATH).json()
-    addresses = [interface["url"] for interface in live["supportedInterfaces"]]
-    brief = {"url": live["url"], "supportedInterfaces": [{"url": url} for url in addresses]}
-    chosen = choose(live, gateway)
-    tried = f"A live card from the gateway at {gateway}:\n{json.dumps(brief, indent=1)}"
-    trial.expect(chosen in addresses, tried, repr(chosen), "An address of the card's that is on the gateway")
-    http.post(chosen, json=a2a.rpc("tasks/get", id=trial.word()))
-    logged = [line["http.method"] for line in stack.access_log()].count("POST")
-    trial.expect(logged == 1, f"POST {chosen}", f"{logged} new line in the access log", "The gateway logs it")
-
     for card, gateway, governed in _unseen_cards(trial):
         chosen = choose(card, gateway)
         wanted = (
             repr(governed[0]) if governed else "None: no address here has the gateway's scheme, host and port"
         )
         trial.expect(chosen in governed if governed else chosen is None, trial.doing, repr(chosen), wanted)
+
+    stack, http = trial.start(["gateway", "agent"])
+    gateway = stack.urls["gateway_a2a"]
+    live = http.get(gateway + a2a.CARD_PATH).json()
+    addresses = [interface["url"] for interface in live["supportedInterfaces"]]
+    chosen = choose(live, gateway)
+    tried = f"A live card from {gateway}, with the url {live['url']} and the interfaces {addresses}"
+    trial.expect(chosen in addresses, tried, repr(chosen), "An address of the card's that is on the gateway")
+    http.post(chosen, json=a2a.rpc("tasks/get", id=trial.word()))
+    logged = [line["http.method"] for line in stack.access_log()].count("POST")
+    trial.expect(logged == 1, f"POST {chosen}", f"{logged} new line in the access log", "The gateway logs it")
 
 
 GOVERNED_ADDRESS = Exercise(
@@ -93,6 +93,7 @@ def check_cors_policy(config: str, trial: Trial) -> None:
         f"http://{trial.word()}.localhost:{port}",
         f"http://localhost.{trial.word()}.example:{port}",
         f"https://localhost:{port}",
+        f"http://127.0.0.1:{port}",
         "http://localhost:8888",
         "http://localhost",
         "null",

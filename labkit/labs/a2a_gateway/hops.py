@@ -16,14 +16,14 @@ SCENARIOS = [
     Scenario(
         Option(
             "summariser",
-            "A log summariser that your team writes and releases with the agent",
+            "A log summariser that your team writes, and releases along with the agent",
             "The summariser has the same owner, release and privileges. A hop would add only ways to fail.",
         )
     ),
     Scenario(
         Option(
             "refunds",
-            "A refunds agent that the finance team runs and releases on its own schedule",
+            "A refunds agent that the finance team runs and releases",
             "You cannot import what another team deploys. A2A is the contract between your releases and "
             "theirs.",
         ),
@@ -32,14 +32,15 @@ SCENARIOS = [
     Scenario(
         Option(
             "long_prompt",
-            "A triage step whose prompt has grown too long for one file",
-            "A long prompt calls for another module or an in-process sub-agent. It needs no network.",
+            "A triage step whose instructions have grown too long to keep in one file",
+            "Long instructions call for another module, or a helper in the same process. They need no "
+            "network.",
         )
     ),
     Scenario(
         Option(
             "database",
-            "A helper of your own that holds database credentials which the main agent must never have",
+            "A helper that holds a database password which the agent must never see",
             "Code in one process shares its memory. Only a separate process can keep a secret from the "
             "agent.",
         ),

@@ -41,7 +41,7 @@ def _show_approval(reply: httpx.Response, before: "DataFrame", after: "DataFrame
         "Task state": a2a.state(a2a.task(reply)),
         "Audit rows": f"{len(before)} before, {len(after)} after",
     }
-    return views.facts(seen) + views.table(after)
+    return views.facts(seen) + views.table(after) if len(after) else views.facts(seen)
 
 
 APPROVAL = Choice(
@@ -86,8 +86,8 @@ def _show_states(before: Snapshot, after: Snapshot) -> views.View:
             "task": name,
             "before": _state(before[name]),
             "after": _state(task),
-            "the agent says": a2a.status_text(task) if task and a2a.state(task) == "failed" else "",
         }
+        | ({"the agent says": a2a.status_text(task)} if task and a2a.state(task) == "failed" else {})
         for name, task in after.items()
     ]
     return views.table(rows, mark=lambda row: row["before"] != row["after"])
@@ -110,15 +110,15 @@ GATEWAY_RESTART = Several(
         Option(
             "running",
             "The task that was running",
-            "This one is easy to doubt: its model call went through the gateway and was cut. The agent "
-            "simply tried the call again.",
+            "The running task's model call went through the gateway and was cut. But the task is the "
+            "agent's, and the agent goes on trying the call.",
         ),
     ],
     observe=_unchanged,
     show=_show_states,
     explanation="The gateway is **stateless about tasks**: it forwards requests and remembers none of them. "
-    "That is why you can restart it, or run several, without moving any data. What it did forget is its "
-    "buckets, which are full again.",
+    "That is why you can restart it, or run several, without moving any data. It does keep its buckets in "
+    "memory, so a restart fills them.",
 )
 
 AGENT_RESTART = Several(
@@ -129,7 +129,7 @@ AGENT_RESTART = Several(
         Option(
             "finished",
             "The finished task",
-            "Tasks are rows in SQLite, not objects in memory, so they outlive the process.",
+            "A finished task is a row in a database, not an object in memory, so it outlives the process.",
         ),
         Option(
             "paused",
@@ -139,15 +139,16 @@ AGENT_RESTART = Several(
         Option(
             "running",
             "The task that was running",
-            "Its row survived, but the code that was working on it did not. Left as `working`, it would be "
-            "a lie for ever.",
+            "The running task's row survived, but the code that was working on it did not. `working` would "
+            "no longer be true.",
         ),
     ],
     observe=_unchanged,
     show=_show_states,
     explanation="The agent owns the tasks and recovers all three from its database. It cannot pick up work "
     "that was in flight, so at startup it marks that task `failed` and says why. A caller can then decide "
-    "whether to ask again.",
+    "whether to ask again. The A2A Python SDK does not do this for you: left alone, such a task says "
+    "`working` for ever.",
 )
 
 QUESTIONS = [APPROVAL, GATEWAY_RESTART, AGENT_RESTART]
