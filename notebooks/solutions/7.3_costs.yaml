@@ -8,31 +8,31 @@ predictions:
   after_the_flood: failed
 exercises:
   worst_case_tokens: |
-    def worst_case_tokens(first, growth, cap, budget):
+    def worst_case_tokens(costs, cap, budget):
         spent = 0
-        for call in range(cap):
+        for cost in costs[:cap]:
             if spent >= budget:  # The check comes before a call, so the last one overshoots.
                 break
-            spent += first + call * growth
+            spent += cost
         return spent
   spending_limits: |
     spending_limits = {
         "model_calls_per_message": 6,  # A triage needs 5, and the loop's seventh passes its allowance.
-        "tokens_per_session": 16_000,  # Above the engineer's session, with room to overshoot.
-        "messages_per_minute": 8,  # The engineer needs 3, and the flood can afford 10.
+        "tokens_per_session": 14_000,  # Above the engineer's session, with room to overshoot.
+        "messages_per_minute": 4,  # The engineer needs 3, and the flood can afford 10.
     }
 mistakes:
   worst_case_tokens:
     - source: |
-        def worst_case_tokens(first, growth, cap, budget):
-            return min(budget, sum(first + call * growth for call in range(cap)))
+        def worst_case_tokens(costs, cap, budget):
+            return min(budget, sum(costs[:cap]))
       feedback: The budget runs out during a call
     - source: |
-        def worst_case_tokens(first, growth, cap, budget):
+        def worst_case_tokens(costs, cap, budget):
             spent = 0
-            for call in range(cap):
+            for cost in costs[:cap]:
                 if spent <= budget:
-                    spent += first + call * growth
+                    spent += cost
             return spent
       feedback: The budget is spent exactly
   spending_limits:

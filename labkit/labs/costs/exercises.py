@@ -11,6 +11,7 @@ from labkit.wire import a2a
 LIMITS = ("model_calls_per_message", "tokens_per_session", "messages_per_minute")
 HONEST_WORK = ("Triage INC-002.", "What is the status of checkout?", "Show the logs for checkout.")
 LARGEST_LIMIT = 10**9
+FORECAST_CALLS = 4
 # With a larger cap the loop is over its allowance all the same, and the check would only take longer.
 LONGEST_LOOP = 20
 
@@ -18,32 +19,28 @@ LONGEST_LOOP = 20
 def check_worst_case(forecast: Callable[..., Any], trial: Trial) -> None:
     stack, http = trial.start(["agent", "tools", "model"])
     stack.call("model", "script", behaviour="loop")
-    cap = trial.random.randint(5, 7)
+    text = " ".join(trial.word() for _ in range(trial.random.randint(1, 200)))
 
-    def costs_of_a_loop(text: str, budget: int) -> list[int]:
+    def costs_of_a_loop(cap: int, budget: int) -> list[int]:
         stack.restart("agent", AGENT_A2A_MAX_LLM_CALLS=cap, AGENT_MAX_TOKENS_PER_SESSION=budget)
         before = len(stack.call("model", "calls"))
         http.post(stack.urls["agent"], json=a2a.send(text))
         return billed(stack.call("model", "calls")[before:])
 
-    def compare(story: str, costs: list[int], budget: int) -> None:
-        got = forecast(costs[0], growth, cap, budget)
-        wanted = f"{sum(costs)}, which the model billed as {' + '.join(map(str, costs))}"
-        trial.expect(got == sum(costs), f"{story}: {trial.doing}", repr(got), wanted)
-
-    def message() -> str:
-        return " ".join(trial.word() for _ in range(trial.random.randint(1, 200)))
-
-    text, ample = message(), trial.random.randint(100_000, 900_000)
-    costs = costs_of_a_loop(text, ample)
-    growth = costs[1] - costs[0]
-    compare("The cap comes first", costs, ample)
-    for story, sent, budget in (
-        ("The budget runs out during a call", text, sum(costs[:3]) + trial.random.randint(1, 500)),
-        ("The budget is spent exactly", text, sum(costs[: trial.random.randint(2, 4)])),
-        ("The first call is over the budget", message(), trial.random.randint(1, 500)),
+    ample, cap = trial.random.randint(100_000, 900_000), trial.random.randint(2, 3)
+    costs = costs_of_a_loop(FORECAST_CALLS, ample)
+    # The starter fails here, so this step shows no single call's cost: a prediction asks about those.
+    got, spent = forecast(costs, cap, ample), sum(costs_of_a_loop(cap, ample))
+    tried = f"The cap comes first: {len(costs)} costs, a cap of {cap} and a budget of {ample}"
+    trial.expect(got == spent, tried, repr(got), f"{spent}, which the model billed")
+    for story, budget in (
+        ("The budget runs out during a call", sum(costs[: cap - 1]) + trial.random.randint(1, 500)),
+        ("The budget is spent exactly", sum(costs[: trial.random.randint(1, 2)])),
+        ("The first call is over the budget", trial.random.randint(1, 500)),
     ):
-        compare(story, costs_of_a_loop(sent, budget), budget)
+        got, paid = forecast(costs, FORECAST_CALLS, budget), costs_of_a_loop(FORECAST_CALLS, budget)
+        wanted = f"{sum(paid)}, which the model billed as {' + '.join(map(str, paid))}"
+        trial.expect(got == sum(paid), f"{story}: {trial.doing}", repr(got), wanted)
 
 
 WORST_CASE = Exercise(
@@ -52,8 +49,8 @@ WORST_CASE = Exercise(
     takes="function",
     check=check_worst_case,
     hints=[
-        "No formula is needed. Play the agent: go round a loop at most `cap` times, and keep a total.",
-        "Counting from zero, call number `n` costs `first + n * growth`.",
+        "No formula is needed. Play the agent: go through `costs[:cap]`, and keep a total.",
+        "Think of the pasted log. Does the agent look at its budget before a call, or after?",
         "Before each call, stop if the total so far is `budget` or more. A call that does start is paid in "
         "full.",
     ],
@@ -119,7 +116,7 @@ SPENDING_LIMITS = Exercise(
         "Each limit has a floor, which the engineer's table gives you, and a ceiling, which one of the "
         "runaways sets.",
         "The engineer's whole session costs more than the loop may spend, so the budget cannot be what "
-        "stops the loop. Read the cap off the plot in section 1.",
+        "stops the loop. The plot in section 1 shows what a loop has spent after each call.",
         "A short message costs a little over 900 tokens. Leave the budget at least one call's room below "
         "the marathon's allowance, because it overshoots.",
     ],

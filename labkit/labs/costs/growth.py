@@ -1,10 +1,10 @@
 """Where a task's tokens go, by the model's own count."""
 
-from itertools import accumulate
 from typing import Any
 
 from labkit import views
 from labkit.course import Choice, Number, Option
+from labkit.labs.costs.plot import cost_plot
 from labkit.wire.traffic import Traffic
 
 
@@ -63,51 +63,32 @@ def _how_it_grew(traffic: Traffic) -> str:
 
 
 def _plot_growth(traffic: Traffic) -> views.View:
-    from matplotlib.figure import Figure
-
     costs, (half, whole) = billed(traffic.model_calls), _halves(traffic)
-    calls = range(1, len(costs) + 1)
-    plot = Figure(figsize=(6.4, 3.2))
-    plot.subplots_adjust(left=0.13, right=0.98, bottom=0.15, top=0.96)
-    axes = plot.subplots()
-    axes.plot(calls, list(accumulate(costs)), "o-", label="total so far")
-    axes.plot(
-        calls,
-        [costs[0] * number for number in calls],
-        "--",
-        color="dimgray",
-        label="if each cost as much as the first",
-    )
-    axes.bar(calls, costs, color="tab:orange", label="this call")
-    axes.set(xlabel="model call", ylabel="tokens", xticks=calls)
-    axes.spines[["top", "right"]].set_visible(False)
-    axes.grid(axis="y", alpha=0.3)
-    axes.legend(frameon=False, loc="upper left")
-    described = f"The first call costs {costs[0]:,} tokens, and the last {costs[-1]:,}."
     totals = {
         f"After {len(costs) // 2} calls": f"{half:,} tokens",
         f"After {len(costs)} calls": f"{whole:,} tokens, or {whole / max(half, 1):.1f} times as many",
     }
-    return views.figure(plot, described) + views.facts(totals)
+    return cost_plot(costs) + views.facts(totals)
 
 
 TWICE_THE_CALLS = Choice(
     id="twice_the_calls",
-    prompt="Compare the tokens spent after all 12 calls with those spent after the first 6. How many times "
-    "as many is it?",
+    prompt="How do the tokens spent after all 12 calls compare with those spent after the first 6?",
     options=[
         Option(
             "less",
-            "Less than twice",
+            "Clearly less than twice as many",
             "The setup is not paid once. Every call carries it again, and more besides.",
         ),
         Option(
-            "twice", "Twice", "That would hold if every call cost the same. The bars show that they do not."
+            "twice",
+            "Almost exactly twice as many",
+            "That would hold if every call cost the same. The bars show that they do not.",
         ),
-        Option("faster", "Between two and four times"),
+        Option("faster", "Two to four times as many"),
         Option(
             "explodes",
-            "More than four times",
+            "More than four times as many",
             "Each call adds a fixed amount to the next, and does not multiply it. That kind of growth "
             "approaches four times and never passes it.",
         ),

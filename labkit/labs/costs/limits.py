@@ -11,9 +11,9 @@ from labkit.wire.traffic import Traffic
 
 Replies = dict[str, list[httpx.Response]]  # For each runaway.
 _RUNAWAYS = {
-    "loop": "loop: one message, eight model calls",
-    "marathon": "marathon: eight slow messages in one session",
-    "flood": "flood: eight quick messages in eight sessions",
+    "loop": "loop: one message, five model calls",
+    "marathon": "marathon: five slow messages in one session",
+    "flood": "flood: five quick messages in five sessions",
 }
 
 
@@ -37,7 +37,7 @@ def _show_runaways(replies: Replies) -> views.View:
             {
                 "caller": name,
                 "answered": f"{sum(not refusal(reply) for reply in sent)} of {len(sent)}",
-                "model calls": sum(usage.model_calls for usage in used),
+                "model calls tried": sum(usage.model_calls for usage in used),
                 "tokens": f"{sum(usage.tokens for usage in used):,}",
                 "stopped by": next(filter(None, map(refusal, sent)), "nothing"),
             }
@@ -58,10 +58,10 @@ def _which_are_stopped(name: str, limit: str, explanation: str, **notes: str) ->
 
 CALL_CAP = _which_are_stopped(
     "stopped_by_call_cap",
-    "The cap is 5 model calls.",
+    "The cap is 3 model calls.",
     "The cap counts within **one message**. It bounds how deep a single task can go, and has no view of how "
     "many tasks there are.",
-    loop="All of the loop's calls belong to one message, so the sixth was refused.",
+    loop="All of the loop's calls belong to one message, so the fourth was refused.",
     marathon="The count starts again with each message, even in the same session, and each of these needs "
     "one call.",
     flood="Each of the flood's messages needs one call, which is well under the cap.",
@@ -69,7 +69,7 @@ CALL_CAP = _which_are_stopped(
 
 BUDGET = _which_are_stopped(
     "stopped_by_budget",
-    "The budget is 4,000 tokens a session.",
+    "The budget is 2,500 tokens a session.",
     "The budget counts within **one session**, whether one message spends it or many. But the caller "
     "chooses the session, and a new one is free.",
     loop="The budget is checked before every model call, and not just when a message arrives, so it also "
@@ -80,12 +80,12 @@ BUDGET = _which_are_stopped(
 
 RATE_LIMIT = _which_are_stopped(
     "stopped_by_rate_limit",
-    "The gateway lets 5 requests a minute through to the agent.",
+    "The gateway lets 3 requests a minute through to the agent.",
     "The rate limit counts **requests in a minute**, whatever each one costs. It is the only one of the "
     "three that sees across sessions, and it is blind to what happens inside one.",
     loop="The loop is one request to the agent. Its model calls take another route, with a limit of its own.",
-    marathon="One message a minute never comes near five. A rate limit bounds speed, and not the total.",
-    flood="The flood's eight requests came in one minute, so the last three were refused.",
+    marathon="One message a minute never comes near three. A rate limit bounds speed, and not the total.",
+    flood="The flood's five requests came in one minute, so the last two were refused.",
 )
 
 
@@ -102,7 +102,7 @@ PASTE = Choice(
     options=[
         Option(
             "nothing",
-            "Nothing, as it is refused up front",
+            "Nothing, as it is refused before any call",
             "The agent compares the budget with what the session has already spent, and that was zero.",
         ),
         Option(
@@ -137,7 +137,7 @@ def _what_the_engineer_got(flooded: list[httpx.Response], reply: httpx.Response)
 
 SHARED_CEILING = Choice(
     id="after_the_flood",
-    prompt="The model route allows 4,000 tokens a minute, and the flood runs. In the same minute the "
+    prompt="The model route allows 2,500 tokens a minute, and the flood runs. In the same minute the "
     "on-call engineer asks a first question, in a new session. What do they get?",
     options=[
         Option(
