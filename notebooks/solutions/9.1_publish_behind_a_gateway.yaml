@@ -227,7 +227,7 @@ mistakes:
             except httpx.TransportError:
                 pass
             return {"outcome": "finished", "text": text}
-      feedback: with neither
+      feedback: ends politely
     - source: |
         import json
 

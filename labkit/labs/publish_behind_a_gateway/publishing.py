@@ -124,14 +124,15 @@ def _stream(public: Public, trial: Trial, token: str) -> None:
 
 
 def _rate(public: Public, trial: Trial, token: str) -> None:
+    public.stack.load_config(public.stack.config)  # The bucket's minute begins now.
     for tried in ("in a burst", "a minute later"):
-        # A few spare, as a bucket that refills in small steps may gain a token meanwhile.
-        replies = [public.call(TASKS, token) for _ in range(PER_MINUTE + 3)]
-        statuses = [reply.status_code for reply in replies]
-        limits = {reply.headers.get("x-ratelimit-limit") for reply in replies if reply.status_code == 429}
-        limited = statuses[:PER_MINUTE] == [200] * PER_MINUTE and limits == {str(PER_MINUTE)}
-        trial.expect(limited, f"{len(replies)} tasks {tried}", statuses, f"200 {PER_MINUTE} times, then 429")
-        public.stack.advance_clock(60)
+        statuses = [public.call(TASKS, token).status_code for _ in range(PER_MINUTE + 1)]
+        limited = statuses == [200] * PER_MINUTE + [429]
+        trial.expect(limited, f"{len(statuses)} tasks {tried}", statuses, f"200 {PER_MINUTE} times, then 429")
+        public.stack.advance_clock(45)
+        reply = public.call(TASKS, token)
+        trial.expect(reply.status_code == 429, "One more task, 45 seconds later", _brief(reply), "HTTP 429")
+        public.stack.advance_clock(15)
 
 
 def _brief(reply: httpx.Response) -> object:
@@ -140,7 +141,7 @@ def _brief(reply: httpx.Response) -> object:
 
 STUDIO_CONFIG = Exercise(
     id="studio_config",
-    title="Publish Studio safely",
+    title="publish Studio safely",
     takes="text",
     check=check_studio_config,
     points=5,
@@ -148,8 +149,9 @@ STUDIO_CONFIG = Exercise(
         "Add one policy at a time under `policies`, and check again. The check stops at the first gap.",
         "`jwtAuth` with `mode: strict` proves who is calling. `authorization` then decides whether they may: "
         "its rule can ask whether `jwt.sub in [...]`.",
-        "A header's value is an expression, so fixed text needs its own quotes inside YAML's: "
-        "`x-forwarded-proto: \"'https'\"`. Use `set`, which overwrites what the caller sent.",
+        "Studio builds its addresses from `x-forwarded-proto` and `x-forwarded-host`. A header's value is "
+        "an expression, so fixed text needs its own quotes inside YAML's: `x-forwarded-proto: \"'https'\"`. "
+        "Use `set`, which overwrites what the caller sent.",
         "The limits are `buffer: {request: {maxBytes: 16384}}` and "
         "`localRateLimit: [{maxTokens: 10, tokensPerFill: 10, fillInterval: 60s}]`.",
     ],

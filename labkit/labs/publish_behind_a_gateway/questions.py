@@ -160,7 +160,8 @@ QUESTIONS = [
     ),
     Choice(
         id="studio_advertised_address",
-        prompt="You fetch the manifest as `https://studio.lab.test`. How does `endpoints.tasks` begin?",
+        prompt="You fetch the manifest as `https://studio.lab.test`, and the gateway passes that on to "
+        "`localhost:8091`. How does `endpoints.tasks` begin?",
         options=[
             Option("public", "https://studio.lab.test/", "Only the gateway saw that name and that scheme."),
             Option(
@@ -208,7 +209,7 @@ QUESTIONS = [
         observe=_ending,
         show=_show_stream,
         explanation=(
-            "The status says 200 and the text reads like a sentence, but the warning is gone. "
+            "The status says 200 and the text reads like a sentence, but *only after the backup* is gone. "
             "**Only `[DONE]` means finished.** An error event means that the task failed. "
             "A stream that ends with neither was cut, and you cannot know what became of the task."
         ),

@@ -21,8 +21,9 @@ class Case(NamedTuple):
 
 CASES = [
     Case("A stream that ends with [DONE]", "finished", DONE),
+    # Next, because the starter fails here, and this one gives no prediction away.
+    Case("A stream that ends politely, with no [DONE]", "cut", ""),
     Case("A stream that ends with an error event", "failed", ERROR),
-    Case("A stream that ends politely, with neither", "cut", ""),
     Case("A stream whose connection drops", "cut", "", dropped=True),
     Case("A stream that ends in the middle of an event", "cut", 'data: {"chunk": " and th'),
     Case("A finished answer that mentions an error", "finished", DONE, (" error",)),
@@ -54,7 +55,7 @@ def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -
 
 READ_TASK_STREAM = Exercise(
     id="read_task_stream",
-    title="Tell a finished stream from a failed or a cut one",
+    title="tell a finished stream from a failed or a cut one",
     takes="function",
     check=check_read_task_stream,
     hints=[
