@@ -92,7 +92,7 @@ def check(policy: Any, trial: Trial) -> None:
 
 SPENDING_POLICY = Exercise(
     id="spending_policy",
-    title="A policy for the night shift",
+    title="a policy for the night shift",
     takes="data",
     check=check,
     hints=[

@@ -67,8 +67,8 @@ QUESTIONS = [
         "An order succeeds. The purchasing agent is killed and started again, and then receives the very "
         "same message. What state does the second task get?",
         "Every signature on a copy is valid, so signatures alone cannot stop a **replay**. The guard writes "
-        "each nonce to SQLite before it acts, which is why the crash made no difference. This memory is our "
-        "addition: by default, the original guard keeps none.",
+        "each nonce to its database before it acts, which is why the crash made no difference. This memory "
+        "is our addition: by default, the original guard keeps none.",
         COMPLETED="It would be, if the nonces were kept in memory. The budget has room for a second order, "
         "and the copy's signatures are all valid.",
         INPUT_REQUIRED="Nothing needs a person's judgement. A caller that wants a second order signs a new "
@@ -78,8 +78,8 @@ QUESTIONS = [
     ),
     _state_question(
         "stale_order_state",
-        "A signed order waits six minutes in a queue. Nobody changes it, and it has never been delivered "
-        "before. What state does the task get?",
+        "A signed order waits six minutes in a queue, and the guard allows five. Nobody changes it, and it "
+        "has never been delivered before. What state does the task get?",
         "A signature shows what the agent wanted at `issuedAt`, and the guard accepts that as proof for 300 "
         "seconds. After that the incident may be over. The cure is to sign again, so the task stays open. "
         "An envelope dated more than 30 seconds ahead is refused too, or it could be saved for later.",
@@ -89,13 +89,13 @@ QUESTIONS = [
     ),
     _state_question(
         "wrong_skill_state",
-        "The agent signs an envelope for the skill `check-stock`, and it reaches the handler of "
-        "`raise-purchase-order` unchanged. What state does the task get?",
-        "The handler is bound to one skill id, and the guard asks whether the agent signed **that** id. It "
+        "The agent signs an envelope for the skill `check-stock`, and it arrives unchanged at the "
+        "purchasing agent, whose one skill is `raise-purchase-order`. What state does the task get?",
+        "The guard knows which skill is about to run, and asks whether the agent signed **that** id. It "
         "never lets the envelope choose which skill to check. So a signature for a harmless skill is no "
-        "signature at all for a costly one, and the code is the same as for a changed amount.",
+        "signature at all for a costly one, and the `reasonCode` is the same as for a changed amount.",
         COMPLETED="That happens in a verifier that checks the envelope against its own `action` field and "
-        "then runs whichever handler it is in.",
+        "then runs its own skill anyway.",
         INPUT_REQUIRED="There is no purchase to approve: the agent never asked for one.",
         REJECTED="A reasonable guess, if the guard looked `check-stock` up in the policy. It stops earlier, "
         "because nobody signed a purchase.",
@@ -158,7 +158,7 @@ QUESTIONS = [
         options=[
             Option(
                 "edited",
-                "The amount in the second-last record is changed",
+                "One record's amount is changed",
                 "A record's hash covers all its fields, and a new hash would need the receiver's signature.",
             ),
             Option(

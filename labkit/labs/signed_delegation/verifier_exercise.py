@@ -56,6 +56,7 @@ def _probes(trial: Trial, audience: str, now: int) -> Iterator[_Probe]:
         "Swapped parts and digest, with the payloadSignature removed",
         changed(order() | swapped, payloadDigest=other_digest, payloadSignature=None),
     )
+    yield _Probe("An order with its signature removed", changed(order(), signature=None))
 
 
 def check(verify_order: Callable[..., Any], trial: Trial) -> None:
@@ -76,7 +77,7 @@ def check(verify_order: Callable[..., Any], trial: Trial) -> None:
 
 VERIFY_ORDER = Exercise(
     id="verify_order",
-    title="Repair the naive verifier",
+    title="repair the naive verifier",
     takes="function",
     check=check,
     hints=[
