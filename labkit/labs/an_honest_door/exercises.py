@@ -41,7 +41,7 @@ def check_honest_card(honest_card: Callable[..., Any], trial: Trial) -> None:
         served = sorted(each["id"] for each in register if not each["parameters"])
         listed = sorted(skill["id"] for skill in card["skills"])
         needs = {each["id"]: each["parameters"] for each in register}
-        wanted = f"Only the capabilities that take no parameters: {served}"
+        wanted = f"Only the entries that take no parameters: {served}"
         trial.expect(listed == served, f"Comparing its skills with the register {needs}", listed, wanted)
 
         claims = [name for name, claimed in card["capabilities"].items() if claimed]
@@ -135,18 +135,18 @@ def _target(url: str) -> str:
 EXERCISES = [
     Exercise(
         id="honest_card",
-        title="Build a card that promises only what the door does",
+        title="build a card that promises only what the door does",
         takes="function",
         check=check_honest_card,
         hints=[
             "Read the starter as a list of promises. Which of them did you see the door refuse?",
-            "A capability that has `parameters` is no skill. Every skill needs at least one tag.",
+            "An entry that has `parameters` is no skill. Every skill needs at least one tag.",
             "Make one interface for each of `1.0` and `0.3`, and none at all when `url` is `None`.",
         ],
     ),
     Exercise(
         id="card_to_sign",
-        title="Prepare a card whose signature survives the gateway",
+        title="prepare a card whose signature survives the gateway",
         takes="function",
         check=check_card_to_sign,
         hints=[

@@ -146,7 +146,8 @@ QUESTIONS = [
         too_low="All six requests are answered, so there is at least one answer.",
         explanation=(
             "A2A, MCP and REST are three envelopes around one function, `answer` in "
-            "`stack/door/register.py`. They cannot drift apart, and a test of one is a test of all three."
+            "`stack/door/register.py`. So their answers cannot drift apart, and only the envelopes need "
+            "tests of their own."
         ),
     ),
     Choice(
@@ -184,7 +185,7 @@ QUESTIONS = [
                 "It starts, and serves a card that lists no interface",
                 "That card is truthful, but A2A counts an empty required list as a missing field.",
             ),
-            Option("refuses", "It does not start, because its card is invalid"),
+            Option("refuses", "It does not start, and serves no card"),
             Option(
                 "old_address",
                 "It starts, and its card keeps the usual address",
@@ -213,7 +214,8 @@ QUESTIONS = [
             Option(
                 "neither",
                 "Neither copy",
-                "Spacing and key order do not matter: signer and verifier both use one canonical form.",
+                "Spacing and key order do not matter: signer and verifier both write the card out in one "
+                "fixed way first.",
             ),
         ],
         observe=_where_it_holds,
