@@ -1,8 +1,10 @@
 """Serve an application on a socket for as long as a `with` block lasts."""
 
+import asyncio
 import socket
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, closing
+from functools import partial
 from typing import Any
 
 import uvicorn
@@ -10,14 +12,19 @@ import uvicorn.lifespan.on
 import uvicorn.protocols.http.httptools_impl  # Uvicorn would import these late, after the fork.
 from aiohttp import web
 
+from stack.aiohttp_fixes import Connection
+
 
 @asynccontextmanager
 async def serve_aiohttp(app: web.Application, listener: socket.socket) -> AsyncIterator[None]:
-    runner = web.AppRunner(app, access_log=None, handler_cancellation=True, shutdown_timeout=0.1)
+    runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
+    assert runner.server
+    loop = asyncio.get_running_loop()
+    connection = partial(Connection, runner.server)
     try:
-        await web.SockSite(runner, listener, backlog=1024).start()
-        yield
+        with closing(await loop.create_server(connection, sock=listener, backlog=1024)):
+            yield
     finally:
         await runner.cleanup()
 

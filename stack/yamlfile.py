@@ -27,6 +27,11 @@ _SCALARS = {
     "merge": r"<<",
 }
 
+# Spaces that come with text copied from a web page or a chat. To YAML they are letters.
+_ODD_SPACE = "[\u00a0\u2000-\u200b\u202f\u205f\u2060\u3000]"
+_MEANT_AS_A_SPACE = re.compile(f"(?:^-?|:){_ODD_SPACE}|{_ODD_SPACE}(?:$|#)")
+_ODD_SPACE_REMEDY = "a non-breaking or invisible space is here; retype it as a plain space, or quote the text"
+
 
 class _Loader(yaml.CSafeLoader):
     yaml_implicit_resolvers = {  # noqa: RUF012
@@ -59,7 +64,7 @@ def read_text(path: Path) -> str:
 def load_yaml(text: str, source: str) -> Any:
     """The document's data, or None if it is empty. `source` names it in errors."""
     _check_size(len(text), source)
-    with _as_stack_error(source):
+    with _as_stack_error(source, text):
         _check_limits(text)
         loader = _Loader(text)
         root = loader.get_single_node()
@@ -101,6 +106,8 @@ def _check_limits(text: str) -> None:
     depths = [0]  # The deepest finished child of each unclosed collection.
     for event in yaml.parse(text, _Loader):
         if isinstance(event, yaml.ScalarEvent):
+            if not event.style and _MEANT_AS_A_SPACE.search(event.value):
+                raise _problem(_ODD_SPACE_REMEDY, event)
             anchors[event.anchor] = (1 + len(event.value), 0)
             size += 1 + len(event.value)
         elif isinstance(event, yaml.CollectionStartEvent):
@@ -147,17 +154,26 @@ def _problem(text: str, place: Any) -> yaml.MarkedYAMLError:
 
 
 @contextmanager
-def _as_stack_error(source: str) -> Iterator[None]:
+def _as_stack_error(source: str, text: str) -> Iterator[None]:
     """PyYAML's own message quotes the line, which may hold a secret."""
     try:
         yield
     except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        last = error.problem_mark.line if error.problem_mark else 0
+        first = error.context_mark.line if error.context_mark else last
+        lines = text.splitlines()
+        # Only the scanner is misled by such a space, and it may not notice until the line after.
+        if isinstance(error, yaml.scanner.ScannerError):
+            for number in range(max(first - 1, 0), min(last + 1, len(lines))):
+                if _MEANT_AS_A_SPACE.search(lines[number].strip(" ")):
+                    raise StackError(f"{source}, line {number + 1}: {_ODD_SPACE_REMEDY}.") from None
         problem = str(error.problem)
-        if "cannot start any token" in problem:
+        if "".join(lines[last : last + 1]).startswith("```"):
+            problem = "remove the ``` lines, which belong to the page that this was copied from"
+        elif "cannot start any token" in problem:
             problem += "; indent with spaces, not tabs, and quote text that starts with @, ` or %"
         if error.context and error.context_mark:
-            problem += f" ({error.context} on line {error.context_mark.line + 1})"
-        raise StackError(f"{source}, line {line}: {problem}.") from None
+            problem += f" ({error.context} on line {first + 1})"
+        raise StackError(f"{source}, line {last + 1}: {problem}.") from None
     except (yaml.YAMLError, UnicodeError):
         raise StackError(f"{source} holds a control character, which YAML does not allow.") from None

@@ -3,13 +3,13 @@
 import re
 
 from a2a.auth.user import UnauthenticatedUser, User
-from a2a.server.context import ServerCallContext
-from a2a.server.routes import DefaultServerCallContextBuilder
-from a2a.utils.constants import A2A_JSON_MEDIA_TYPE, VERSION_HEADER
+from a2a.utils.constants import A2A_JSON_MEDIA_TYPE
 from starlette.datastructures import Headers
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
+
+from stack.a2a_calls import VersionedContexts
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _SUBJECT = re.compile(r"[!-~]{1,255}")
@@ -59,18 +59,6 @@ class Caller(User):
         return self._subject
 
 
-class CallContexts(DefaultServerCallContextBuilder):
-    def build(self, request: Request) -> ServerCallContext:
-        context = super().build(request)
-        context.state["headers"][VERSION_HEADER.lower()] = requested_version(request)
-        return context
-
+class CallContexts(VersionedContexts):
     def build_user(self, request: Request) -> User:
         return Caller(request.scope["subject"]) if "subject" in request.scope else UnauthenticatedUser()
-
-
-def requested_version(request: Request) -> str:
-    """Major.minor, from the header or else the query. A request that names none is a 0.3 request."""
-    named = request.headers.get(VERSION_HEADER) or request.query_params.get(VERSION_HEADER) or "0.3"
-    numbers = re.fullmatch(r"(\d+\.\d+)(\.\d+)?", named)
-    return numbers[1] if numbers else named

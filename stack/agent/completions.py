@@ -9,6 +9,8 @@ from pydantic import BaseModel, NonNegativeInt
 
 from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
+from stack.outbound import MAX_REPLY_SIZE
+from stack.streams import TooLarge
 
 UNREADABLE = "unreadable_arguments"
 
@@ -72,6 +74,7 @@ class Assembler:
     def __init__(self) -> None:
         self._text: list[str] = []
         self._calls: dict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
+        self._size = 0
         self._usage: Usage | None = None
         self._finish_reason: str | None = None
 
@@ -91,8 +94,15 @@ class Assembler:
             call["id"] = piece.id or call["id"]
             call["name"] = piece.function.name or call["name"]
             call["arguments"] += piece.function.arguments or ""
-        self._text.append(message.content or message.refusal or "")
-        return self._text[-1]
+            self._size += (
+                len(f"{piece.id or ''}{piece.function.name or ''}{piece.function.arguments or ''}") or 1
+            )
+        if text := message.content or message.refusal or "":
+            self._text.append(text)
+            self._size += len(text)
+        if self._size > MAX_REPLY_SIZE:
+            raise TooLarge
+        return text
 
     def reply(self, request_bytes: int) -> Reply:
         if self._finish_reason is None:

@@ -9,11 +9,14 @@ from contextlib import asynccontextmanager
 import aiohttp
 from opentelemetry.trace import SpanKind, Tracer
 
+from stack import streams
 from stack.agent import outbound
 from stack.agent.completions import Assembler, Reply
 from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.parts import Json
 from stack.agent.settings import Settings
+from stack.aiohttp_fixes import body_of
+from stack.outbound import MAX_REPLY_SIZE, model_session
 
 logger = logging.getLogger(__name__)
 
@@ -83,16 +86,20 @@ class Model:
 async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: OnText | None) -> Reply:
     assembler = Assembler()
     try:
-        if response.content_type != "text/event-stream":
-            assembler.add(await response.read())
+        if response.content_type != streams.EVENT_STREAM:
+            assembler.add(await streams.gather(body_of(response), MAX_REPLY_SIZE))
         else:
-            async for line in response.content:
-                data = line.removeprefix(b"data:").strip()
-                if line.startswith(b"data:") and data not in (b"", b"[DONE]"):
+            async for frame in streams.frames(body_of(response), MAX_REPLY_SIZE):
+                if (data := streams.data_in(frame)) not in (b"", b"[DONE]"):
                     text = assembler.add(data)
                     if text and on_text:
                         on_text(text)
         return assembler.reply(request_bytes)
+    except streams.TooLarge:
+        raise TaskFailure(
+            f"The model's reply is over {MAX_REPLY_SIZE // 2**20} MiB, so there is no answer.",
+            error="model_reply_broken",
+        ) from None
     except (aiohttp.ClientError, ValueError) as error:
         logger.warning("Could not read the model's reply: %r", error)
         raise TaskFailure(
@@ -103,13 +110,6 @@ async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: O
 
 @asynccontextmanager
 async def connect_model(settings: Settings, tracer: Tracer) -> AsyncIterator[Model]:
-    async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(limit=0, ssl=outbound.tls_context(settings.model_url, settings)),
-        headers={"Content-Type": "application/json", **outbound.bearer(settings.model_api_key)},
-        timeout=aiohttp.ClientTimeout(),
-        cookie_jar=aiohttp.DummyCookieJar(),
-        trust_env=outbound.is_remote(settings.model_url),
-        read_bufsize=2**20,  # A streamed line may be twice this long.
-    ) as http:
-        url = str(settings.model_url).rstrip("/") + "/chat/completions"
+    url = str(settings.model_url).rstrip("/") + "/chat/completions"
+    async with model_session(url, settings.model_api_key, settings.ca_file) as http:
         yield Model(http, url, settings, tracer)

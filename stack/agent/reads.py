@@ -18,6 +18,7 @@ from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
 from stack.agent.settings import Settings
+from stack.outbound import bearer
 
 logger = logging.getLogger(__name__)
 
@@ -108,5 +109,5 @@ def tool_span(tracer: Tracer, call: ToolCall) -> Iterator[Span]:
 
 @asynccontextmanager
 async def connect_reads(settings: Settings, tracer: Tracer) -> AsyncIterator[Reads]:
-    async with outbound.sdk_client(settings.mcp_url, settings, outbound.bearer(settings.mcp_token)) as http:
+    async with outbound.sdk_client(settings.mcp_url, settings, bearer(settings.mcp_token)) as http:
         yield Reads(http, str(settings.mcp_url), settings, tracer)

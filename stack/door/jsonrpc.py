@@ -7,6 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from stack.door import register
+from stack.json_input import field_problems, without_bom
 
 Json = dict[str, Any]
 
@@ -82,16 +83,16 @@ class Send(BaseModel, strict=True):
 
 def reply(body: bytes, version_header: str) -> Json:
     try:
-        call = Call.model_validate_json(body)
+        call = Call.model_validate_json(without_bom(body))
     except ValidationError as error:
         is_json = error.errors()[0]["type"] != "json_invalid"
-        return error_reply(None, Code.INVALID_REQUEST if is_json else Code.PARSE_ERROR, _first_fault(error))
+        return error_reply(None, Code.INVALID_REQUEST if is_json else Code.PARSE_ERROR, field_problems(error))
     try:
         return {"jsonrpc": "2.0", "id": call.id, "result": _result(call, version_header)}
     except Refusal as refusal:
         return error_reply(call.id, *refusal.args)
     except ValidationError as error:
-        return error_reply(call.id, Code.INVALID_PARAMS, _first_fault(error))
+        return error_reply(call.id, Code.INVALID_PARAMS, field_problems(error))
     except register.Unknown as error:
         return error_reply(call.id, Code.INVALID_PARAMS, str(error))
     except register.Parameterised as error:
@@ -149,8 +150,3 @@ def _completed_task(message: Message, answer: Json, version: str) -> Json:
 
 def _given(values: Json) -> set[str]:
     return {name for name, value in values.items() if value is not None}
-
-
-def _first_fault(error: ValidationError) -> str:
-    fault = error.errors()[0]
-    return f"{'.'.join(map(str, fault['loc'])) or 'request'}: {fault['msg']}"

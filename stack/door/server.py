@@ -14,7 +14,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from stack import cards
+from stack import cards, streams
 from stack.catalog import COURSE_PORTS
 from stack.door import jsonrpc, register
 from stack.door.card import build_card
@@ -27,11 +27,11 @@ NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": Fals
 
 
 async def a2a(request: Request) -> JSONResponse:
-    body = b""
-    async for chunk in request.stream():
-        if len(body := body + chunk) > MAX_BODY_BYTES:
-            message = f"The request is over {MAX_BODY_BYTES} bytes."
-            return JSONResponse(jsonrpc.error_reply(None, jsonrpc.Code.INVALID_REQUEST, message), 413)
+    try:
+        body = await streams.gather(request.stream(), MAX_BODY_BYTES)
+    except streams.TooLarge:
+        message = f"The request is over {MAX_BODY_BYTES} bytes."
+        return JSONResponse(jsonrpc.error_reply(None, jsonrpc.Code.INVALID_REQUEST, message), 413)
     version = request.headers.get("A2A-Version") or request.query_params.get("A2A-Version", "")
     return JSONResponse(jsonrpc.reply(body, version))
 

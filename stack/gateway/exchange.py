@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 import pydantic_core
 from multidict import CIMultiDict
 
+from stack.json_input import parse_json
+
 if TYPE_CHECKING:
     from stack.gateway.backends.costs import Catalog
     from stack.gateway.policies.rate_limit import Bucket
@@ -144,22 +146,5 @@ def media_type(headers: Mapping[str, str]) -> str:
     return headers.get("content-type", "").partition(";")[0].strip().lower()
 
 
-def parse_json(content: bytes) -> Any:
-    """Stricter than the standard library: no NaN, no half characters and no unbounded nesting."""
-    return pydantic_core.from_json(content, allow_inf_nan=False)
-
-
 def dump_json(value: Any) -> bytes:
     return pydantic_core.to_json(value, inf_nan_mode="null")
-
-
-def dig(value: Any, *keys: str) -> Any:
-    """What is under these keys in JSON of unknown shape, or None."""
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def objects(value: Any) -> list[dict[str, Any]]:
-    """The objects in what should be a JSON array of them."""
-    return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []

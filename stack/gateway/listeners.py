@@ -1,29 +1,21 @@
 """The ports that the gateway listens on, and how a new config changes them without a gap."""
 
 import asyncio
-import logging
 import socket
 import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
+from functools import partial
 from typing import NamedTuple
 
-from aiohttp import http, web
+from aiohttp import web
 
+from stack.aiohttp_fixes import Connection
 from stack.errors import StackError
 from stack.ports import bind
 from stack.service import Context
 
 IDLE_TIMEOUT_S = 120  # Also ends a connection that never finishes its headers.
-
-
-def _quotes_no_request(record: logging.LogRecord) -> bool:
-    """aiohttp logs the line that it could not parse, and that line may hold a credential."""
-    return not (record.exc_info and isinstance(record.exc_info[1], http.HttpProcessingError))
-
-
-_logger = logging.getLogger("gateway.http")
-_logger.addFilter(_quotes_no_request)
 
 
 class Wanted(NamedTuple):
@@ -36,13 +28,10 @@ class _Open:
         self.socket = listening
         self.wanted = wanted
         self._accepting: asyncio.Server | None = None
-        self._http = web.Server(
-            lambda request: self.wanted.handler(request),  # Open connections follow a reload too.
-            handler_cancellation=True,
-            access_log=None,
-            logger=_logger,
-            auto_decompress=False,
-            keepalive_timeout=IDLE_TIMEOUT_S,
+        # Open connections follow a reload too.
+        self._http = web.Server(lambda request: self.wanted.handler(request), handler_cancellation=True)
+        self._connection = partial(
+            Connection, self._http, auto_decompress=False, keepalive_timeout=IDLE_TIMEOUT_S
         )
 
     async def switch_to(self, wanted: Wanted) -> None:
@@ -54,7 +43,7 @@ class _Open:
         if bool(before.tls) != bool(wanted.tls):  # Or a plain connection would outlive the move to TLS.
             self._hang_up()
         self._accepting = await asyncio.get_running_loop().create_server(
-            self._http, sock=self.socket.dup(), ssl=wanted.tls, backlog=1024
+            self._connection, sock=self.socket.dup(), ssl=wanted.tls, backlog=1024
         )
 
     def close(self) -> None:

@@ -6,18 +6,19 @@ import os
 from collections.abc import AsyncIterator
 
 import aiohttp
-from multidict import CIMultiDict, CIMultiDictProxy
+from multidict import CIMultiDict, CIMultiDictProxy, istr
 from yarl import URL
 
+from stack.aiohttp_fixes import body_of
 from stack.gateway.exchange import Body, Exchange, Refusal, Reply
 from stack.gateway.schema import Address
 from stack.ports import LOOPBACK, Ports
 
 CONNECT_TIMEOUT_S = 10
-_HOP_BY_HOP = (
+_HOP_BY_HOP = tuple(map(istr, (
     "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te",
     "trailer", "transfer-encoding", "upgrade",
-)  # fmt: skip
+)))  # fmt: skip
 
 
 class Upstream:
@@ -83,7 +84,7 @@ class Upstream:
         exchange.cleanups.append(response.release)
         content = response.content
         arrived = content.is_eof() and not content.exception()
-        body = Body(content.read_nowait()) if arrived else Body(rest=_stream(content))
+        body = Body(content.read_nowait()) if arrived else Body(rest=_stream(response))
         return Reply(response.status, end_to_end(response.headers), body)
 
 
@@ -98,14 +99,11 @@ def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
     return kept
 
 
-async def _stream(content: aiohttp.StreamReader) -> AsyncIterator[bytes]:
+async def _stream(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     try:
-        while chunk := await content.readany():
+        async for chunk in body_of(response):
             yield chunk
-    except (aiohttp.ClientError, aiohttp.http.HttpProcessingError):
-        # aiohttp reports the break ahead of the bytes that came before it, and those are the client's.
-        if last := content._read_nowait(-1):
-            yield last
+    except aiohttp.ClientPayloadError:
         raise _failure("Body: connection closed before message completed") from None
 
 

@@ -10,7 +10,8 @@ from stack.guard.keys import Key, signed_by, statement
 from stack.guard.policy import Policy
 from stack.guard.request import MAX_AHEAD_S
 from stack.guard.verdict import Refusal
-from stack.guard.wire import problems, timestamp
+from stack.guard.wire import timestamp
+from stack.json_input import field_problems
 
 KIND = "MAGP-POLICY-BUNDLE-v1"
 OWNER = "ops-admin"
@@ -54,7 +55,7 @@ def open_bundle(as_sent: Any, *, subject: str, issuer: str, now: float) -> Bundl
             raise Refusal("POLICY_BUNDLE_SIGNATURE_INVALID", "The pinned issuer did not sign this bundle.")
         bundle = Bundle.model_validate(as_sent)
     except (ValueError, RecursionError) as error:
-        cause = problems(error) if isinstance(error, ValidationError) else error
+        cause = field_problems(error) if isinstance(error, ValidationError) else error
         raise Refusal("POLICY_BUNDLE_MALFORMED", f"The policy bundle is malformed. {cause}") from None
     if bundle.subject != subject:
         raise Refusal("BUNDLE_SUBJECT_MISMATCH", "The policy bundle is another agent's.")

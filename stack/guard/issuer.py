@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
+from stack.database import connect
 from stack.guard.approval import sign_approval
 from stack.guard.bundle import sign_bundle
-from stack.guard.database import open_database
 from stack.guard.envelope import digest
 from stack.guard.keys import Key, public_key
 from stack.guard.policy import Policy
@@ -32,7 +32,7 @@ class Issuer:
     def __init__(self, path: Path, key: Key, clock: Callable[[], float]) -> None:
         self.key = key
         self.clock = clock
-        self._database = open_database(path, _SCHEMA)
+        self._database = connect(path, _SCHEMA, version=1)
         self._database.row_factory = sqlite3.Row
 
     def close(self) -> None:

@@ -16,7 +16,7 @@ from stack.guard.endpoints import application, data, owner_only
 from stack.guard.issuer import Issuer
 from stack.guard.request import authenticate_as_addressed
 from stack.guard.verdict import Refusal
-from stack.guard.wire import problems
+from stack.json_input import field_problems
 
 NO_POLICY = "The issuer has no policy for this agent."
 NO_ESCALATION = "There is no such escalation."
@@ -30,7 +30,7 @@ def issuer_app(issuer: Issuer, owner_token: str) -> Starlette:
         try:
             return data(issuer.publish(request.path_params["did"], await _body(request)))
         except ValueError as error:
-            cause = problems(error) if isinstance(error, ValidationError) else error
+            cause = field_problems(error) if isinstance(error, ValidationError) else error
             raise HTTPException(400, f"The policy was not published: {cause}") from None
 
     async def escalate(request: Request) -> Response:
@@ -76,12 +76,18 @@ def issuer_app(issuer: Issuer, owner_token: str) -> Starlette:
 async def _body(request: Request) -> Any:
     try:
         return json.loads(await request.body(), object_pairs_hook=_without_repeats)
-    except (ValueError, RecursionError) as error:
-        raise HTTPException(400, f"The body is not usable JSON: {error}") from None
+    except json.JSONDecodeError as error:
+        raise _unusable(str(error)) from None
+    except (ValueError, RecursionError):
+        raise _unusable("it is not text, is nested too deep or holds a huge number") from None
+
+
+def _unusable(cause: str) -> HTTPException:
+    return HTTPException(400, f"The body is not usable JSON: {cause}")
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     # JSON parsers keep the last value, which would drop a first list of constraints without a word.
     if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
-        raise ValueError(f"the key {repeated[0]!r} appears twice in one object")
+        raise _unusable(f"the key {repeated[0]!r} appears twice in one object")
     return dict(pairs)

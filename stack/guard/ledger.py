@@ -1,26 +1,26 @@
 """What a receiver must remember across restarts: nonces, approvals, spend and its audit trail."""
 
 import json
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+from stack.database import connect, transaction
 from stack.guard.audit import next_record
-from stack.guard.database import open_database
 from stack.guard.keys import Key
 from stack.guard.request import Request
 from stack.guard.wire import EXACT
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS used (owner TEXT, token TEXT, PRIMARY KEY (owner, token)) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS spend (
+CREATE TABLE used (owner TEXT, token TEXT, PRIMARY KEY (owner, token)) WITHOUT ROWID;
+CREATE TABLE spend (
     account TEXT, action TEXT, currency TEXT,
     total TEXT NOT NULL,  -- Text, because SQLite's own numbers are binary floats.
     PRIMARY KEY (account, action, currency)
 ) WITHOUT ROWID;
-CREATE TABLE IF NOT EXISTS audit (seq INTEGER PRIMARY KEY, record TEXT NOT NULL);
+CREATE TABLE audit (seq INTEGER PRIMARY KEY, record TEXT NOT NULL);
 """
 
 
@@ -28,23 +28,25 @@ class Ledger:
     """One thread's connection. Any number of threads and processes may each open the same file."""
 
     def __init__(self, path: Path | str) -> None:
-        self._database = open_database(path, _SCHEMA)
+        self._database = connect(Path(path), _SCHEMA, version=1)
+        self._database.execute("PRAGMA busy_timeout = 30000")  # Other receivers may share the file.
 
     def close(self) -> None:
         self._database.close()
 
-    @contextmanager
-    def transaction(self) -> Iterator[None]:
+    def transaction(self) -> AbstractContextManager[None]:
         """Take the write lock before reading, so two requests cannot both see the same money unspent."""
-        self._database.execute("BEGIN IMMEDIATE")
-        with self._database:
-            yield
+        return transaction(self._database)
 
     def use_once(self, owner: str, token: str) -> bool:
         """Whether this is the first use of a sender's nonce or of an issuer's approval."""
         return (
             self._database.execute("INSERT OR IGNORE INTO used VALUES (?, ?)", (owner, token)).rowcount == 1
         )
+
+    def has_seen(self, owner: str, token: str) -> bool:
+        query = "SELECT 1 FROM used WHERE owner = ? AND token = ?"
+        return bool(self._database.execute(query, (owner, token)).fetchone())
 
     def spent(self, request: Request) -> dict[str, Decimal]:
         """The total so far of each account that would pay: the first caller's, and each handoff link's."""

@@ -9,11 +9,13 @@ from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
 from a2a.types import AgentCard, Message, Part, TaskState
 from a2a.utils.constants import TERMINAL_TASK_STATES
+from a2a.utils.errors import TaskNotCancelableError
 from google.protobuf.json_format import ParseDict
 
 from stack.guard.envelope import EXTENSION
 from stack.guard.receiver import Guard, Outcome
 from stack.guard.request import Request
+from stack.guard.tasks import UnlistedTasks
 
 SKILL = "raise-purchase-order"
 AS_SENT = "message_as_sent"
@@ -49,18 +51,21 @@ def agent_card(url: str, issuer_url: str, guard: Guard) -> AgentCard:
 
 
 class PurchasingAgent(AgentExecutor):
-    def __init__(self, guard: Guard) -> None:
+    def __init__(self, guard: Guard, tasks: UnlistedTasks) -> None:
         @guard.skill(SKILL)
         def raise_purchase_order(request: Request) -> dict[str, Any]:
             return {"orderId": f"PO-{secrets.token_hex(6).upper()}", **request.summary}
 
         self._skill = raise_purchase_order
+        self._tasks = tasks
 
     async def execute(self, context: RequestContext, event_queue: EventQueue) -> None:
         assert context.message and context.task_id and context.context_id
         if context.current_task and context.current_task.status.state in TERMINAL_TASK_STATES:
             return  # It was queued behind a message that ended the task, so no order could be reported.
         outcome = await self._skill(context.call_context.state[AS_SENT])
+        if outcome.request:
+            self._tasks.claim(context.task_id, outcome.request.sender)
         _keep_only_what_was_signed(context.message, outcome)
         if context.current_task is None:
             submitted = TaskState.TASK_STATE_SUBMITTED
@@ -79,8 +84,7 @@ class PurchasingAgent(AgentExecutor):
             await task.update_status(TaskState.Value(verdict.state), reply)
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        assert context.task_id and context.context_id
-        await TaskUpdater(event_queue, context.task_id, context.context_id).cancel()
+        raise TaskNotCancelableError  # The request handler refuses first.
 
 
 def _keep_only_what_was_signed(message: Message, outcome: Outcome) -> None:

@@ -1,27 +1,34 @@
 """The purchasing agent's HTTP routes, on a2a-sdk."""
 
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from pathlib import Path
+from typing import Any
 
 from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import DefaultRequestHandler
-from a2a.server.routes import DefaultServerCallContextBuilder, create_agent_card_routes, create_jsonrpc_routes
-from a2a.types import AgentCard
+from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
+from a2a.types import AgentCard, CancelTaskRequest, Message, SendMessageRequest, Task
+from a2a.utils.errors import InvalidParamsError, JSONParseError, TaskNotCancelableError, TaskNotFoundError
+from pydantic_core import from_json
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
+from stack.a2a_calls import VersionedContexts, json_rpc_endpoint
 from stack.guard.endpoints import application, data, owner_only
-from stack.guard.purchasing import AS_SENT, PurchasingAgent
+from stack.guard.purchasing import AS_SENT, SKILL, PurchasingAgent
 from stack.guard.receiver import Guard
+from stack.guard.request import authenticate
 from stack.guard.tasks import UnlistedTasks
+from stack.guard.verdict import Refusal
+from stack.json_input import dig, without_bom
 
 IDLE_TASK_S = 5  # After this, a task that waits for input lives in the database alone.
 
 
-class WithMessageAsSent(DefaultServerCallContextBuilder):
+class WithMessageAsSent(VersionedContexts):
     """Signatures cover the caller's JSON, which the SDK's protobuf types do not give back unchanged."""
 
     def build(self, request: Request) -> ServerCallContext:
@@ -30,23 +37,67 @@ class WithMessageAsSent(DefaultServerCallContextBuilder):
         return context
 
 
+class OwnTasksOnly(DefaultRequestHandler):
+    """A task's id is no credential. Knowing it must not let anyone end the task or order in its place."""
+
+    def __init__(self, guard: Guard, tasks: UnlistedTasks, card: AgentCard) -> None:
+        super().__init__(PurchasingAgent(guard, tasks), tasks, card, interrupted_task_timeout=IDLE_TASK_S)
+        self._guard = guard
+        self._tasks = tasks
+
+    async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message | Task:
+        sender = self._tasks.sender_of(params.message.task_id)
+        if sender and (cause := self._why_not_from(sender, context.state[AS_SENT])):
+            raise InvalidParamsError(
+                f"The task is unchanged: only its own sender continues it, with a new signature. {cause}"
+            )
+        return await super().on_message_send(params, context)
+
+    async def on_cancel_task(self, params: CancelTaskRequest, context: ServerCallContext) -> Task | None:
+        if await self._tasks.get(params.id, context) is None:
+            raise TaskNotFoundError
+        raise TaskNotCancelableError(
+            "Anyone could send a cancellation, so none is taken. Leave the task unanswered."
+        )
+
+    def _why_not_from(self, sender: str, message: Any) -> str | None:
+        guard = self._guard
+        try:
+            request = authenticate(message, skill=SKILL, audience=guard.key.did, now=guard.clock())
+        except Refusal as refusal:
+            return str(refusal)
+        if request.sender != sender:
+            return "Another agent signed it."
+        return "Its nonce has been used." if guard.ledger.has_seen(sender, request.nonce) else None
+
+
+def _read(body: bytes) -> Any:
+    """NaN and Infinity pass, so that the guard is the one to refuse such an amount, and records it."""
+    try:
+        return from_json(without_bom(body), allow_inf_nan=True)
+    except ValueError:
+        raise JSONParseError from None
+
+
 @asynccontextmanager
 async def purchasing_app(
     guard: Guard, card: AgentCard, tasks_path: Path, owner_token: str
 ) -> AsyncIterator[Starlette]:
     tasks = UnlistedTasks(tasks_path)
-    handler = DefaultRequestHandler(PurchasingAgent(guard), tasks, card, interrupted_task_timeout=IDLE_TASK_S)
+    handler = OwnTasksOnly(guard, tasks, card)
     [rpc] = create_jsonrpc_routes(handler, "/", WithMessageAsSent(), enable_v0_3_compat=True)
 
-    async def call(request: Request) -> Response:
-        with suppress(ValueError, LookupError, TypeError, RecursionError):  # The SDK words these errors.
-            setattr(request.state, AS_SENT, (await request.json())["params"]["message"])
+    async def answer(request: Request, call: dict[str, Any]) -> Response:
+        setattr(request.state, AS_SENT, dig(call, "params", "message"))
         return await rpc.endpoint(request)
 
     async def audit(_: Request) -> Response:
         return data(guard.ledger.trail())
 
-    routes = [Route("/", call, methods=["POST"]), Route("/audit", owner_only(owner_token, audit))]
+    routes = [
+        Route("/", json_rpc_endpoint(_read, answer), methods=["POST"]),
+        Route("/audit", owner_only(owner_token, audit)),
+    ]
     try:
         yield application([*create_agent_card_routes(card), *routes])
     finally:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
+from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
@@ -11,7 +12,7 @@ from stack.guard import handoff
 from stack.guard.envelope import EXTENSION, Envelope, context_bytes, digest, payload_bytes, request_bytes
 from stack.guard.keys import signed_by
 from stack.guard.verdict import Refusal
-from stack.guard.wire import problems
+from stack.json_input import dig, field_problems, levels
 
 MAX_AGE_S = 300
 MAX_AHEAD_S = 30
@@ -69,7 +70,7 @@ def authenticate(message: Any, *, skill: str, audience: str, now: float) -> Requ
     try:
         return _authenticate(message, skill, audience, now)
     except ValidationError as error:
-        raise Refusal("MALFORMED_REQUEST", f"The envelope is malformed. {problems(error)}") from None
+        raise Refusal("MALFORMED_REQUEST", f"The envelope is malformed. {field_problems(error)}") from None
     except ValueError as error:
         raise Refusal("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
 
@@ -77,7 +78,7 @@ def authenticate(message: Any, *, skill: str, audience: str, now: float) -> Requ
 def authenticate_as_addressed(message: Any, now: float) -> Request:
     """For the gate and the issuer, which look at messages that are meant for someone else."""
     envelope = _envelope_of(message)
-    skill, audience = _field(envelope, "action"), _field(envelope, "itinerary", "audience")
+    skill, audience = dig(envelope, "action"), dig(envelope, "itinerary", "audience")
     return authenticate(message, skill=skill, audience=audience, now=now)
 
 
@@ -129,22 +130,14 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
 
 
 def _envelope_of(message: Any) -> Any:
-    if (envelope := _field(message, "metadata", EXTENSION)) is None:
+    if (envelope := dig(message, "metadata", EXTENSION)) is None:
         raise Refusal("MAGP_ENVELOPE_MISSING", f"The message's metadata has no envelope under {EXTENSION}.")
     return envelope
 
 
-def _field(value: Any, *path: str) -> Any:
-    for key in path:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _deeper_than(levels: int, value: dict[str, Any] | list[Any]) -> bool:
-    children = value.values() if isinstance(value, dict) else value
-    return levels == 0 or any(
-        _deeper_than(levels - 1, each) for each in children if isinstance(each, dict | list)
-    )
+def _deeper_than(most: int, message: dict[str, Any]) -> bool:
+    too_deep = next(islice(levels(message), most, None), [])
+    return any(isinstance(value, dict | list) for value in too_deep)
 
 
 def _signed_itinerary(envelope: Envelope, as_sent: dict[str, Any], audience: str) -> dict[str, Any]:

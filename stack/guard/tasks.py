@@ -6,15 +6,28 @@ from a2a.server.context import ServerCallContext
 from a2a.server.tasks import TaskStore
 from a2a.types import ListTasksRequest, ListTasksResponse, Task
 
-from stack.guard.database import open_database
+from stack.database import connect
+
+_SCHEMA = """
+CREATE TABLE tasks (id TEXT PRIMARY KEY, task BLOB NOT NULL);
+CREATE TABLE senders (task_id TEXT PRIMARY KEY, did TEXT NOT NULL);
+"""
 
 
 class UnlistedTasks(TaskStore):
     def __init__(self, path: Path) -> None:
-        self._database = open_database(path, "CREATE TABLE tasks (id TEXT PRIMARY KEY, task BLOB NOT NULL);")
+        self._database = connect(path, _SCHEMA, version=1)
 
     def close(self) -> None:
         self._database.close()
+
+    def claim(self, task_id: str, did: str) -> None:
+        """A task belongs to the first sender whose signatures held on it."""
+        self._database.execute("INSERT OR IGNORE INTO senders VALUES (?, ?)", (task_id, did))
+
+    def sender_of(self, task_id: str) -> str | None:
+        row = self._database.execute("SELECT did FROM senders WHERE task_id = ?", (task_id,)).fetchone()
+        return row and row[0]
 
     async def save(self, task: Task, context: ServerCallContext) -> None:
         self._database.execute(

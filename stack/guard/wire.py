@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from decimal import Decimal
 from typing import Annotated
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints, ValidationError
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, StringConstraints
 from pydantic.alias_generators import to_camel
 
 from stack.guard.keys import public_key
@@ -28,11 +28,6 @@ class Document(BaseModel):
     """Refuses unknown keys, because a misspelt limit would otherwise be no limit."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True)
-
-
-def problems(error: ValidationError) -> str:
-    found = error.errors(include_url=False, include_input=False)[:5]
-    return "; ".join(f"{'.'.join(map(str, each['loc'])) or 'top level'}: {each['msg']}" for each in found)
 
 
 def json_number(amount: float | Decimal) -> float:

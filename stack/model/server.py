@@ -12,6 +12,7 @@ from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from pydantic import ValidationError
 
 from stack.catalog import COURSE_PORTS
+from stack.json_input import without_bom
 from stack.model.calls import Calls
 from stack.model.chat import ChatCompletion
 from stack.model.conversation import Reply, pieces
@@ -50,9 +51,11 @@ class Model:
 
     async def generate(self, request: web.Request) -> web.StreamResponse:
         try:
-            body = await request.read()
+            body = without_bom(await request.read())
         except web.HTTPRequestEntityTooLarge:
             return _error(413, f"The request is over {MAX_BODY_BYTES} bytes.")
+        except web.RequestPayloadError:
+            return _error(400, "The body does not match its Transfer-Encoding or Content-Encoding.")
         span = self._tracer.start_span("chat", extract(request.headers), SpanKind.SERVER)
         with span, self.calls.record(request) as call:
             response = await self._answer(request, body, call)

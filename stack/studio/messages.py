@@ -9,6 +9,7 @@ from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
 from stack.credentials import AUDIENCE, ISSUER
+from stack.json_input import field_problems
 from stack.service import Clock
 from stack.studio.model import Failure, Model
 from stack.studio.tasks import read_object
@@ -49,8 +50,7 @@ class Messages:
         except Failure as failure:
             return _refusal(400, "BAD_REQUEST", str(failure))
         except ValidationError as error:
-            faults = (f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors())
-            return _refusal(400, "VALIDATION_ERROR", "; ".join(faults))
+            return _refusal(400, "VALIDATION_ERROR", field_problems(error))
         now_ms = int(self._clock.now() * 1000)
         try:
             reply, _ = await self._model.complete(message.content)

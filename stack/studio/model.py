@@ -1,14 +1,17 @@
 """Studio's calls to the model. Every way that they can fail becomes a Failure that is safe to show."""
 
-import json
 import logging
-import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 
 import aiohttp
 
-SILENCE_LIMIT_S = 60
+from stack import streams
+from stack.aiohttp_fixes import body_of
+from stack.json_input import dig, parse_json
+from stack.outbound import MAX_REPLY_SIZE, model_session
+
+PATIENCE = aiohttp.ClientTimeout(sock_connect=10, sock_read=60)
 INSTRUCTIONS = "You are Studio. Another agent has handed you this task. Answer it briefly."
 
 
@@ -21,29 +24,22 @@ class Model:
         self._url = f"{settings['AGENT_MODEL_URL'].rstrip('/')}/chat/completions"
         self._name = settings["LAB_MODEL"]
         key, authority = settings.get("AGENT_MODEL_API_KEY"), settings.get("AGENT_CA_FILE")
-        trust = ssl.create_default_context(cafile=authority) if authority else True
-        self.session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(ssl=trust, limit=0, force_close=True),
-            headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=aiohttp.ClientTimeout(sock_connect=10, sock_read=SILENCE_LIMIT_S),
-        )
+        self.session = model_session(self._url, key, authority, reuse_connections=False)
 
     async def complete(self, prompt: str) -> tuple[str, int | None]:
         """The answer, and the output tokens that it took."""
         async with self._ask(prompt, stream=False) as response:
-            reply = json.loads(await response.read())
-            return reply["choices"][0]["message"]["content"], (reply.get("usage") or {}).get(
-                "completion_tokens"
-            )
+            reply = parse_json(await streams.gather(body_of(response), MAX_REPLY_SIZE))
+            return reply["choices"][0]["message"]["content"], dig(reply, "usage", "completion_tokens")
 
     async def stream(self, prompt: str) -> AsyncGenerator[str, None]:
         async with self._ask(prompt, stream=True) as response:
-            async for line in response.content:
-                if not line.startswith(b"data:"):
+            async for frame in streams.frames(body_of(response), MAX_REPLY_SIZE):
+                if not (data := streams.data_in(frame)):
                     continue
-                if (data := line[5:].strip()) == b"[DONE]":
+                if data == b"[DONE]":
                     return
-                if "error" in (event := json.loads(data)):
+                if "error" in (event := parse_json(data)):
                     raise Failure("The model's stream ended with an error.")
                 for choice in event["choices"]:
                     if text := choice["delta"].get("content"):
@@ -55,12 +51,16 @@ class Model:
         messages = [{"role": "system", "content": INSTRUCTIONS}, {"role": "user", "content": prompt}]
         body = {"model": self._name, "messages": messages, "stream": stream}
         try:
-            async with self.session.post(self._url, json=body, allow_redirects=False) as response:
+            async with self.session.post(
+                self._url, json=body, allow_redirects=False, timeout=PATIENCE
+            ) as response:
                 if response.status != 200:
                     raise Failure(f"The model call was answered with status {response.status}.")
                 yield response
         except TimeoutError:
             raise Failure("The model took too long.") from None
+        except streams.TooLarge:
+            raise Failure(f"The model's reply is over {MAX_REPLY_SIZE} bytes.") from None
         except aiohttp.ClientPayloadError:
             raise Failure("The model's answer broke off.") from None
         except (aiohttp.ClientError, ValueError, LookupError, TypeError, AttributeError) as error:

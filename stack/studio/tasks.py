@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from aiohttp import web
-from pydantic_core import from_json
 
+from stack.json_input import parse_json, without_bom
 from stack.service import Clock
 from stack.studio.manifest import DEFAULT_CAPABILITY
 from stack.studio.model import Failure, Model
@@ -68,9 +68,11 @@ class Tasks:
 
 async def read_object(request: web.Request) -> dict[str, Any]:
     try:
-        body = from_json((await request.read()).removeprefix(b"\xef\xbb\xbf"), allow_inf_nan=False)
+        body = parse_json(without_bom(await request.read()))
     except web.HTTPRequestEntityTooLarge:
         raise Failure(f"The body is over {MAX_BODY_BYTES} bytes.") from None
+    except web.RequestPayloadError:
+        raise Failure("The body does not match its Transfer-Encoding or Content-Encoding.") from None
     except ValueError as error:
         raise Failure(f"The body is not JSON: {error}.") from None
     if not isinstance(body, dict):

@@ -22,11 +22,12 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from pydantic import ValidationError
 
 from stack.errors import StackError
+from stack.json_input import field_problems
 from stack.service import Context, Controls
 from stack.serving import serve_asgi
 from stack.tracing import tracing
 from stack.world.database import DATABASE, open_database
-from stack.world.records import Record, Refusal, field_problems
+from stack.world.records import Record, Refusal
 
 logger = logging.getLogger(__name__)
 

@@ -3,7 +3,7 @@
 import sqlite3
 from typing import Annotated, Any
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 Record = dict[str, Any]
 ServiceName = Annotated[str, Field(min_length=1, max_length=64, description="A service, such as inventory")]
@@ -25,8 +25,3 @@ def incident(db: sqlite3.Connection, incident_id: str) -> Record:
     if found := db.execute("SELECT * FROM incidents WHERE id = ?", [incident_id.strip().upper()]).fetchone():
         return found
     raise Refusal(f"There is no incident {incident_id!r}.")
-
-
-def field_problems(error: ValidationError) -> str:
-    """Which fields are wrong and why, without pydantic's echo of the input."""
-    return "; ".join(f"{'.'.join(map(str, each['loc']))}: {each['msg']}" for each in error.errors()[:10])

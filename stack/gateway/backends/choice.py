@@ -27,9 +27,8 @@ class HostBackend:
         self._upstream = runtime.upstream
 
     async def __call__(self, exchange: Exchange) -> Reply:
-        await exchange.body.read(
-            MAX_REPLAYED_BYTES
-        )  # A small body goes on in one piece; a large one streams.
+        if exchange.body.rest is not None:  # A small body goes on in one piece; a large one streams.
+            await exchange.body.read(MAX_REPLAYED_BYTES)
         target, headers = exchange.with_query(exchange.path), exchange.headers.copy()
         return await self._upstream.forward(
             exchange, self._address, exchange.method, target, headers, exchange.body
@@ -54,9 +53,12 @@ class Backends:
                 self._handlers[name] = HostBackend(backend.host, runtime)
         self._names = list(self._handlers)
 
+    def _draw(self) -> str:
+        return random.choices(self._names, self._weights)[0] if len(self._names) > 1 else self._names[0]
+
     async def __call__(self, exchange: Exchange) -> Reply:
         if not self._names:
             raise Refusal(500, "NoHealthyBackend", "no valid backends")
         if exchange.backend is None:  # Drawn once for each request, so a retry goes to the same backend.
-            exchange.backend = random.choices(self._names, self._weights)[0]
+            exchange.backend = self._draw()
         return await self._handlers[exchange.backend](exchange)

@@ -8,8 +8,9 @@ from stack.gateway.backends import mcp_wire as wire
 from stack.gateway.backends.mcp_settings import McpSettings
 from stack.gateway.backends.mcp_target import Relayed, Target
 from stack.gateway.backends.mcp_wire import Message
-from stack.gateway.exchange import Exchange, Refusal, Reply, Runtime, dig
+from stack.gateway.exchange import Exchange, Refusal, Reply, Runtime
 from stack.gateway.policies.mcp_authorization import McpRules
+from stack.json_input import dig
 
 T = TypeVar("T")
 

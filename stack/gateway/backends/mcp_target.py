@@ -13,18 +13,9 @@ from stack.gateway.backends.mcp_wire import (
     event_stream,
     rpc_error,
 )
-from stack.gateway.exchange import (
-    Body,
-    Exchange,
-    Refusal,
-    Reply,
-    Runtime,
-    dig,
-    dump_json,
-    media_type,
-    objects,
-)
+from stack.gateway.exchange import Body, Exchange, Refusal, Reply, Runtime, dump_json, media_type
 from stack.gateway.schema import Address
+from stack.json_input import dig, objects
 
 MAX_PAGES = 100
 _HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GATEWAY_INFO}

@@ -9,7 +9,8 @@ from typing import Any
 from multidict import CIMultiDict
 
 from stack.gateway import sse
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply, dig, dump_json, media_type, parse_json
+from stack.gateway.exchange import Body, Exchange, Refusal, Reply, dump_json, media_type
+from stack.json_input import dig, parse_json
 
 SESSION_HEADER = "mcp-session-id"
 FIRST_SESSIONLESS_VERSION = "2026-07-28"

@@ -19,12 +19,12 @@ from stack.gateway.exchange import (
     Runtime,
     dump_json,
     media_type,
-    parse_json,
     processing_failed,
 )
 from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.prompt_guard import Rejected, run_guards
 from stack.gateway.schema import HostAndPort, Section, UrlPath
+from stack.json_input import parse_json
 
 
 class OpenAi(Section):

@@ -11,13 +11,12 @@ from stack.gateway.exchange import (
     Handler,
     Reply,
     Runtime,
-    dig,
     dump_json,
     media_type,
-    objects,
     processing_failed,
 )
 from stack.gateway.schema import Section
+from stack.json_input import dig, objects
 
 _CARD_PATH = re.compile(r"/\.well-known/agent(-card)?\.json\Z")
 

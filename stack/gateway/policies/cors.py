@@ -2,6 +2,7 @@
 
 import re
 from fnmatch import fnmatchcase
+from functools import lru_cache
 from typing import Annotated
 
 from multidict import CIMultiDict
@@ -39,6 +40,7 @@ class Cors:
         self._any_origin = "*" in settings.allow_origins
         origins = (_parse(runtime.context.ports.rewrite(origin)) for origin in settings.allow_origins)
         self._origins = [origin for origin in origins if origin]
+        self._allows = lru_cache(maxsize=256)(self._is_listed)
         self._always = _headers(
             allow_credentials="true" if settings.allow_credentials else "",
             expose_headers=",".join(settings.expose_headers),
@@ -57,7 +59,7 @@ class Cors:
             return Reply(200, CIMultiDict(self._preflight(exchange) if allowed else {}))  # 200 either way.
         return await self._forward(exchange)
 
-    def _allows(self, origin: str) -> bool:
+    def _is_listed(self, origin: str) -> bool:
         if self._any_origin:
             return True
         if not (asking := _parse(origin)):

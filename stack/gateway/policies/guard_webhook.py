@@ -6,8 +6,9 @@ from typing import Literal
 from multidict import CIMultiDict
 
 from stack.gateway.backends.model_apis import Text
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply, Runtime, dig, dump_json, objects
+from stack.gateway.exchange import Body, Exchange, Refusal, Reply, Runtime, dump_json
 from stack.gateway.schema import HostAndPort, Section
+from stack.json_input import dig, objects
 
 TIMEOUT_S = 10
 

@@ -5,8 +5,8 @@ from typing import Any, Self
 import jwt
 from pydantic import ModelWrapValidatorHandler, PrivateAttr, model_validator
 
-from stack.gateway.exchange import dig, objects, parse_json
 from stack.gateway.schema import File, Section, read_file
+from stack.json_input import dig, objects, parse_json
 
 
 class Jwks(Section):

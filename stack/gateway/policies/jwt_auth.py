@@ -6,10 +6,11 @@ from typing import Any
 
 import jwt
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime, parse_json
+from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
 from stack.gateway.policies.auth_mode import AuthSettings
 from stack.gateway.policies.jwks import Jwks
 from stack.gateway.schema import Section
+from stack.json_input import parse_json
 
 LEEWAY_S = 60
 _RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")

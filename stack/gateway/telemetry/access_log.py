@@ -4,6 +4,7 @@ import asyncio
 import json
 import sys
 from datetime import UTC, datetime
+from functools import lru_cache
 from typing import Any
 
 import pydantic_core
@@ -31,7 +32,8 @@ class AccessLog:
             exchange.variables["response"] = {"code": fields["http.status"]}
         if settings.filter and not settings.filter.holds(exchange):
             return
-        time = datetime.fromtimestamp(self._clock.now(), UTC).isoformat(timespec="microseconds")[:-6] + "Z"
+        second, fraction = divmod(self._clock.now(), 1)
+        time = f"{_to_the_second(second)}.{int(fraction * 1e6):06}Z"
         line = {"level": level, "time": time, "scope": "request", **fields}
         for name in settings.fields.remove:
             line.pop(name, None)
@@ -59,6 +61,11 @@ class AccessLog:
     def close(self) -> None:
         self.flush()
         self._file.close()
+
+
+@lru_cache(maxsize=1)
+def _to_the_second(second: float) -> str:
+    return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S}"
 
 
 def _as_text(value: object) -> str:

@@ -44,11 +44,11 @@ class Telemetry:
             **exchange.log,
             "duration": f"{int(seconds * 1000)}ms",
         }
-        fields = {
-            name: value[:MAX_FIELD_LENGTH] if isinstance(value, str) else value
-            for name, value in fields.items()
-            if value is not None
-        }
+        for name, value in tuple(fields.items()):
+            if value is None:
+                del fields[name]
+            elif type(value) is str and len(value) > MAX_FIELD_LENGTH:
+                fields[name] = value[:MAX_FIELD_LENGTH]
         self.metrics.count_request(exchange, fields, seconds, size)
         self.access_log.write(exchange, fields)
         if span:

@@ -95,6 +95,24 @@ def test_half_an_answer_is_no_answer(admin, model):
         assert "It is" not in str(task) and "stack trace" not in str(task)
 
 
+def test_a_reply_is_bounded_by_size_however_it_is_sent(admin, model):
+    def events(count, **delta):
+        return "text/event-stream", f"data: {json.dumps({'choices': [{'delta': delta}]})}\n\n" * count
+
+    words = "word " * 20_000
+    model.replies = [
+        completion(words * 11),
+        events(11, content=words),
+        events(11, tool_calls=[{"index": 0, "function": {"arguments": words}}]),
+        ("text/event-stream", "data: " + words * 11),
+    ]
+    while model.replies:
+        sentence, details = failure(admin.send("hello"))
+        assert details["error"] == "model_reply_broken" and "over 1 MiB" in sentence
+    model.replies = [completion(words * 10)]
+    assert answer(admin.send("hello")).strip() == (words * 10).strip()
+
+
 @given(
     st.lists(st.dictionaries(st.text(max_size=5), st.text(max_size=5)), max_size=3),
     st.integers(1, 9),

@@ -166,6 +166,26 @@ def test_a_file_in_another_encoding_is_named(tmp_path):
         read_yaml(tmp_path / "saved.yaml")
 
 
+@pytest.mark.parametrize(
+    "second",
+    ["b:_2", "b:_2\nc: 3", "b:_\n  c: 3", "b_: 2", "b: 2_", "b: _2", "__b: 2", "b: {c:_3}", "b: 2_# two"],
+)
+@pytest.mark.parametrize("space", ["\u00a0", "\u200b"])
+def test_a_space_that_only_looks_like_one_is_named(second, space):
+    with pytest.raises(StackError, match="line 2: a non-breaking or invisible space"):
+        load_yaml("a: 1\n" + second.replace("_", space), "g.yaml")
+
+
+def test_such_a_space_may_stand_in_quotes_in_comments_and_between_words():
+    text = "a: '_x:_'\nb: 10_km #_note:_\nc: |\n  x:_y".replace("_", "\u00a0")
+    assert load_yaml(text, "g.yaml") == yaml.safe_load(text)
+
+
+def test_a_fence_copied_from_a_page_is_named():
+    with pytest.raises(StackError, match="line 1: remove the ``` lines"):
+        load_yaml("```yaml\na: 1\n```\n", "g.yaml")
+
+
 def test_scalars_follow_yaml_1_2():
     assert load_yaml("[off, no, 1:30, 2027-01-02, true, 1e3, ~]", "") == [
         "off",

@@ -1,4 +1,5 @@
 import gzip
+import re
 import threading
 
 import httpx
@@ -206,9 +207,40 @@ def test_a_malformed_request_gets_400_and_goes_no_further(gateway, backend, sent
     gateway.load()
     with gateway.connect() as client:
         client.sendall(sent)
-        assert client.recv(12).endswith(b" 400")
+        reply = client.recv(1000)
+    assert reply[:12].endswith(b" 400") and reply.endswith(b"\r\n\r\ninvalid request")
     assert not backend.seen and gateway.get().status_code == 200
     assert "hush" not in gateway.output
+
+
+@pytest.mark.parametrize("size", [10, 100_000], ids=["still held", "already streaming"])
+def test_a_bad_chunk_in_the_middle_of_a_request_gets_400(gateway, backend, size):
+    gateway.load()
+    with gateway.connect() as client, client.makefile("rb") as reply:
+        client.sendall(
+            b"POST / HTTP/1.1\r\nhost: a\r\nexpect: 100-continue\r\ntransfer-encoding: chunked\r\n\r\n"
+        )
+        assert (reply.readline(), reply.readline()) == (b"HTTP/1.1 100 Continue\r\n", b"\r\n")
+        client.sendall(b"%x\r\n%s\r\nzz\r\n" % (size, b"x" * size))
+        assert re.findall(rb"HTTP/1.. (\d+)", reply.read()) == [b"400"]
+    assert gateway.logged["reason"] == "InvalidRequest" and "Traceback" not in gateway.output
+
+
+def test_a_bad_chunk_in_the_middle_of_a_reply_breaks_the_clients_stream(gateway, backend):
+    def answer(call):
+        call.begin_stream()
+        call.chunk(b"data: 1\n\n")
+        call.wait()
+        call.wfile.write(b"zz\r\n")
+
+    backend.answer = answer
+    gateway.load()
+    with gateway.client.stream("POST", gateway.url) as response:
+        chunks = response.iter_raw()
+        assert next(chunks) == b"data: 1\n\n"
+        backend.go_on.set()
+        with pytest.raises(httpx.RemoteProtocolError):
+            next(chunks)
 
 
 @pytest.mark.anyio

@@ -80,7 +80,7 @@ def test_a_denial_stands(shop):
     assert (denied["status"], denied["authorizationId"]) == ("denied", None)
     assert shop.escalation(escalation, "approve").status_code == 409
     assert shop.escalation("esc_unknown", "approve").status_code == 404
-    assert shop.rpc("CancelTask", {"id": task_id})["result"]["status"]["state"] == "TASK_STATE_CANCELED"
+    assert shop.rpc("GetTask", {"id": task_id})["result"]["status"]["state"] == "TASK_STATE_INPUT_REQUIRED"
 
 
 def test_requests_escalations_and_approvals_expire_by_the_stacks_clock():

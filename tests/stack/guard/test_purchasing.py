@@ -193,6 +193,27 @@ def test_one_task_raises_one_order_however_many_messages_race_to_resume_it(shop)
     assert [shop.buy(caller, 10), shop.buy(caller, 10)] == [DONE, OVER]
 
 
+def test_knowing_a_tasks_id_lets_nobody_end_it_or_order_in_its_place(shop):
+    caller, other = shop.caller(policy(rules=[REVIEW_HIGH_RISK])), shop.caller(policy())
+    message = shop.order(caller, 30, risk="high")
+    held = shop.send(message)
+    intrusions = {
+        "Another agent": shop.order(other, 1, task_id=held["id"]),
+        "SIGNATURE_INVALID": edited(shop.order(caller, 30, task_id=held["id"]), amount=1),
+        "nonce": message | {"messageId": "copy", "task_id": held["id"]},
+    }
+    for cause, intrusion in intrusions.items():
+        assert cause in shop.rpc("SendMessage", {"message": intrusion})["error"]["message"]
+    assert shop.rpc("CancelTask", {"id": held["id"]})["error"]["code"] == -32002
+    assert shop.rpc("tasks/cancel", {"id": held["id"]}, **{"A2A-Version": "0.3"})["error"]["code"] == -32002
+    assert shop.rpc("CancelTask", {"id": "no-such-task"})["error"]["code"] == -32001
+    assert shop.rpc("GetTask", {"id": held["id"]})["result"] == held
+
+    approval = shop.escalation(verdict_of(held)["escalationId"], "approve").json()["data"]
+    resumed = {"risk": "high", "task_id": held["id"], "authorization_id": approval["authorizationId"]}
+    assert shop.buy(caller, 30, **resumed) == ("COMPLETED", "ESCALATION_APPROVED")
+
+
 def test_a_large_body_is_refused(shop):
     assert shop.http.post(shop.url, content=b" " * (256 * 1024 + 1)).status_code == 413
 

@@ -89,5 +89,5 @@ async def test_an_edit_to_the_database_shows_in_the_trail(shop, tmp_path):
 def test_a_ledger_in_another_format_is_left_alone(tmp_path):
     with closing(sqlite3.connect(tmp_path / "ledger.db")) as database:
         database.execute("PRAGMA user_version = 2")
-    with pytest.raises(StackError, match="format 2"):
+    with pytest.raises(StackError, match="schema version 2"):
         Ledger(tmp_path / "ledger.db")
