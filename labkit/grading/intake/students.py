@@ -33,6 +33,7 @@ class Submission:
 
 def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path) -> list[Submission]:
     """A student without a roster id is someone checking their own work."""
+    ours = [out, out / "feedback", out / "gradescope"]
     paths = list({path.resolve(): path for path in paths}.values())
     for path in paths:
         if not path.exists():
@@ -44,7 +45,7 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
     if len(paths) == len(loose) and len({path.resolve().parent for path in loose}) == 1:
         found = _merged(_notebooks_side_by_side(loose, labs))
     else:
-        found = [one for path in paths for one in _merged(_in_path(path, labs, [out], len(paths) == 1))]
+        found = [one for path in paths for one in _merged(_in_path(path, labs, ours, len(paths) == 1))]
     if not found:
         raise LabError(f"{', '.join(map(str, paths))} holds no notebook to grade.")
     # An LMS's number means the same student in every download. A folder's name need not.

@@ -54,20 +54,17 @@ class Marker:
         self._sandbox.close()
 
     def row(self, student: Student, work: Work, lab_id: str) -> Row:
-        most = self._rubric.max_score(self._labs[lab_id].lab)
-        row = Row(
-            student=student.id, lab=lab_id, status="error", max_score=most, notes=work.labs[lab_id].problems
-        )
+        most, problems = self._rubric.max_score(self._labs[lab_id].lab), work.labs[lab_id].problems
+        row = Row(student=student.id, lab=lab_id, status="error", max_score=most, notes=problems)
+        if not work.labs[lab_id].attempts:
+            return row
         try:
-            return (
-                self._marked(row.model_copy(deep=True), student, work) if work.labs[lab_id].attempts else row
-            )
+            return self._marked(row.model_copy(deep=True), student, work)
         except (StackError, OSError):  # The sandbox or the --out folder is gone, and that is so for everyone.
             raise
         except Exception as error:
-            row.notes.insert(
-                0, readable(f"The grader failed on this notebook. {type(error).__name__}: {error}")
-            )
+            cause = readable(f"{type(error).__name__}: {error}")
+            row.notes.insert(0, f"The grader failed on this notebook. {cause}")
             return row
 
     def _marked(self, row: Row, student: Student, work: Work) -> Row:

@@ -125,11 +125,13 @@ def _isolation() -> list[str]:
 
 def _files(etc: Path, hidden: Iterable[Path]) -> list[str]:
     # A checkout is not shown whole: an instructor may well keep the class's work in it.
-    pythons = {sys.prefix, sys.base_prefix, str(Path(sys.executable).resolve().parents[1])}
+    program = Path(sys.executable)
+    pythons = {sys.prefix, sys.base_prefix, str(program.resolve().parents[1])}
+    while program.is_symlink():  # A virtual environment's leads through other installations.
+        program = Path(os.path.normpath(program.parent / program.readlink()))
+        pythons.add(str(program.parents[1]))
     needed = [Path(python, part) for python in pythons for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
     needed += [*_libraries(), *_PACKAGES]
-    if (link := Path(sys.executable)).is_symlink():
-        needed.append((link.parent / link.readlink()).parent)
     shown: list[Path] = []
     for path in sorted([*(Path(name) for name in _SYSTEM), *needed]):
         if path.exists() and not any(map(path.is_relative_to, shown)):

@@ -8,6 +8,7 @@ A request is a socket, passed unread to the new child. So no submission and no p
 the memory from which a later learner is forked.
 """
 
+import importlib
 import json
 import os
 import resource
@@ -40,6 +41,8 @@ def main(limits: dict[str, int]) -> None:
 
 def _rehearse(limits: dict[str, int]) -> None:
     """Some systems allow bubblewrap and forbid the namespaces inside it."""
+    for module in ("psutil", "labkit.errors"):  # An install that only root can read is no use either.
+        importlib.import_module(module)
     namespaces.own_network()
     namespaces.own_processes()
     os._exit(_wait(_fork(partial(_confine, limits))))
