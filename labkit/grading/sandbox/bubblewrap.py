@@ -23,6 +23,7 @@ from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import ENVIRONMENT, Watched, kill_tree
 
 _SCRATCH = "/scratch"  # Where each process mounts its own writable disk.
+_NO_AUTHORITIES = "/etc/certificates"
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"]
 _SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts"]
 _ETC = {
@@ -138,6 +139,7 @@ def _files(etc: Path, hidden: Iterable[Path]) -> list[str]:
             shown.append(path)
 
     options = ["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", _SCRATCH]
+    options += ["--dir", "/etc", "--dir", _NO_AUTHORITIES]
     for path in shown:
         options += [word for parent in path.parents[-2::-1] for word in ("--dir", str(parent))]
         options += ["--ro-bind", str(path), str(path)]
@@ -176,6 +178,8 @@ def _environment() -> dict[str, str]:
         "HOME": _SCRATCH,
         "TMPDIR": _SCRATCH,
         "LANG": "C.UTF-8",
+        # No public site is in reach, and httpx would load every public authority on each bare call.
+        "SSL_CERT_DIR": _NO_AUTHORITIES,
         "LABKIT_START_METHOD": "fork",
     }
 

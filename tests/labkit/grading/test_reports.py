@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+from collections import Counter
 from xml.etree import ElementTree
 
 import pytest
@@ -9,6 +10,7 @@ from markdown_it import MarkdownIt
 from labkit.course.exercises import Step
 from labkit.errors import LabError
 from labkit.grading.reports.folder import write_reports
+from labkit.grading.reports.insights import PredictionTally
 from labkit.grading.reports.moodle import Worksheet
 from labkit.grading.results import ExerciseMark, LabFacts, PredictionMark, Results, Row, Student
 from tests.browser import chromium, new_page
@@ -162,3 +164,8 @@ def test_the_pages_in_a_browser(out):
         assert page.inner_text("h1") == FORMULA
         assert SCRIPT in page.inner_text("body") and page.locator("script").count() == 0
     assert len(list(out.glob("feedback/*.html"))) == len(IDS)
+
+
+def test_a_misconception_is_counted_across_the_answers_that_hold_it():
+    tally = PredictionTally("0.2", "Which?", wrong=Counter({("a, b", ("A", "B")): 2, ("a", ("A",)): 3}))
+    assert tally.shared_misconceptions == {"A": 5, "B": 2}

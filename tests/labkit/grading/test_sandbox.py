@@ -100,7 +100,7 @@ def test_nothing_passes_from_one_submission_to_another(learner):
 
 def test_processes_are_limited_and_all_end_with_the_notebook(learner):
     evaluate = learner()
-    spawn = "[os.posix_spawnp('sleep', ['sleep', '999'], {}, setsid=True) for _ in range(200)]"
+    spawn = "[os.posix_spawnp('sleep', ['sleep', '999'], {}, setpgroup=0) for _ in range(200)]"
     assert evaluate(f"try: {spawn}\nexcept BlockingIOError: refused = True\nrefused") is True
     started = evaluate.kernel.process.process.children(recursive=True)
     assert 100 < len(started) <= 128
