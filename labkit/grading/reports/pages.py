@@ -13,12 +13,17 @@ from labkit.grading.reports import insights
 from labkit.grading.results import Results, Standing, number
 from labkit.views.base import STYLE
 
+
+def _code_spans(text: str) -> Markup:
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 _TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True,
     lstrip_blocks=True,
 )  # fmt: skip
 _TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
-_TEMPLATES.filters["code_spans"] = lambda text: Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text)))
+_TEMPLATES.filters["code_spans"] = _code_spans
 _TEMPLATES.globals["view_style"] = STYLE
 
 

@@ -47,6 +47,7 @@ def marked(student, passed, right):
         lab="0.2",
         status="graded",
         max_score=4,
+        notes=[f"Cell 3 (`{SCRIPT}`) raised."],
         exercises=[exercise],
         predictions=[guess, words],
     )
@@ -161,7 +162,7 @@ def test_the_pages_in_a_browser(out):
         assert page.locator(".bars strong").all_inner_texts() == list("1010000001")
         assert (len(requests), page.locator("script").count()) == (1, 0)
         page.get_by_role("link", name=FORMULA).first.click()
-        assert page.inner_text("h1") == FORMULA
+        assert (page.inner_text("h1"), page.inner_text("li code")) == (FORMULA, SCRIPT)
         assert SCRIPT in page.inner_text("body") and page.locator("script").count() == 0
     assert len(list(out.glob("feedback/*.html"))) == len(IDS)
 
