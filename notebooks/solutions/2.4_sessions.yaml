@@ -59,8 +59,14 @@ mistakes:
             if task["status"]["state"] != "completed":
                 return []
             data = [part["data"] for message in task["history"] for part in message["parts"] if "data" in part]
-            return [one["response"]["service"] for one in data if "service" in one.get("response", {})]
+            results = [one.get("response", {}) for one in data if one["name"] == "restart_service"]
+            return [result["service"] for result in results if "result" in result]
       feedback: killed after the approval
+    - source: |
+        def services_restarted(task):
+            data = [part["data"] for message in task["history"] for part in message["parts"] if "data" in part]
+            return [one["response"]["service"] for one in data if "service" in one.get("response", {})]
+      feedback: It only read
     - source: |
         def services_restarted(task):
             data = [part["data"] for message in task["history"] for part in message["parts"] if "data" in part]

@@ -103,12 +103,12 @@ CRASH_AFTER_THE_WRITE = Several(
         Option(
             "answered",
             "The task has an answer",
-            "The model never gave one, and the new process does not take up work that was in flight.",
+            "The model never gave an answer, and the new process does not take up work that was in flight.",
         ),
         Option(
             "in_history",
             "The task's history shows the tool's result",
-            "The result went into the task in the same transaction as the restart, well before the crash.",
+            "The result was stored in the task together with the restart, well before the crash.",
         ),
         Option(
             "remembered",
@@ -121,9 +121,9 @@ CRASH_AFTER_THE_WRITE = Several(
     show=_show_survivors,
     explanation="Every finished step survived, and only the step in flight was lost. So **`failed` does not "
     "mean that nothing happened**. A client that retries each failed task would restart this service twice. "
-    "The state says how the work ended, and the history says what was done. One thing is easier here than "
-    "in real life: this restart is only a row in the same database. A real one cannot share a transaction "
-    "with its record.",
+    "The state says how the work ended, and the history says what was done.\n\nOne thing is easier here "
+    "than in real life. This restart is only a row in the same database, so it is stored in one step with "
+    "its record. A real restart can happen and leave no record.",
 )
 
 
@@ -162,14 +162,15 @@ APPROVAL_AFTER_A_CRASH = Choice(
         {
             "The reply": summary(reply),
             "Model calls by the new process": len(traffic.model_calls),
-            "The last message in each": ", ".join(
+            "Role of the last message that the model was sent": ", ".join(
                 call["messages"][-1]["role"] for call in traffic.model_calls
             ),
         }
     ),
-    explanation="The new process ran the stored call, and called the model only afterwards, to put the "
-    "tool's result into words. A pause holds no connection, thread or variable, so it can outlast a crash "
-    "or a night's sleep. **What is on disk survives, and nothing else does.**",
+    explanation="The only model call ended with a `tool` message. So the new process ran the stored call "
+    "first, and needed the model only to put the result into words. A pause holds no connection, thread or "
+    "variable, so it can outlast a crash or a night's sleep. **What is on disk survives, and nothing else "
+    "does.**",
 )
 
 HANDOVER = Sentence(

@@ -69,7 +69,7 @@ def _tasks(desk: Desk, trial: Trial) -> Iterator[tuple[str, str, int, a2a.Json]]
         ("It was approved with no reason, so the tool refused", unexplained, True, None),
     ]:
         yield seen(story, service, desk.task(a2a.confirm(pause(service), rationale, confirmed)))
-    yield seen("It only read", waiting, desk.task(a2a.send(f"What is the status of {waiting}?")))
+    yield seen("It only read", waiting, desk.task(a2a.send(f"Show the logs for {waiting}")))
 
     bodies = [a2a.confirm(pause(interrupted), trial.word()), a2a.send(f"Restart the {unheard} service")]
     desk.stack.call("model", "script", behaviour="stall")

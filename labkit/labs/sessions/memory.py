@@ -75,6 +75,8 @@ def _sent_to_the_model(traffic: Traffic) -> list[a2a.Json]:
 
 def _show_prompt(traffic: Traffic) -> views.View:
     def content(message: a2a.Json) -> str:
+        if message["role"] == "system":
+            return f"{message['content'].partition('. ')[0]}. (The instructions go on.)"
         calls = [call["function"] for call in message.get("tool_calls", [])]
         return message["content"] or ", ".join(f"calls {one['name']}({one['arguments']})" for one in calls)
 
@@ -184,8 +186,8 @@ BORROWED_IDS = Several(
         Option(
             "get",
             "night-shift can fetch the task",
-            "An id is not a key. The agent looks for that id *among the caller's own tasks*, and does not "
-            "even admit that it exists.",
+            "Knowing an id gives no access. The agent looks for that id *among the caller's own tasks*, and "
+            "does not even admit that it exists.",
         ),
         Option(
             "accepted",
