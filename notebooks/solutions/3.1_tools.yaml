@@ -46,6 +46,14 @@ mistakes:
                 return {"error": "Bad service or limit."}
             return {"lines": logs[service][-limit:]}
       feedback: "'ERROR'"
+    - source: |
+        def bounded_read(logs, arguments):
+            service, limit = arguments.get("service"), arguments.get("limit", 10)
+            names = {"service", "limit", *arguments}
+            if len(names) > 2 or service not in list(logs) or type(limit) is not int or not 1 <= limit <= 50:
+                return {"error": f"One of these is wrong: {sorted(names)}"}
+            return {"lines": logs[service][-limit:]}
+      feedback: Two different errors
   review_write:
     - source: |
         from labkit.wire import a2a

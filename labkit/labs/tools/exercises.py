@@ -2,12 +2,18 @@ from collections.abc import Callable
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.desk import NAMED_CALLERS, SERVICES, Desk
 from labkit.wire.outcomes import summary, tool_results
 
 DEFAULT_LINES, MOST_LINES = 10, 50
+
+
+def _described(result: Any) -> str:
+    match result:
+        case {"lines": [first, *_, last] as lines, **others} if not others:
+            return f"{len(lines)} lines, from {first!r} to {last!r}"
+    return repr(result)
 
 
 def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
@@ -30,7 +36,7 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
     for arguments in honest:
         tried, got = call(arguments)
         lines = logs[arguments["service"]][-arguments.get("limit", DEFAULT_LINES) :]
-        trial.expect(got == {"lines": lines}, tried, repr(got), f"The last {len(lines)} lines, under 'lines'")
+        trial.expect(got == {"lines": lines}, tried, _described(got), _described({"lines": lines}))
 
     bad_limits = (MOST_LINES + 1, 0, -some, str(some), some + 0.5, True, None)
     refusals: list[tuple[a2a.Json, str]] = [
@@ -42,10 +48,17 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
     ]
     for arguments, culprit in refusals:
         tried, got = call(arguments)
-        refused = isinstance(got, dict) and got.keys() == {"error"} and culprit in str(got["error"])
-        trial.expect(
-            refused, tried, shorten(got, 160), f"An error that names the argument {culprit!r}, and no lines"
-        )
+        refused = isinstance(got, dict) and got.keys() == {"error"} and culprit in str(got["error"]).lower()
+        wanted = f"An error that names the argument {culprit!r}, and no lines"
+        trial.expect(refused, tried, _described(got), wanted)
+    _, bad_service = call({"service": unknown, "limit": some})
+    _, bad_limit = call({"service": busy, "limit": 0})
+    trial.expect(
+        bad_service != bad_limit,
+        "Comparing the error for a bad service with the error for a bad limit",
+        f"{bad_service} and {bad_limit}",
+        "Two different errors, so that the model knows which argument to change",
+    )
 
 
 BOUNDED_READ = Exercise(
@@ -109,10 +122,10 @@ def check_review_write(review: Callable[..., Any], trial: Trial) -> None:
         if covered:
             recorded = tool_results(stored, tool)[0]["confirmation"]["rationale"]
             trial.expect(
-                ticket["reason"][:100] in recorded,
+                ticket["reason"][:450] in recorded,  # Leaves room to cut at a word, or to add an ellipsis.
                 tried,
                 f"The rationale {recorded!r}",
-                "The ticket's reason",
+                "The ticket's reason, or as much of it as the agent accepts",
             )
         before = after
 

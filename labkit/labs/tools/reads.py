@@ -48,7 +48,7 @@ HOW_A_TOOL_REFUSES = Choice(
         Option("flagged_result", "HTTP 200, with a result marked as an error"),
         Option(
             "empty_result",
-            "HTTP 200, with an empty list of lines",
+            "HTTP 200, with a result whose list of lines is empty",
             "A model would read that as *no errors in the logs*, and report good news about a typing "
             "mistake.",
         ),
@@ -91,8 +91,8 @@ ODD_ARGUMENTS = Several(
         Option(
             "text",
             'limit is the text "2", not a number',
-            "The server's validator, pydantic, turns the text into a number before it checks the bounds. It "
-            "accepts a little more than the schema says.",
+            "The library that checks the server's arguments, pydantic, turns the text into a number before "
+            "it checks the bounds. It accepts a little more than the schema says.",
         ),
         Option(
             "sql",

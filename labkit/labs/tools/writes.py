@@ -41,8 +41,8 @@ PRECONDITIONS: Several = Several(
         Option(
             "in_words",
             "The text message: Yes, I approve",
-            "Words would need a model to interpret them, and a model can be wrong. A confirmation is a data "
-            "part that names the request it answers.",
+            "Words would need a model to interpret them, and a model can be wrong. A confirmation is data, "
+            "and names the request that it answers.",
         ),
         Option(
             "blank",
@@ -138,7 +138,7 @@ REPLAYED_APPROVAL = Number(
     "can slip in between.",
     observe=lambda replies, audit: len(audit),
     show=lambda replies, audit: (
-        views.table({"the agent": line} for line in sorted(map(summary, replies)))
+        views.table({"the five replies": line} for line in sorted(map(summary, replies)))
         + views.heading("New audit rows")
         + views.table(audit)
     ),
