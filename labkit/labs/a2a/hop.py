@@ -60,10 +60,10 @@ PRICE_OF_A_HOP = Several(
     observe=lambda inside, across: [name for name in _COUNTS if across[name] > inside[name]],
     show=_show_measurements,
     explanation="Delegating costs model calls in either place. The hop adds **a request and a second "
-    "task**, with its own state, storage and limits. The times are from your machine just now, so run the "
-    "cell again and see how much they move: a gap smaller than the spread tells you nothing. And this is "
-    "loopback with a model that answers at once. A real network adds its round trip, and a real model takes "
-    "so long that you may not see the hop at all.",
+    "task**, with its own state, storage and limits.\n\nThe times are from your machine just now, so run "
+    "the cell again and see how much they move: a gap smaller than the spread tells you nothing. And here "
+    "both programs share a machine, and the model answers at once. A real network adds its round trip, and "
+    "a real model takes so long that you may not see the hop at all.",
 )
 
 

@@ -63,9 +63,10 @@ VERSION_HEADER = Several(
     ],
     observe=lambda replies: [key for key, reply in replies.items() if accepted(reply)],
     show=_show_versions,
-    explanation="**The header decides**, and no header means 0.3. So a proxy that drops `A2A-Version` "
-    "breaks every 1.0 client and no 0.3 one. Look at the HTTP column too: a JSON-RPC error comes with "
-    "status 200, so `raise_for_status()` will not notice it. A client must look for `error` in the body.",
+    explanation="**The header decides**, and no header means 0.3. So a gateway that drops `A2A-Version` on "
+    "the way breaks every 1.0 client and no 0.3 one. Look at the HTTP column too: a JSON-RPC error comes "
+    "with status 200, so `raise_for_status()` will not notice it. A client must look for `error` in the "
+    "body.",
 )
 
 
@@ -98,12 +99,12 @@ OLD_READER = Choice(
     options=[
         Option(
             "true",
-            "It gives True",
-            "The replies changed as much as the requests. Compare the two below `result`.",
+            "It gives True, as before",
+            "The replies changed as much as the requests. Compare what each holds under `result`.",
         ),
         Option(
             "false",
-            "It gives False",
+            "It gives False, with no error",
             "It would, since the state has a new spelling, but it does not get that far. That is the bug "
             "that you meet second.",
         ),
@@ -124,21 +125,21 @@ SDK_CHOICE = Choice(
     options=[
         Option(
             "message/send",
-            "message/send, to the 0.3 address",
+            "message/send, the 0.3 way to wait for a task",
             "The card lists 0.3 first, but this SDK looks through the JSON-RPC interfaces for version 1.0.",
         ),
         Option(
             "message/stream",
-            "message/stream, to the 0.3 address",
+            "message/stream, the 0.3 way to watch its events",
             "It does stream. But it takes 1.0 when the card offers it, wherever that stands in the list.",
         ),
         Option(
             "SendMessage",
-            "SendMessage, to the 1.0 address",
+            "SendMessage, the 1.0 way to wait for a task",
             "The version is right. But the card says that the agent can stream, and by default the SDK then "
             "does.",
         ),
-        Option("SendStreamingMessage", "SendStreamingMessage, to the 1.0 address"),
+        Option("SendStreamingMessage", "SendStreamingMessage, the 1.0 way to watch"),
     ],
     observe=lambda requests, events: _request_row(requests[-1])["JSON-RPC method"],
     show=lambda requests, events: (
