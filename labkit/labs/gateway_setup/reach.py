@@ -80,7 +80,7 @@ def _gist(name: str, reply: httpx.Response) -> str:
     if reply.is_success and name == "tools":
         return f"HTTP 200, {(mcp.tool_result(reply) or {}).get('count', 0)} lines of the service's log"
     if reply.is_success and name == "model":
-        return f"HTTP 200, {reply.json()['usage']['total_tokens']} tokens on your bill"
+        return f"HTTP 200, {reply.json()['usage']['total_tokens']} tokens of text on your bill"
     return symptom(reply)
 
 
