@@ -1,10 +1,7 @@
 """An MCP reply in one line, for a table or a check's feedback."""
 
-import json
-
 import httpx
 
-from labkit.views.base import shorten
 from labkit.wire import mcp
 
 
@@ -13,4 +10,4 @@ def gist(reply: httpx.Response) -> str:
         return f"HTTP {reply.status_code}: {problem}"
     if (result := mcp.reply(reply)["result"]).get("tools") is not None:
         return f"{len(result['tools'])} tools: {', '.join(mcp.tool_names(reply))}"
-    return shorten(json.dumps(mcp.tool_result(reply)), 90)
+    return f"The tool's result, with the fields {', '.join(mcp.tool_result(reply) or {})}"
