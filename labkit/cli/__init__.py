@@ -1,11 +1,10 @@
 """The `labkit` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
+from labkit.cli import evaluate, grade, learn, operate, probe
 from stack.errors import StackError
 
 app = typer.Typer(
@@ -15,11 +14,13 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _module in pkgutil.iter_modules(__path__):
-    app.add_typer(importlib.import_module(f"{__name__}.{_module.name}").app)
+for _commands in (learn, grade, operate, evaluate, probe):
+    app.add_typer(_commands.app)
 
 
 def main() -> None:
+    # nbformat imports jsonschema, which spends most of a second on this optional grammar for IRIs.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="labkit")
     except StackError as error:
