@@ -71,8 +71,8 @@ PATTERN = Choice(
     ],
     observe=_pattern,
     show=_plot,
-    explanation="Each call is a fresh draw, with a chance of 1 in 9 + 1. Run the last two cells again, and "
-    "the picture changes. So the share settles only slowly, and a handful of canary calls is too few to "
-    "judge a model by. And the split is **by call, not by conversation**. A task that makes five model "
-    "calls meets the canary at least once with a chance of `1 - 0.9**5`, which is 41%.",
+    explanation="Each call is a fresh draw, with a chance of 1 in 9 + 1. Run this cell and the one above it "
+    "again, and the picture changes. The share settles only slowly, so a handful of canary calls is too few "
+    "to judge a model by.\n\nThe split is also **by call, not by conversation**. A task that makes five "
+    "model calls meets the canary at least once with a chance of `1 - 0.9**5`, which is 41%.",
 )
