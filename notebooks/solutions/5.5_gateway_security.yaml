@@ -49,6 +49,9 @@ mistakes:
     - source: |
         tools_by_role = ['jwt.role in ["responder", "viewer"]']
       feedback: with the role viewer, lists the tools
+    - source: |
+        tools_by_role = ['jwt.role == "responder"', 'jwt.role == "viewer" && mcp.tool.name.contains("incident")']
+      feedback: might be added next week
   secured_front_door:
     - source: |
         secured_front_door = """

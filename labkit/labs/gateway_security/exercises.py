@@ -55,6 +55,16 @@ def check_tools_by_role(rules: Any, trial: Trial) -> None:
                 problem or "The logs",
                 "The logs" if may else "A refusal",
             )
+            # The server records even a call to a tool that it lacks, so tomorrow's tools can be tried today.
+            for tool in (f"{trial.word()}_incident", f"get_incident_{trial.word()}"):
+                mcp.post(http, stack.urls["gateway_mcp"], mcp.call_tool(tool), caller)
+                arrived = any(call["name"] == tool for call in stack.call("tools", "calls"))
+                trial.expect(
+                    arrived == may,
+                    f"{who} calls {tool}, a tool that might be added next week",
+                    "It reached the server" if arrived else "The gateway refused it",
+                    "It reaches the server" if may else "The gateway refuses it",
+                )
 
 
 TOOLS_BY_ROLE = Exercise(
