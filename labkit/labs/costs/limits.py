@@ -37,7 +37,7 @@ def _show_runaways(replies: Replies) -> views.View:
             {
                 "caller": name,
                 "answered": f"{sum(not refusal(reply) for reply in sent)} of {len(sent)}",
-                "model calls tried": sum(usage.model_calls for usage in used),
+                "model calls sent": sum(usage.model_calls for usage in used),
                 "tokens": f"{sum(usage.tokens for usage in used):,}",
                 "stopped by": next(filter(None, map(refusal, sent)), "nothing"),
             }

@@ -27,7 +27,7 @@ def cost_plot(costs: list[int]) -> View:
     call = Markup(
         '<rect x="{left}" y="{bar}" width="28" height="{height}" fill="var(--lk-accent)"/>'
         '<circle cx="{x}" cy="{dot}" r="3.5"/>'
-        '<text x="{x}" y="{dot}" dx="-6" dy="-9">{total:,}</text>'
+        '<text x="{x}" y="{dot}" dx="-12" dy="-10">{total:,}</text>'
         '<text x="{x}" y="{floor}" dy="17">{cost:,}</text>'
         '<text x="{x}" y="{floor}" dy="34" opacity=".75">call {number}</text>'
     )
