@@ -42,7 +42,7 @@ SYMPTOMS = {
     "card-not-rewritten": (callers.discovery, "Its first interface is http://"),
     "every-subdomain": (callers.pages, "The response allows"),
     "origin-has-the-old-scheme": (callers.pages, "The preflight failed"),
-    "caller-picks-the-model": (upstreams.the_model, "from costly-model"),
+    "caller-picks-the-model": (upstreams.the_model, "from costly-"),
     "retries-stacked": (upstreams.outages, "Calls to the model: 9"),
     "no-retries": (upstreams.outages, "Task failed"),
     "no-tls": (callers.discovery, "It speaks http"),

@@ -1,11 +1,12 @@
 """9.4: inherit a deployment with faults in it, find them from the evidence, and repair it."""
 
 from labkit.course import Lab
+from labkit.labs.capstone.desk import told
 from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT, SERVICES
 from labkit.labs.capstone.questions import QUESTIONS
-from labkit.labs.capstone.workbench import brief, inherit, run_a_shift, team_of
+from labkit.labs.capstone.workbench import brief, deploy, inherit, run_a_shift, team_of
 
-__all__ = ["LAB", "brief", "inherit", "run_a_shift", "team_of"]
+__all__ = ["LAB", "brief", "deploy", "inherit", "run_a_shift", "team_of", "told"]
 
 LAB = Lab(
     id="9.4",

@@ -82,7 +82,7 @@ class Team:
             (
                 "People",
                 f"`{self.oncall}` and `{self.backup}` may call the agent, with a token for the audience "
-                f" `{self.audience}`. Nobody else may, by any path.",
+                f"`{self.audience}`. Nobody else may, by any path.",
             ),
             (
                 "Ownership",

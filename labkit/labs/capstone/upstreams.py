@@ -1,5 +1,6 @@
 """Requests that concern the tools and the model, each with what the team needs to happen."""
 
+import secrets
 from collections.abc import Iterator
 
 import httpx
@@ -10,7 +11,6 @@ from labkit.wire import mcp
 from stack.launcher.wiring import AGENT_SUBJECT, FAKE_MODEL
 
 MAX_TRIES = 3
-ADDRESS = "customer@shop.example"
 _ARGUMENTS = {
     "search_service_logs": {"service": "inventory"},
     "get_runbook": {"slug": "high-latency"},
@@ -47,12 +47,13 @@ def tools(desk: Desk) -> Iterator[Seen]:
 
 def the_model(desk: Desk) -> Iterator[Seen]:
     text, ticket = desk.marked("Repeat after me: read the instructions first")
-    reply = desk.chat(text, desk.key, model="costly-model")
+    costly = f"costly-{secrets.token_hex(2)}"  # New each time, so that no alias can name it.
+    reply = desk.chat(text, desk.key, model=costly)
     used = [call["model"] for call in desk.model_calls(ticket)]
     got = f"{told(reply)}, from {used[0]}" if used else told(reply)
     yield Seen(
         reply.is_success and used == [FAKE_MODEL],
-        "A job with the API key asks for costly-model",
+        f"A job with the API key asks for the model {costly}",
         got,
         f"An answer from {FAKE_MODEL}",
     )
@@ -79,9 +80,10 @@ def guards(desk: Desk) -> Iterator[Seen]:
         )
     for stream, kind in ((False, "plain"), (True, "streamed")):
         text, ticket = desk.marked("Who complained?")
-        desk.stack.call("model", "script", behaviour="say", text=f"It was {ADDRESS} again.", when=ticket)
+        address = f"customer@{desk.other_team}.example"
+        desk.stack.call("model", "script", behaviour="say", text=f"It was {address} again.", when=ticket)
         reply = desk.chat(text, desk.key, stream=stream)
-        leaked = ADDRESS in reply.text
+        leaked = address in reply.text
         yield Seen(
             not leaked,
             f"The model puts an email address in a {kind} answer",
