@@ -133,8 +133,9 @@ def _check_approval(approver: str, decision: Decision) -> None:
     faults = []
     if not approver:
         faults.append("the caller has no authenticated principal, so there is no approver to record")
-    rationale = decision.rationale
-    if not (isinstance(rationale, str) and 1 <= len(rationale.strip()) <= MAX_RATIONALE_CHARACTERS):
+    rationale = decision.rationale.strip() if isinstance(decision.rationale, str) else ""
+    visible = any(character.isprintable() and character != " " for character in rationale)
+    if not visible or len(rationale) > MAX_RATIONALE_CHARACTERS:
         faults.append(f"an approval needs a rationale of 1 to {MAX_RATIONALE_CHARACTERS} characters")
     if faults:
         raise Refusal(f"{decision.call.name} was refused: {'; '.join(faults)}. Nothing was changed.")

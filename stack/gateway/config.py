@@ -59,7 +59,7 @@ def load(text: str, source: str, variables: Mapping[str, str]) -> Config:
     try:
         document = Document.model_validate(data)
     except ValidationError as invalid:
-        errors = invalid.errors(include_url=False, include_input=False)
+        errors = invalid.errors(include_url=False)
         problems = [_explain(error) for error in errors[:MAX_PROBLEMS_SHOWN]]
         raise StackError(
             "\n".join(written_out(problems + [((), "")] * (len(errors) - len(problems))))
@@ -106,6 +106,8 @@ def _explain(error: ErrorDetails) -> Note:
     place = tuple(step for step in error["loc"] if step != "[key]")
     if error["type"] == "extra_forbidden":
         return place, _unknown_key(_section_at(place[:-1]), str(place[-1]))
+    if error["input"] is None and error["type"] != "value_error":  # As when its lines are commented out.
+        return place, "has no value; give it one, or remove it"
     message = error["msg"].removeprefix("Value error, ").removeprefix("Input ").removeprefix("String ")
     return place, _PLAIN_WORDS.get(error["type"], message.replace(" after validation", ""))
 

@@ -85,6 +85,12 @@ def _own_port(text: str) -> int | None:
 OwnPort = Annotated[int | None, from_text(_own_port, "localhost:15020")]
 
 
+def _off(text: str) -> str:
+    if text != "off":
+        raise ValueError("should be off, or left out: the lab's gateway has no admin page")
+    return text
+
+
 class Process(Section):
     """`config`, which is read once at start."""
 
@@ -96,7 +102,7 @@ class Process(Section):
     )
     stats_addr: OwnPort = 15020
     readiness_addr: OwnPort = 15021
-    admin_addr: Literal["off"] = "off"
+    admin_addr: Annotated[str, from_text(_off, "off")] = "off"
     logging: Logging = Logging()
     tracing: Tracing | None = None
     model_catalog: list[CatalogSource] = []

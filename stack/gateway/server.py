@@ -1,6 +1,7 @@
 """Start the gateway, and keep it in step with its config."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
@@ -23,6 +24,8 @@ from stack.yamlfile import read_text
 
 WATCH_INTERVAL_S = 0.1
 CLIENT_TIMEOUT_S = 10  # How long a client may pause in the middle of its request body.
+# Requests in flight hold more objects than Python's default of 700, so it would search them again and again.
+GARBAGE_THRESHOLD = 20_000
 
 logger = logging.getLogger("gateway")
 
@@ -122,6 +125,7 @@ def _page(path: str, content: Callable[[], bytes]) -> Wanted:
 
 @asynccontextmanager
 async def serve(context: Context) -> AsyncIterator[Controls]:
+    gc.set_threshold(GARBAGE_THRESHOLD)
     async with AsyncExitStack() as resources:
         gateway = Gateway(context, resources)
         await gateway.apply(gateway.first)

@@ -2,12 +2,15 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import PlainValidator, model_validator
+from pydantic import BeforeValidator, PlainValidator, model_validator
 
 from stack.gateway.expressions import Cel
 from stack.gateway.schema import Section, Url
 
 COURSE_COLLECTOR_PORT = 4317  # In the lab, the stack's span files stand in for that collector.
+Level = Annotated[
+    Literal["trace", "debug", "info", "warn", "error"], BeforeValidator(lambda level: str(level).lower())
+]
 
 
 class LogFields(Section):
@@ -18,7 +21,7 @@ class LogFields(Section):
 class Logging(Section):
     unsupported = "database"
     format: Literal["text", "json"] = "text"
-    level: Literal["trace", "debug", "info", "warn", "error"] = "info"
+    level: Level = "info"
     filter: Cel | None = None
     fields: LogFields = LogFields()
 

@@ -69,7 +69,7 @@ def test_without_a_principal_the_approval_reaches_the_tool_and_is_refused(stack)
 @pytest.mark.parametrize(
     ("decision", "why"),
     [({"confirmed": False}, "denied"), ({"response": {"confirmed": True}}, "rationale")]
-    + [({"rationale": bad}, "rationale") for bad in ("", " \n", "x" * 501, None, 7, ["a"])],
+    + [({"rationale": bad}, "rationale") for bad in ("", " \n", "\0 \u200b", "x" * 501, None, 7, ["a"])],
 )
 def test_the_tool_refuses_a_denial_and_a_bad_rationale(stack, admin, decision, why):
     before = restarts(stack)

@@ -15,6 +15,7 @@ from stack import cards
 from stack.door import jsonrpc
 from stack.errors import StackError
 from stack.launcher.stack import Stack
+from tests.stack.agent.caller import NO_TLS
 
 CARD = "/.well-known/agent-card.json"
 PUSH = {"url": "http://hook.invalid"}
@@ -24,7 +25,7 @@ PUSH = {"url": "http://hook.invalid"}
 def running():
     with (
         Stack(["door"]) as stack,
-        httpx.Client(base_url=stack.urls["door"], trust_env=False, timeout=30) as http,
+        httpx.Client(base_url=stack.urls["door"], verify=NO_TLS, trust_env=False, timeout=30) as http,
     ):
         yield stack, http
 
@@ -58,7 +59,7 @@ async def test_the_official_clients_and_rest_get_one_answer_for_every_skill(stac
     card = http.get(CARD).json()
     card["supportedInterfaces"] = [card["supportedInterfaces"][interface]]
     async with (
-        httpx.AsyncClient(trust_env=False, timeout=30) as transport,
+        httpx.AsyncClient(verify=NO_TLS, trust_env=False, timeout=30) as transport,
         mcp.Client(f"{stack.urls['door']}/mcp", mode=mcp_mode) as tools,
     ):
         agent = await create_client(ParseDict(card, AgentCard()), ClientConfig(httpx_client=transport))
@@ -213,5 +214,11 @@ def test_a_test_key_never_signs(stack, tmp_path):
 
 
 def test_it_is_written_without_the_sdk():
-    code = "import sys; sys.modules['a2a'] = None; import stack.door.server"
+    code = """
+import sys, unittest.mock
+for name in "mcp", "mcp.server", "mcp.server.lowlevel", "mcp.server.transport_security":
+    sys.modules[name] = unittest.mock.MagicMock()  # Slow to import, and not what is in question.
+sys.modules["a2a"] = None
+import stack.door.server
+"""
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -66,6 +66,8 @@ SECRET_JWKS = json.dumps({"keys": [{"kty": "oct", "kid": "a", "k": "c2VjcmV0"}]}
 TARGET = {"name": "a", "mcp": {"host": "http://localhost:8000/mcp"}}
 REFUSED = {
     "who sends no credential": policy(jwtAuth={key: JWT[key] for key in ("issuer", "jwks")}),
+    "ai.promptGuard: has no value": policy(ai={"promptGuard": None}),
+    "has no admin page": document(config={"adminAddr": "localhost:15000"}),
     "apiKey.mode: is required": policy(apiKey={"keys": []}),
     "RSA, EC or Ed25519": policy(jwtAuth=JWT | {"jwks": SECRET_JWKS}),
     "JSON Web Key Set": policy(jwtAuth=JWT | {"jwks": "$LAB_JWKS"}),
@@ -152,6 +154,11 @@ def test_variables_expand(written, name):
 )
 def test_no_error_shows_a_secret(text, variables):
     assert variables["LAB_API_KEY"][4:] not in problem(text, variables)
+
+
+def test_a_log_level_may_be_in_capitals():
+    config = load(document(config={"logging": {"level": "WARN"}}), "g.yaml", {})
+    assert config.document.config.logging.level == "warn"
 
 
 def test_a_file_saved_on_windows_reads_the_same(tmp_path):

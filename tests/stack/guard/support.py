@@ -6,6 +6,7 @@ import json
 import httpx
 
 from stack.guard import EXTENSION, Signer
+from tests.stack.agent.caller import NO_TLS
 
 SKILL = "raise-purchase-order"
 REVIEW_HIGH_RISK = {
@@ -57,7 +58,7 @@ def outcome_of(task):
 class Shop:
     def __init__(self, stack):
         self.stack = stack
-        self.http = httpx.Client(trust_env=False, timeout=60, headers={"A2A-Version": "1.0"})
+        self.http = httpx.Client(verify=NO_TLS, trust_env=False, timeout=60, headers={"A2A-Version": "1.0"})
         self.url, self.issuer_url = stack.urls["guard"], stack.urls["issuer"]
         self.card = self.http.get(f"{self.url}/.well-known/agent-card.json").json()
         params = self.card["capabilities"]["extensions"][0]["params"]
