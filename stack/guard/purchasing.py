@@ -9,7 +9,6 @@ from a2a.server.events import EventQueue
 from a2a.server.tasks import TaskUpdater
 from a2a.types import AgentCard, Message, Part, TaskState
 from a2a.utils.constants import TERMINAL_TASK_STATES
-from a2a.utils.errors import TaskNotCancelableError
 from google.protobuf.json_format import ParseDict
 
 from stack.guard.envelope import EXTENSION
@@ -84,7 +83,8 @@ class PurchasingAgent(AgentExecutor):
             await task.update_status(TaskState.Value(verdict.state), reply)
 
     async def cancel(self, context: RequestContext, event_queue: EventQueue) -> None:
-        raise TaskNotCancelableError  # The request handler refuses first.
+        assert context.task_id and context.context_id
+        await TaskUpdater(event_queue, context.task_id, context.context_id).cancel()
 
 
 def _keep_only_what_was_signed(message: Message, outcome: Outcome) -> None:

@@ -9,7 +9,7 @@ from a2a.server.context import ServerCallContext
 from a2a.server.request_handlers import DefaultRequestHandler
 from a2a.server.routes import create_agent_card_routes, create_jsonrpc_routes
 from a2a.types import AgentCard, CancelTaskRequest, Message, SendMessageRequest, Task
-from a2a.utils.errors import InvalidParamsError, JSONParseError, TaskNotCancelableError, TaskNotFoundError
+from a2a.utils.errors import InvalidParamsError, JSONParseError, TaskNotCancelableError
 from pydantic_core import from_json
 from starlette.applications import Starlette
 from starlette.requests import Request
@@ -46,29 +46,32 @@ class OwnTasksOnly(DefaultRequestHandler):
         self._tasks = tasks
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Message | Task:
-        sender = self._tasks.sender_of(params.message.task_id)
-        if sender and (cause := self._why_not_from(sender, context.state[AS_SENT])):
-            raise InvalidParamsError(
-                f"The task is unchanged: only its own sender continues it, with a new signature. {cause}"
-            )
+        if task := await self._tasks.get(params.message.task_id, context):
+            try:
+                self._claim(task.id, context.state[AS_SENT])
+            except Refusal as refusal:
+                if self._tasks.sender_of(task.id):
+                    raise InvalidParamsError(
+                        f"The task is unchanged: only its own sender continues it. {refusal}"
+                    ) from None
         return await super().on_message_send(params, context)
 
     async def on_cancel_task(self, params: CancelTaskRequest, context: ServerCallContext) -> Task | None:
-        if await self._tasks.get(params.id, context) is None:
-            raise TaskNotFoundError
-        raise TaskNotCancelableError(
-            "Anyone could send a cancellation, so none is taken. Leave the task unanswered."
-        )
+        if self._tasks.sender_of(params.id):
+            raise TaskNotCancelableError(
+                "This task has a signed sender, and anyone could send a cancellation."
+            )
+        return await super().on_cancel_task(params, context)
 
-    def _why_not_from(self, sender: str, message: Any) -> str | None:
+    def _claim(self, task_id: str, message: Any) -> None:
+        """Before the skill runs, so that no cancellation comes between a charge and its order."""
         guard = self._guard
-        try:
-            request = authenticate(message, skill=SKILL, audience=guard.key.did, now=guard.clock())
-        except Refusal as refusal:
-            return str(refusal)
-        if request.sender != sender:
-            return "Another agent signed it."
-        return "Its nonce has been used." if guard.ledger.has_seen(sender, request.nonce) else None
+        request = authenticate(message, skill=SKILL, audience=guard.key.did, now=guard.clock())
+        if guard.ledger.has_seen(request.sender, request.nonce):
+            raise Refusal("REQUEST_REPLAYED", "This nonce has been used. Sign a new request.")
+        self._tasks.claim(task_id, request.sender)
+        if self._tasks.sender_of(task_id) != request.sender:
+            raise Refusal("AGENT_NOT_ADMITTED", "Another agent signed this message.")
 
 
 def _read(body: bytes) -> Any:

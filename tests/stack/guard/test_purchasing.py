@@ -214,6 +214,14 @@ def test_knowing_a_tasks_id_lets_nobody_end_it_or_order_in_its_place(shop):
     assert shop.buy(caller, 30, **resumed) == ("COMPLETED", "ESCALATION_APPROVED")
 
 
+def test_a_task_can_be_cancelled_only_until_someone_has_signed_for_it(shop):
+    caller = shop.caller(policy(rules=[REVIEW_HIGH_RISK]))
+    nobodys, adopted = (shop.send(edited(shop.order(caller, 10), amount=1))["id"] for _ in range(2))
+    assert shop.buy(caller, 10, risk="high", task_id=adopted) == ("INPUT_REQUIRED", "RISK_REVIEW")
+    assert shop.rpc("CancelTask", {"id": nobodys})["result"]["status"]["state"] == "TASK_STATE_CANCELED"
+    assert shop.rpc("CancelTask", {"id": adopted})["error"]["code"] == -32002
+
+
 def test_a_large_body_is_refused(shop):
     assert shop.http.post(shop.url, content=b" " * (256 * 1024 + 1)).status_code == 413
 
