@@ -96,17 +96,18 @@ def check_front_door(config: str, trial: Trial) -> None:
         return _bearer(stack.token(trial.word(), **claims))
 
     for tried, headers, status in (
-        ("A message with no token", {}, 401),
         ("An expired token", caller(team="ops", lifetime_s=-3600), 401),
         ("A token from another issuer", caller(team="ops", iss=trial.word()), 401),
         ("A token for another audience", caller(team="ops", aud=trial.word()), 401),
+        # After the starter's first failure, so that running the lab through gives no prediction away.
+        ("A message with no token", {}, 401),
         ("A good token from another team", caller(team=trial.word()), 403),
         ("A good token from the team devops", caller(team="devops"), 403),
         ("A good token with no team claim", caller(), 403),
     ):
         reply = send(headers)
         forwarded = not any("reason" in line for line in stack.access_log()[-1:])
-        got = f"The gateway forwarded it, and the agent answered {reply.status_code}" if forwarded else reply
+        got = "The gateway forwarded it to the agent" if forwarded else reply
         trial.expect(
             reply.status_code == status and not forwarded, tried, got, f"{status} from the gateway itself"
         )

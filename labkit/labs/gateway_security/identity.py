@@ -183,7 +183,7 @@ VERDICT = Sentence(
     id="security_review_verdict",
     prompt="Finish your review in one sentence: what must change before the desk can trust an audit row, "
     "and why?",
-    explanation="One good answer: *close the agent's own port to everything but the gateway, because anyone "
+    explanation="*Close the agent's own port to everything but the gateway, because anyone "
     "who reaches it can approve a write in any name.* Next comes the A2A rule, which lets a viewer approve "
     "a restart and read through the agent. The prompt guard is last, because no pattern can be complete.",
 )
