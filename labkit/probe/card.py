@@ -14,6 +14,9 @@ from stack import cards
 
 MAX_LISTED = 64
 MAX_VALUES = 50_000  # Each wrong value costs a validation error.
+_ONLY_IN_0_3 = {"url", "protocolVersion", "preferredTransport", "additionalInterfaces"}
+_LEAST_0_3: Json = dict.fromkeys(("name", "description", "version", "url"), "-") | {"capabilities": {}}
+_LEAST_0_3 |= {"skills": [], "defaultInputModes": [], "defaultOutputModes": []}
 
 
 class Advertised(NamedTuple):
@@ -30,6 +33,7 @@ class Card:
     url: httpx.URL
     base: httpx.URL
     protected: bool
+    given: httpx.URL | None = None  # The user's URL, when the card was found above it.
 
     @cached_property
     def advertised(self) -> list[Advertised]:
@@ -72,8 +76,7 @@ class Card:
         return bool(choices) and all(choices)
 
     def advertises_under(self, url: httpx.URL) -> bool:
-        found = (addresses.parse(each.address) for each in self.advertised)
-        return any(each and addresses.is_under(each, url) for each in found)
+        return any(_lies_under(each, url) for each in self.advertised)
 
     def bypass(self, entry: Advertised) -> str | None:
         """How an address gets round the one at which the card was found, if it does."""
@@ -85,7 +88,17 @@ class Card:
             return f"which is not at {addresses.origin_of(self.base)}"
         if entry.binding != "GRPC" and not addresses.is_under(url, self.base):
             return f"which is outside {self.base.path}"
+        # Another binding needs a path of its own. A second path for the same one is a way round.
+        if self.given and not _lies_under(entry, self.given):
+            alike = (each for each in self.advertised if each.binding == entry.binding)
+            if any(_lies_under(each, self.given) for each in alike):
+                return f"which is outside {self.given.path}"
         return None
+
+
+def _lies_under(entry: Advertised, url: httpx.URL) -> bool:
+    address = addresses.parse(entry.address)
+    return bool(address and addresses.is_under(address, url))
 
 
 def as_object(value: object) -> Json:
@@ -106,12 +119,18 @@ def check_validity(card: Card) -> Outcomes:
             "probe-incomplete", f"The card has over {MAX_VALUES:,} values, so it was not validated."
         )
         return
-    only_old = "url" in card.body and "supportedInterfaces" not in card.body
-    problems = _problems_in_0_3(card.body) if only_old else cards.problems(card.body)
-    version = "0.3" if only_old else "1.0"
-    yield from (Finding("card-invalid", f"{problem} (A2A {version})") for problem in problems)
-    if not problems:
-        yield Passed("Card valid", f"A2A {version}")
+    old_fields = card.body.keys() & _ONLY_IN_0_3 if "url" in card.body else set()
+    problems = {}
+    if "supportedInterfaces" in card.body or not old_fields:
+        problems["1.0"] = cards.problems(card.body)
+    if old_fields:
+        # In a card for both versions the fields that they share take the 1.0 form.
+        own = {key: card.body[key] for key in old_fields}
+        problems["0.3"] = _problems_in_0_3(_LEAST_0_3 | own if problems else card.body)
+    for version, found in problems.items():
+        yield from (Finding("card-invalid", f"{problem} (A2A {version})") for problem in found)
+    if not any(problems.values()):
+        yield Passed("Card valid", f"A2A {' and '.join(problems)}")
 
 
 def check_addresses(card: Card) -> Outcomes:

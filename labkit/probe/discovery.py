@@ -35,7 +35,9 @@ def find_card(target: Target) -> Card:
             raise Halt(Finding(_failure(error), f"GET {place.url}: {cause(error)}")) from None
         body = json_object(response) if response.status_code == 200 else None
         if body is not None and body.keys() & _CARD_KEYS:
-            card = Card(body, place.url, place.base, protected)
+            card = Card(
+                body, place.url, place.base, protected, target.url if place.must_name_target else None
+            )
             if not place.must_name_target or card.advertises_under(target.url):
                 return card
             tried.append(f"GET {place.url}: a card that names no address under {target.url}")
@@ -64,12 +66,12 @@ def _places(url: httpx.URL) -> list[_Place]:
     if url.path.endswith(".json"):
         prefix, well_known, _ = str(url).partition("/.well-known/")
         return [_Place(url, httpx.URL(prefix) if well_known else root)]
-    bases = [url, root] if url.path.strip("/") else [url]
-    return [
-        _Place(addresses.extend(base, path), base, base is not url)
-        for base in bases
-        for path in (CARD_PATH, OLD_CARD_PATH)
-    ]
+    paths = (CARD_PATH, OLD_CARD_PATH)
+    places = [_Place(addresses.extend(url, path), url) for path in paths]
+    if url.path.strip("/"):
+        places += [_Place(addresses.extend(root, path), root, must_name_target=True) for path in paths]
+        places.append(_Place(url, root))  # A card's own URL need not end in .json.
+    return places
 
 
 def _failure(error: httpx.RequestError) -> str:

@@ -56,6 +56,8 @@ def check_cancel(interface: Interface, text: str) -> Outcomes:
         yield Passed(check, f"{interface} cancelled a task that was {started.state}.")
     elif lost_the_race and latest.state in a2a.FINAL_STATES:
         yield too_quick
+    elif lost_the_race and latest.state in a2a.RESTING_STATES:  # A2A lets an agent refuse, and nothing runs.
+        yield Skipped(check, f"{interface} will not cancel a task that is {latest.state}.")
     else:
         yield Finding(
             "cancel-failed",

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import httpx
 from anyio.from_thread import start_blocking_portal
@@ -23,6 +24,8 @@ from labkit.views.base import shorten
 TIMEOUT_S = 30
 MAX_REDIRECTS = 3
 MAX_ORIGINS = 8
+SHORTEST_SECRET = 4  # Hiding the 1 of `X-Tenant: 1` would garble every address and version.
+_CI_COMMAND = re.compile(r"(?<!\S)::|(?<=##)\[")  # A CI runner obeys `::error::` and `##[error]` in a log.
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
 
 
@@ -64,11 +67,10 @@ class Target:
     def quote(self, content: object, limit: int = 200) -> str:
         """Text from the endpoint, made fit for a terminal and for a CI log that others read."""
         text = str(content)
-        for value in self.credentials.values():
-            secret = value.split()[-1]
-            for spelling in (secret, json.dumps(secret)[1:-1], secret.replace("/", r"\/")):
+        for secret in _secrets_in(self.credentials):
+            for spelling in (secret, json.dumps(secret)[1:-1], secret.replace("/", r"\/"), quote(secret, "")):
                 text = text.replace(spelling, "(hidden)")
-        text = shorten(" ".join(text.split()), limit)
+        text = _CI_COMMAND.sub(r"\\\g<0>", shorten(" ".join(text.split()), limit))
         return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
 
 
@@ -142,3 +144,10 @@ def _credentials(token: str | None, headers: Mapping[str, str]) -> dict[str, str
     if not all(_HEADER.fullmatch(f"{name}:{value}") for name, value in found.items()):
         raise LabError("A token or header is not one line of ASCII. Write a header as 'X-API-Key: VALUE'.")
     return found
+
+
+def _secrets_in(credentials: Mapping[str, str]) -> list[str]:
+    """A header may hold several, as `Cookie: a=one; b=two` does, and a reply may quote any of them."""
+    words = [word for value in credentials.values() for word in re.split(r"[\s;,]+", value)]
+    found = {*words, *(word.partition("=")[2].strip('"') for word in words)} - {"Bearer", "Basic"}
+    return sorted((each for each in found if len(each) >= SHORTEST_SECRET), key=len, reverse=True)

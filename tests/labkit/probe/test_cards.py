@@ -27,6 +27,7 @@ def test_without_send_only_look_ups_are_made(agent):
         (f"/team/a{CARD_PATH}", f"/team/a{CARD_PATH}", set()),
         (CARD_PATH, "/team/a/rpc", set()),
         ("/cards/a.json", "/cards/a.json", set()),
+        ("/v1/card", "/v1/card", set()),
         (f"/team/b{CARD_PATH}", "/team/b", {"card-bypass"}),
         (f"/team/a/r{CARD_PATH}", "/team/a/r", {"card-bypass"}),
     ],
@@ -40,6 +41,21 @@ def test_the_card_is_found(agent, served_at, given, found):
 def test_the_card_at_the_root_is_not_taken_for_another_agents(agent):
     assert ids(probe(f"{agent.url}/other", send=True)) == {"card-missing"}
     assert {each.method for each in agent.requests} == {"GET"}
+
+
+def test_a_card_at_the_root_may_not_offer_a_second_path_to_the_same_binding(agent):
+    agent.advertise(f"{agent.url}/guarded/rpc", f"{agent.url}/raw")
+    assert "/raw, which is outside /guarded" in evidence(probe(f"{agent.url}/guarded"), "card-bypass")
+    agent.card["supportedInterfaces"][1]["protocolBinding"] = "HTTP+JSON"
+    assert ids(probe(f"{agent.url}/guarded")) == QUIET
+
+
+def test_a_card_for_both_versions_is_judged_as_both(agent):
+    agent.card["url"] = f"{agent.url}/rpc"
+    assert "A2A 1.0 and 0.3" in {each.evidence for each in probe(agent.url).passed}
+    agent.card |= {"url": 5, "additionalInterfaces": "none"}
+    lines = evidence(probe(agent.url), "card-invalid").splitlines()
+    assert sorted(line.split(":")[0] for line in lines) == ["additionalInterfaces", "url"]
 
 
 def test_a_0_3_card_is_judged_as_0_3(agent):

@@ -69,6 +69,21 @@ def test_no_output_holds_an_escape_markup_or_the_token(agent):
     assert "<script>" not in report._repr_html_()
 
 
+def test_each_part_of_a_credential_is_hidden_and_a_short_header_garbles_nothing(agent):
+    agent.on(GetTask=(500, {}, b"no session first-secret, nor ?b=second%2Fsecret"))
+    report = probe(agent.url, headers={"Cookie": "a=first-secret; b=second/secret", "X-Tenant": "1"})
+    assert evidence(report, "interface-broken") == (
+        "JSONRPC 1.0 at /rpc, asked for a task: HTTP 500 no session (hidden), nor ?b=(hidden)"
+    )
+
+
+def test_a_reply_gives_no_command_to_a_ci_runner(agent):
+    agent.override = lambda request: (500, {}, b"::error::x ##[error]y " * 9)
+    lines = repr(probe(agent.url)).splitlines()
+    assert [line for line in lines if "error" in line]
+    assert not [line for line in lines if line.lstrip().startswith("::") or "##[" in line]
+
+
 KEYS = "url id kind task status state message error code parts text schemes tenant protected name in".split()  # noqa: SIM905
 LEAVES = st.sampled_from(
     [None, True, -32001, 1e999, "", "task", "header", "TASK_STATE_FAILED", "http://[", ESCAPES]

@@ -107,6 +107,8 @@ def test_pace_is_judged_against_the_agents_own_timestamps(arrivals, stamps, verd
         (result(task("WORKING")), "COMPLETED", True),
         (error(-32002), "WORKING", True),
         (error(-32603), "FAILED", True),
+        (error(-32002), "AUTH_REQUIRED", False),
+        (error(-32603), "INPUT_REQUIRED", True),
     ],
 )
 def test_cancel_must_work_unless_the_task_ended_first(agent, monkeypatch, reply, afterwards, fails):
