@@ -99,7 +99,11 @@ DIRECT = Choice(
     "that someone has found the agent's own port.",
 )
 
-_KINDS = {"log": "Log lines in its trace", "counter": "Refusals counted", "trace": "Spans in its trace"}
+_KINDS = {
+    "log": "Log lines in its trace",
+    "counter": "Refusals counted since the gateway started",
+    "trace": "Spans in its trace",
+}
 
 RESTART = Several(
     id="evidence_after_a_restart",
@@ -177,7 +181,7 @@ NOTHING = Sentence(
     id="nothing_in_the_log",
     prompt="A colleague is sure that they called the model at 09:14, and the gateway's log has no such "
     "line. What do you check next, and why?",
-    explanation="One good answer: *ask for the exact URL that they called, because a request that misses "
+    explanation="*Ask for the exact URL that they called, because a request that misses "
     "the listeners leaves no evidence.* Then send a request of your own through the right port and find its "
     "line. That shows that the log works, and that no filter drops such requests. Only then does a missing "
     "line mean anything.",

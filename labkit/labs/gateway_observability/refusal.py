@@ -51,7 +51,8 @@ FRONT_DOOR = Choice(
     explanation="**A failed task travels in a successful HTTP response.** An alert on the A2A listener's "
     "status would have stayed quiet all morning. The failure shows in the field `a2a.task.state`, and its "
     "cause is on another listener's line, which you found by the trace id. There, `reason` says that the "
-    "gateway itself refused, and which policy did it.",
+    "gateway itself refused, and which policy did it.\n\nDo not rely on `a2a.task.state` alone. The gateway "
+    "fills it in only for A2A 0.3 replies that are not streamed.",
 )
 
 _LABELS = ["listener", "status", "reason"]
