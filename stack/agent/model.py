@@ -111,5 +111,6 @@ async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: O
 @asynccontextmanager
 async def connect_model(settings: Settings, tracer: Tracer) -> AsyncIterator[Model]:
     url = str(settings.model_url).rstrip("/") + "/chat/completions"
-    async with model_session(url, settings.model_api_key, settings.ca_file) as http:
+    reuse = not settings.a2a_streaming  # llama.cpp closes a stream's connection without saying so.
+    async with model_session(url, settings.model_api_key, settings.ca_file, reuse_connections=reuse) as http:
         yield Model(http, url, settings, tracer)

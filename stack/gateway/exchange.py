@@ -109,6 +109,7 @@ class Exchange:
     backend: str | None = None
     protocol: str = "http"
     backend_timeout: float | None = None
+    reuse_connection: bool = True
     token_buckets: "tuple[Bucket, ...]" = ()
     variables: dict[str, Any] = field(default_factory=dict)  # For CEL: `jwt`, `apiKey`, `mcp`, `llm`.
     log: dict[str, Any] = field(default_factory=dict)

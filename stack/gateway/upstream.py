@@ -24,19 +24,13 @@ _HOP_BY_HOP = tuple(map(istr, (
 class Upstream:
     def __init__(self, ports: Ports) -> None:
         self._ports = ports
-        self._session = aiohttp.ClientSession(
-            # Idle connections are dropped before a backend would drop them, or a request could be lost.
-            connector=aiohttp.TCPConnector(limit=0, keepalive_timeout=2),
-            timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S),
-            cookie_jar=aiohttp.DummyCookieJar(),
-            auto_decompress=False,
-            skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
-        )
-        # aiohttp would repeat a GET whose connection broke. Only the `retry` policy may repeat a request.
-        self._session._retry_connection = False
+        # Idle connections are dropped before a backend would drop them, or a request could be lost.
+        self._pooled = _session(aiohttp.TCPConnector(limit=0, keepalive_timeout=2))
+        self._single_use = _session(aiohttp.TCPConnector(limit=0, force_close=True))
 
     async def close(self) -> None:
-        await self._session.close()
+        await self._pooled.close()
+        await self._single_use.close()
 
     def origin(self, address: Address) -> str:
         return f"http://{LOOPBACK}:{self._ports.actual.get(address.port, address.port)}"
@@ -61,7 +55,8 @@ class Upstream:
     ) -> Reply:
         if body.rest is None:
             headers.popall("content-length", None)
-        call = self._session.request(
+        session = self._pooled if exchange.reuse_connection else self._single_use
+        call = session.request(
             method,
             URL(url, encoded=True),
             # aiohttp keeps a repeated header only if its name is spelled the same each time.
@@ -86,6 +81,19 @@ class Upstream:
         arrived = content.is_eof() and not content.exception()
         body = Body(content.read_nowait()) if arrived else Body(rest=_stream(response))
         return Reply(response.status, end_to_end(response.headers), body)
+
+
+def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
+    session = aiohttp.ClientSession(
+        connector=connector,
+        timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S),
+        cookie_jar=aiohttp.DummyCookieJar(),
+        auto_decompress=False,
+        skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
+    )
+    # aiohttp would repeat a GET whose connection broke. Only the `retry` policy may repeat a request.
+    session._retry_connection = False
+    return session
 
 
 def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:

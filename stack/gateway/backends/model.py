@@ -61,6 +61,7 @@ class ModelBackend:
         if kind == "models":
             raise Refusal(501, "Internal", "route 'models' is not implemented")
         if kind == "passthrough":  # No guard, no alias and no token count.
+            exchange.reuse_connection = False  # It may be a stream: see below.
             return await self._send(exchange, self._settings.path_override or exchange.path, exchange.body)
 
         api = APIS[kind]
@@ -70,6 +71,8 @@ class ModelBackend:
             raise processing_failed("missing field: model not specified")
         request["model"] = self._policy.resolve(model)  # An alias sees the override, not the client's choice.
         api.ask_for_usage(request)
+        # llama.cpp promises to keep a stream's connection and then closes it, which fails the next call.
+        exchange.reuse_connection = not request.get("stream")
         if self._guards.request:
             await run_guards(self._guards.request, "Request", api.prompt(request), exchange, self._runtime)
         meter = Meter(exchange, api, request, self._runtime.catalog, estimate=self._settings.tokenize)

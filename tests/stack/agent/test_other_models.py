@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from stack.agent.completions import Assembler
 from tests.stack.agent.caller import RpcError, answer, audit_rows, failure, state, tool_results
+from tests.stack.gateway.backend import Backend
 
 
 def completion(content=None, calls=(), finish="stop"):
@@ -93,6 +94,15 @@ def test_half_an_answer_is_no_answer(admin, model):
         task = admin.send("hello")
         assert failure(task)[1]["error"] == "model_reply_broken"
         assert "It is" not in str(task) and "stack trace" not in str(task)
+
+
+def test_no_call_follows_a_stream_on_its_connection(stack, admin):
+    chunk = {"choices": [{"delta": {"content": "Hello."}, "finish_reason": "stop"}]}
+    with Backend() as llama:
+        llama.answer = lambda call: call.stream_like_llama_cpp(chunk, "[DONE]")
+        url = f"http://127.0.0.1:{llama.server_port}/v1"
+        stack.restart("agent", AGENT_MODEL_URL=url, AGENT_A2A_STREAMING=True, AGENT_MAX_RETRIES=0)
+        assert [answer(admin.send("hello")) for _ in range(3)] == ["Hello."] * 3
 
 
 def test_a_reply_is_bounded_by_size_however_it_is_sent(admin, model):

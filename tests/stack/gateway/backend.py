@@ -72,6 +72,12 @@ class Call(BaseHTTPRequestHandler):
     def wait(self):
         self.server.go_on.wait(PATIENCE_S)
 
+    def stream_like_llama_cpp(self, *events):
+        """It closes a stream's connection unannounced. Here that is always too late for the client to see."""
+        self.stream(*events)
+        self.rfile.read(1)
+        self.hang_up()
+
     def hang_up(self):
         self.close_connection = True
 

@@ -308,3 +308,12 @@ def test_the_catalog_prices_a_call_and_the_metrics_count_its_tokens(gateway, bac
     assert gateway.count("gen_ai_server_request_duration_count", gen_ai_operation_name="chat", **labels) == 1
     ask(gateway, model="unlisted")
     assert "agw.ai.usage.cost.total" not in gateway.logged
+
+
+@pytest.mark.parametrize("kind", ["completions", "passthrough"])
+def test_no_call_follows_a_stream_on_its_connection(gateway, backend, kind):
+    model = {"name": "m", "hostOverride": backend.host, "provider": {"openAI": {}}}
+    gateway.load([{"ai": model}], ai={"routes": {"*": kind}})
+    backend.answer = lambda call: call.stream_like_llama_cpp("[DONE]")
+    call = {"model": "m", "messages": [], "stream": True}
+    assert [gateway.post(json=call).text for _ in range(3)] == ["data: [DONE]\n\n"] * 3
