@@ -97,14 +97,15 @@ def grade(
         from labkit.grading.intake.roster import with_roster
         from labkit.grading.intake.students import find_submissions
         from labkit.grading.marking.memory import Memory
+        from labkit.grading.results import RUNS_FOLDER
 
         submissions = find_submissions(paths, labs, out)
         if roster:
             submissions, unlisted = with_roster(submissions, roster)
             _warn(unlisted, f"not in {roster}")
-        if refusal and any(submission.student.roster_id for submission in submissions):
+        if refusal and not all(submission.yours for submission in submissions if submission.files):
             raise refusal
-        memory = Memory(out / ".runs", fresh=fresh)
+        memory = Memory(out / RUNS_FOLDER, fresh=fresh)
         with _progress_bar() as advance:
             results = batch.grade(submissions, labs, rubric, sandbox, memory, jobs, part, advance)
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
@@ -184,6 +185,8 @@ def _publish(results: "Results", out: Path, worksheet: "Worksheet | None", least
     for line in summary(results):
         typer.echo(line)
     _warn(worksheet.lacks(results) if worksheet else [], "not in the Moodle worksheet")
+    if not worksheet and (out / "moodle.csv").exists():
+        typer.echo(f"warning: {out / 'moodle.csv'} is from an earlier run. Give --moodle again.", err=True)
     typer.echo(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")
     # Someone with no score has not been shown to reach it.
     short = [one for one in results.standings if least and not (one.percent or 0) >= least]

@@ -13,6 +13,7 @@ from labkit.course.exercises import Step
 # "review" has a score and a reason to look at it. "error" has no score, so it never reads as a zero.
 Status = Literal["graded", "review", "missing", "error"]
 MARKS_FILE = "marks.json"
+RUNS_FOLDER = ".runs"
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 

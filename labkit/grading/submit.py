@@ -8,7 +8,7 @@ from pathlib import Path
 
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
-from labkit.grading.intake.files import MAX_STUDENT_BYTES, in_folder
+from labkit.grading.intake.files import MAX_STUDENT_BYTES, WORKSPACE_MARKER, has_marker, in_folder
 from labkit.grading.intake.work import Work
 from labkit.grading.marking.plan import Handout
 from labkit.grading.marking.scoring import predictions_made
@@ -34,7 +34,7 @@ def pack(folder: Path, labs: Mapping[str, Entry], only: Sequence[str], target: P
         what = f"notebook of lab {absent[0]}" if absent else "lab"
         raise LabError(" ".join([f"{folder} holds no {what}. Name your workspace.", *problems]))
 
-    unanswered, untouched, names, others = {}, [], {".labkit/workspace.json"}, set()
+    unanswered, untouched, names, others = {}, [], {str(WORKSPACE_MARKER)}, set()
     for lab_id in sorted(only or found, key=course_order):
         lab, handout = labs[lab_id].lab, Handout.of(labs[lab_id])
         cells = [cell for attempt in found[lab_id].attempts for cell in attempt.cells]
@@ -58,7 +58,7 @@ def pack(folder: Path, labs: Mapping[str, Entry], only: Sequence[str], target: P
         for file in files:
             if str(file.path) in names | others:
                 archive.writestr(str(file.path), file.read(MAX_STUDENT_BYTES))
-        if ".labkit/workspace.json" not in archive.namelist():  # It marks the zip as one student's.
-            archive.writestr(".labkit/workspace.json", '{"version": 1}')
+        if not has_marker(files):  # It marks the zip as one student's.
+            archive.writestr(str(WORKSPACE_MARKER), '{"version": 1}')
     write_atomically(target, content.getvalue())
     return Packed(unanswered, untouched, sorted(others), problems)

@@ -11,18 +11,23 @@ from collections.abc import Callable, Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
 from labkit.errors import LabError
-from labkit.grading.results import MARKS_FILE, readable
+from labkit.grading.results import MARKS_FILE, RUNS_FOLDER, readable
 
 MB = 2**20
 MAX_FILES = 100_000
 MAX_CLASS_BYTES = 4096 * MB
 MAX_STUDENT_BYTES = 256 * MB  # What the zips inside a class may expand to, for one student.
 _CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"}
+_WRITTEN_BY_GRADE = {MARKS_FILE, "grades.csv", "canvas.csv", "moodle.csv", "junit.xml", "summary.md"}
+_WRITTEN_BY_GRADE |= {"report.html", "feedback", "gradescope"}
 _UTF8_NAME = 0x800
+NOTHING = "(empty folder)"  # Stands in for a file, so that a student who handed in none still gets a row.
+WORKSPACE_MARKER = PurePosixPath(".labkit/workspace.json")
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,10 @@ class File:
         """Also sees through `lab.ipynb.json` and `lab.ipynb.txt`, which browsers make of a download."""
         name = self.path.name.lower()
         return "ipynb" if re.search(r"\.ipynb(\.json|\.txt)?$", name) else self.path.suffix.lower()[1:]
+
+    @property
+    def is_work(self) -> bool:
+        return self.kind in ("ipynb", "zip")
 
     def at(self, *parts: str) -> "File":
         return replace(self, path=PurePosixPath(*parts or [self.path]))
@@ -80,14 +89,25 @@ def in_zip(source: Path | bytes, name: str, most: int) -> list[File]:
         raise LabError(f"{name} holds over {MAX_FILES:,} files, so it was refused.")
     if sum(member.file_size for member in members) > most:
         raise LabError(f"{name} expands to over {most // MB:,} MB, so it was refused.")
-    found = []
+    found, folders = [], set()
     for member in members:
         path = PurePosixPath(tidy(_name_of(member).replace("\\", "/")))
         if path.is_absolute() or ".." in path.parts or re.match(r"[A-Za-z]:/", str(path)):
             raise LabError(f"{name} was refused: its entry {str(path)!r} points outside the archive.")
-        if path.parts and not member.filename.endswith(("/", "\\")) and _wanted(path):
+        is_folder = member.filename.endswith(("/", "\\"))
+        if path.parts and not is_folder and _wanted(path):
             found.append(File(path, member.file_size, partial(_open_member, archive, member)))
+        else:  # A student's folder is at the top, or one below it.
+            above = path.parts if is_folder else path.parts[:-1]
+            folders.add(tuple(takewhile(lambda part: _wanted(PurePosixPath(part)), above[:2])))
+    folders -= {file.path.parts[:depth] for file in found for depth in (1, 2)} | {()}
+    found += [File(PurePosixPath(*parts, NOTHING), 0, partial(_refuse, "it is empty")) for parts in folders]
     return sorted(found, key=lambda file: file.path)
+
+
+def has_marker(files: list[File]) -> bool:
+    """Whether labkit made this folder. A ledger alone shows only that a notebook was once run there."""
+    return any(file.path == WORKSPACE_MARKER for file in files)
 
 
 def tidy(name: str) -> str:
@@ -117,13 +137,13 @@ def _walk(folder: Path, left_out: set[Path]) -> Iterator[tuple[Path, int, str]]:
                 raise
             yield current / "its folder.ipynb", 0, str(error.strerror)
             continue
-        if current != folder and {MARKS_FILE, "grades.csv"} <= {entry.name for entry in entries}:
-            continue  # What an earlier `labkit grade` wrote.
-        if not entries and current.parent == folder:  # A student who handed in nothing still gets a row.
-            yield current / "(empty folder)", 0, "it is empty"
+        names = {entry.name for entry in entries}
+        reports = _WRITTEN_BY_GRADE if {MARKS_FILE, "grades.csv"} <= names else set()
+        if current != folder and all(map(_is_clutter, names)) and RUNS_FOLDER not in names:
+            yield current / NOTHING, 0, "it is empty"
         for entry in entries:
             path = Path(entry.path)
-            if _is_clutter(entry.name) or path in left_out:
+            if _is_clutter(entry.name) or path in left_out or entry.name in reports:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 pending.append(path)

@@ -18,6 +18,7 @@ MAX_CODE_CELLS = 2000
 MAX_CODE_MB = 4
 # Colab's notebooks begin by installing the lab. Here it is installed, and nothing is displayed.
 _PREPARATION = re.compile(r"^([%!](uv )?(pip3?|conda|mamba) install|%matplotlib)\b.*(?<!\\)$", re.MULTILINE)
+_LOOKS_LIKE_CODE = re.compile(r"^(lab\.check\(|(def|class|import|from) |\w+ *=)", re.MULTILINE)
 _LAB_CALL = re.compile(r"""\.(?:check|ask|reveal)\(\s*["'](\w+)["']""")
 
 
@@ -25,6 +26,7 @@ _LAB_CALL = re.compile(r"""\.(?:check|ask|reveal)\(\s*["'](\w+)["']""")
 class Cell:
     number: int  # Counting every cell from 1, as an editor's status bar does. 0 is the handout's own.
     source: str
+    retyped: bool = False  # Code in a Markdown or raw cell.
 
     def mentions(self, name: str) -> bool:
         return bool(re.search(rf"\b{re.escape(name)}\b", self.source))
@@ -46,9 +48,9 @@ def code_cells(notebook: saved.Json) -> list[Cell]:
         source = saved.source_of(cell).replace("\r\n", "\n").removeprefix("\ufeff")
         source = _PREPARATION.sub("", source).strip("\n").rstrip()
         # One slip of the keyboard turns a cell into Markdown, and its answer should not be lost.
-        retyped = re.search(r"(?m)^lab\.check\(", source) and parse(source)
-        if source and (cell.get("cell_type") == "code" or retyped):
-            cells.append(Cell(number, source))
+        retyped = cell["cell_type"] != "code"
+        if source and (not retyped or (_LOOKS_LIKE_CODE.search(source) and parse(source))):
+            cells.append(Cell(number, source, retyped))
     if len(cells) > MAX_CODE_CELLS or sum(len(cell.source) for cell in cells) > MAX_CODE_MB * MB:
         raise LabError(f"A notebook has over {MAX_CODE_CELLS:,} code cells or {MAX_CODE_MB} MB of code.")
     return cells
@@ -69,10 +71,16 @@ def lab_of(notebook: saved.Json, labs: Mapping[str, Entry]) -> str | None:
     return max(shared, key=shared.__getitem__) if any(shared.values()) else None
 
 
+def lab_named_by(file: File, labs: Mapping[str, Entry]) -> str | None:
+    """A fair guess, for when there is no content to go by."""
+    named = re.match(r"\d+\.\d+", file.path.name)
+    return named[0] if named and named[0] in labs else None
+
+
 def typed_answers(cells: list[Cell]) -> dict[str, Any]:
     """The last literal `answers = {...}`, which is papermill's if it injected one."""
     answers = {}
-    for cell in cells:
+    for cell in sorted(cells, key=lambda cell: not cell.retyped):
         tree = parse(cell.source) if "answers" in cell.source else None
         for statement in tree.body if tree else []:
             match statement:

@@ -1,38 +1,49 @@
 """Works out whose files are whose, from the layout of what `labkit grade` was given."""
 
+import io
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field, replace
+from pathlib import Path, PurePosixPath
 
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
-from labkit.grading.intake.files import MAX_CLASS_BYTES, File, in_folder, in_zip, single, tidy
-from labkit.grading.intake.notebooks import lab_of, read
+from labkit.grading.intake.files import (
+    MAX_CLASS_BYTES,
+    NOTHING,
+    File,
+    has_marker,
+    in_folder,
+    in_zip,
+    single,
+    tidy,
+)
+from labkit.grading.intake.lms import is_download, named_by_lms
+from labkit.grading.intake.notebooks import lab_named_by, lab_of, read
+from labkit.grading.intake.ownership import made_here
 from labkit.grading.results import Student
+from labkit.notebook.ledger import LEDGER_FOLDER
 from labkit.workspace.start_page import START_PAGE
 
-_MOODLE = re.compile(
-    r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(file|onlinetext)(_(?P<file>.*))?", re.DOTALL
-)
-_CANVAS = re.compile(
-    r"(?P<name>\w+?)(?P<late>_LATE|_late)?_(?P<id>\d+)_(?P<file>\d+_.+|(text|link)\.html)", re.DOTALL
-)
-_CANVAS_ANONYMOUS = re.compile(
-    r"(?P<late>LATE_)?anon_(?P<id>[A-Za-z0-9]+)_(?P<file>\d+_.+|(text|link)\.html)"
-)
+MAX_WRAPPERS = 4
+_NOT_NOTEBOOKS = ("pdf", "html", "docx", "rar", "7z", "tgz")  # What students hand in by mistake.
+_ENDING = re.compile(rf"(?i)\.(zip|ipynb(\.json|\.txt)?|{'|'.join(_NOT_NOTEBOOKS)})$")
 
 
 @dataclass
 class Submission:
     student: Student
     files: list[File] = field(default_factory=list)
+    yours: bool = False  # In a workspace that was made on this machine, so it may run without a sandbox.
+
+    @property
+    def numbered(self) -> bool:
+        return bool(self.student.canvas_id or self.student.moodle_id)
 
 
 def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path) -> list[Submission]:
-    """A student without a roster id is someone checking their own work."""
+    """A lone notebook or workspace has no roster id."""
     ours = [out, out / "feedback", out / "gradescope"]
     paths = list({path.resolve(): path for path in paths}.values())
     for path in paths:
@@ -49,8 +60,7 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
     if not found:
         raise LabError(f"{', '.join(map(str, paths))} holds no notebook to grade.")
     # An LMS's number means the same student in every download. A folder's name need not.
-    numbered = [one for one in found if one.student.canvas_id or one.student.moodle_id]
-    found = _merged(numbered) + [one for one in found if not (one.student.canvas_id or one.student.moodle_id)]
+    found = _merged([one for one in found if one.numbered]) + [one for one in found if not one.numbered]
     if twice := [name for name, count in Counter(one.student.id for one in found).items() if count > 1]:
         raise LabError(
             f"Two of the paths hold a student called {twice[0]}. "
@@ -62,11 +72,11 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
 def _notebooks_side_by_side(paths: list[Path], labs: Mapping[str, Entry]) -> list[Submission]:
     files, folder = list(map(single, paths)), paths[0].resolve().parent
     if not _is_workspace(files, labs):
-        return _class_of(files)
-    ledgers = in_folder(ledger) if (ledger := folder / ".labkit" / "ledger").is_dir() else []
+        return _class_of(files, labs)
+    ledgers = in_folder(ledger) if (ledger := folder / LEDGER_FOLDER).is_dir() else []
     name = _stem(files[0]) if len(files) == 1 else tidy(folder.name)
-    ledgers = [file.at(".labkit", "ledger", str(file.path)) for file in ledgers]
-    return [Submission(Student(id=name, name=name), files + ledgers)]
+    ledgers = [file.at(LEDGER_FOLDER.as_posix(), str(file.path)) for file in ledgers]
+    return [Submission(Student(id=name, name=name), files + ledgers, yours=made_here(folder))]
 
 
 def _in_path(
@@ -74,81 +84,85 @@ def _in_path(
 ) -> list[Submission]:
     if path.is_dir():
         name, files = tidy(path.resolve().name), in_folder(path, left_out)
+        from_outside = [file.at(name, str(file.path)) for file in files]
     elif single(path).kind == "zip":
         name, files = _stem(single(path)), in_zip(path, path.name, MAX_CLASS_BYTES)
-        if not _is_workspace(inner := _unwrapped(files), labs):
-            files = inner
+        from_outside = [single(path)]
     else:
-        return _class_of([single(path)])
-    if not _is_workspace(files, labs):
-        return _class_of(files)
-    own_work = alone and path.is_dir()
-    return [Submission(Student(id=name, name=name, roster_id=None if own_work else name), files)]
+        return _class_of([single(path)], labs)
+    if not alone and from_outside and named_by_lms(from_outside[0], labs):  # As `download/*` names them.
+        return _class_of(from_outside, labs)
+    if _is_workspace(files, labs):
+        if not (alone and path.is_dir()):
+            return [_called(name, files)]
+        nested = any(file.kind == "ipynb" and len(file.path.parts) > 1 for file in files)
+        return [Submission(Student(id=name, name=name), files, yours=made_here(path) and not nested)]
+    found = _merged(_class_of(_unwrapped(files, labs, zipped=not path.is_dir()), labs))
+    if not alone and len(found) < 2 and not any(one.numbered for one in found):  # As `class/*` names them.
+        return [_called(name, files or [File(PurePosixPath(NOTHING), 0, io.BytesIO)])]
+    return found
 
 
-def _unwrapped(files: list[File]) -> list[File]:
-    """Zipping a folder puts the folder itself at the top."""
-    tops = {file.path.parts[0] if len(file.path.parts) > 1 else None for file in files}
-    if len(tops) != 1 or None in tops or _from_lms(files[0]):
-        return files
-    return [file.at(*file.path.parts[1:]) for file in files]
+def _unwrapped(files: list[File], labs: Mapping[str, Entry], zipped: bool) -> list[File]:
+    """Zipping a class puts its folder at the top, and unzipping a download often adds one."""
+    inner = files
+    for _ in range(MAX_WRAPPERS):
+        tops = {file.path.parts[0] for file in inner if file.is_work or len(file.path.parts) > 1}
+        below = [file.at(*file.path.parts[1:]) for file in inner if len(file.path.parts) > 1]
+        if len(tops) != 1 or not below or is_download(inner, labs):
+            break
+        if is_download(below, labs):
+            return below
+        if zipped and not _is_workspace(below, labs):
+            files = below
+        inner, zipped = below, False
+    return files
 
 
 def _is_workspace(files: list[File], labs: Mapping[str, Entry]) -> bool:
     """One that labkit made, or else notebooks of different labs with no folders of others beside them."""
-    notebooks = [file for file in files if file.kind in ("ipynb", "zip")]
-    on_top = [file for file in notebooks if len(file.path.parts) == 1]
-    if on_top and any(file.path.parts[0] == ".labkit" for file in files):
+    work = [file for file in files if file.is_work]
+    on_top = [file for file in work if len(file.path.parts) == 1]
+    if not on_top or is_download(files, labs):
+        return False
+    if has_marker(files):
         return True
-    if not on_top or len(on_top) < len(notebooks) or any(file.kind == "zip" for file in on_top):
+    if len(on_top) < len(work) or any(file.kind == "zip" for file in on_top):
         return False
-    if all(map(_from_lms, on_top)):
+    if all(named_by_lms(file, labs) for file in on_top):
         return False
-    seen = set()
+    held: Counter[str | None] = Counter()
     for file in on_top:
-        with suppress(LabError):
-            if (lab := lab_of(read(file), labs)) and lab in seen:
+        try:
+            held[lab_of(read(file), labs)] += 1
+        except LabError:  # It may be a classmate's copy of a lab, unless the others are named as labs are.
+            if len(on_top) > 1 and not any(lab_named_by(other, labs) for other in on_top):
                 return False
-            seen.add(lab)
-    return True
+    return all(count == 1 for lab, count in held.items() if lab)
 
 
-def _class_of(files: list[File]) -> list[Submission]:
-    found = []
+def _class_of(files: list[File], labs: Mapping[str, Entry]) -> list[Submission]:
+    found, mistaken, flat = [], [], False
     for file in files:
         top, *rest = file.path.parts
-        if from_lms := _from_lms(file):
-            found.append(from_lms)
+        if named := named_by_lms(file, labs):
+            found.append(Submission(named[0], [named[1]]))
         elif rest and top != ".labkit":
-            found.append(Submission(Student(id=top, name=top, roster_id=top), [file.at(*rest)]))
-        elif not rest and file.kind in ("ipynb", "zip") and top != START_PAGE:
-            name = _stem(file)
-            found.append(Submission(Student(id=name, name=name, roster_id=name), [file]))
-    return found if any(file.kind in ("ipynb", "zip") for file in files) else []
+            found.append(_called(top, [file.at(*rest)]))
+        elif not rest and file.is_work and top != START_PAGE:
+            found.append(_called(_stem(file), [file]))
+            flat = True
+        elif not rest and file.kind in _NOT_NOTEBOOKS:
+            mistaken.append(_called(_stem(file), [file]))
+    return found + mistaken * flat if any(file.is_work for file in files) else []
 
 
-def _from_lms(file: File) -> Submission | None:
-    top, *rest = file.path.parts
-    if found := _MOODLE.fullmatch(top):
-        # Nobody knows their participant number, so checks are told the name.
-        name, number = found["name"], found["id"]
-        student = Student(id=f"{name}_{number}", name=name, roster_id=name, moodle_id=number)
-        return Submission(student, [file.at(*filter(None, [found["file"], *rest]))])
-    if not rest and (found := _CANVAS_ANONYMOUS.fullmatch(top)):
-        name = f"anon_{found['id']}"
-        student = Student(id=name, name=name, roster_id=found["id"], late=bool(found["late"]))
-    elif not rest and (found := _CANVAS.fullmatch(top)):
-        name, number = found["name"], found["id"]
-        student = Student(
-            id=f"{name}_{number}", name=name, roster_id=number, canvas_id=number, late=bool(found["late"])
-        )
-    else:
-        return None
-    return Submission(student, [file.at(re.sub(r"^\d+_", "", found["file"]))])
+def _called(name: str, files: list[File]) -> Submission:
+    return Submission(Student(id=name, name=name, roster_id=name), files)
 
 
 def _stem(file: File) -> str:
-    return re.sub(r"(?i)\.(zip|ipynb(\.json|\.txt)?)$", "", file.path.name)
+    return _ENDING.sub("", file.path.name)
 
 
 def _merged(found: list[Submission]) -> list[Submission]:
@@ -156,8 +170,6 @@ def _merged(found: list[Submission]) -> list[Submission]:
     for one in found:
         by_id[one.student.id].append(one)
     return [
-        Submission(
-            max(parts, key=lambda part: part.student.late).student, [f for p in parts for f in p.files]
-        )
+        replace(max(parts, key=lambda part: part.student.late), files=[f for p in parts for f in p.files])
         for parts in by_id.values()
     ]

@@ -1,10 +1,11 @@
 """One student's files, sorted into attempts at labs, predictions, and files that cannot be graded."""
 
-import re
+import io
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -13,7 +14,8 @@ from pydantic import ValidationError
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
 from labkit.grading.intake import notebooks
-from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, File, in_zip
+from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, NOTHING, File, has_marker, in_zip
+from labkit.grading.intake.lms import is_download
 from labkit.notebook import saved
 from labkit.notebook.ledger import LEDGER_FOLDER, Prediction, Record
 from labkit.workspace.start_page import START_PAGE
@@ -37,6 +39,16 @@ class LabWork:
     typed: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
 
+    @property
+    def kept_apart(self) -> list[PurePosixPath]:
+        """Two attempts that may be by different people: in folders side by side, or named so by an LMS."""
+        for one, other in combinations((attempt.path for attempt in self.attempts), 2):
+            if not (one.is_relative_to(other.parent) or other.is_relative_to(one.parent)):
+                return [one, other]
+            if is_download([File(PurePosixPath(path.name), 0, io.BytesIO) for path in (one, other)], ()):
+                return [one, other]
+        return []
+
     def lock(self, predictions: Mapping[str, Prediction]) -> None:
         for name, prediction in predictions.items():
             self.locked[name] = min(self.locked.get(name, prediction), prediction, key=lambda p: p.locked_at)
@@ -48,8 +60,8 @@ class Work:
         self.problems: list[str] = []  # With files that might have been any lab.
         self.strays: list[str] = []  # Sound notebooks that are no lab.
         self._known, self._zips_left, self._bytes_left = labs, MAX_ZIPS, MAX_STUDENT_BYTES
-        if any(file.path.parts[0] == ".labkit" for file in files):  # A zip in a workspace is its own past.
-            files = [file for file in files if file.kind != "zip"]
+        if has_marker(files) and any(file.kind == "ipynb" for file in files):
+            files = [file for file in files if file.kind != "zip"]  # A zip in a workspace is its own past.
         self._files = list(self._expanded(files))
         found = [file for file in self._files if file.kind == "ipynb"]
         if len(found) > MAX_NOTEBOOKS:
@@ -61,8 +73,9 @@ class Work:
             if file.path.parts[-3:-1] == LEDGER_FOLDER.parts and file.kind == "json":
                 self._take_ledger(file)
         if files and not (self.labs or self.problems):
-            names = ", ".join(file.path.name for file in self._files[:5]) or "nothing"
-            self.problems += self.strays or [f"There is no notebook (.ipynb) here, only: {names}."]
+            names = ", ".join([file.path.name for file in self._files if file.path.name != NOTHING][:5])
+            cause = f"There is no notebook (.ipynb) here, only: {names}." if names else "The folder is empty."
+            self.problems += self.strays or [cause]
 
     def companions(self, attempt: Attempt) -> dict[str, bytes]:
         """The files beside a notebook, which its cells may import or open. The smallest come first."""
@@ -105,10 +118,8 @@ class Work:
             notebook = notebooks.read(file)
             cells, lab_id = notebooks.code_cells(notebook), notebooks.lab_of(notebook, self._known)
         except LabError as error:
-            named = re.match(
-                r"\d+\.\d+", file.path.name
-            )  # With no content to go by, the name is a fair guess.
-            (self.labs[named[0]] if named and named[0] in self._known else self).problems.append(str(error))
+            named = notebooks.lab_named_by(file, self._known)
+            (self.labs[named] if named else self).problems.append(str(error))
             return
         if lab_id is None:
             self.strays += [f"{file.path} is not one of the labs."] * (file.path.name != START_PAGE)

@@ -27,6 +27,7 @@ from labkit.grading.sandbox.watched import Stopped, Watched
 from stack.errors import StackError
 
 MAX_ATTEMPTS = 5
+NO_PREDICTIONS = "No prediction was found. If the outputs were cleared, `labkit submit` still packs them."
 
 
 class Sandbox(Protocol):
@@ -80,6 +81,11 @@ class Marker:
         solvable = self._labs[lab_id].solution.exists() or self._rubric.prediction_rule(lab_id) == "accuracy"
         truths = self._truths_of(lab_id) if predicted and solvable else Truths(observed={})
         doubts = findings.doubts
+        if not (student.canvas_id or student.moodle_id) and (apart := handed_in.kept_apart):
+            doubts.append(
+                f"{apart[0]} and {apart[1]} were taken to be by one student. "
+                "If they are not, grade the folder or zip that directly holds the students."
+            )
         if len(plans) > MAX_ATTEMPTS:
             doubts.append(f"Only {MAX_ATTEMPTS} of {len(plans)} different attempts were graded.")
         elif len(plans) > 1:
@@ -91,6 +97,9 @@ class Marker:
                 return row
         row.status = "review" if doubts or handed_in.problems else "graded"
         row.file, row.notes = str(best.path), doubts + row.notes + findings.troubles + impossible
+        counted = self._rubric.prediction_rule(lab_id) != "ignored" and any(q.points for q in lab.questions)
+        if counted and findings.outcomes and not (answers or impossible):
+            row.notes.append(NO_PREDICTIONS)
         row.exercises = scoring.exercise_marks(lab, findings, self._rubric)
         observed = {} if isinstance(truths, str) else truths.observed
         row.predictions = scoring.prediction_marks(lab, answers, observed, self._rubric)

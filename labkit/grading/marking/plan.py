@@ -5,6 +5,7 @@ as it was handed out is left out, unless a cell that does run could tell. When i
 """
 
 import builtins
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -38,6 +39,7 @@ class Handout:
 
 def plan(handout: Handout, cells: Sequence[Cell]) -> list[Cell]:
     """Empty when nothing was changed, and so nothing can have been earned."""
+    cells = _without_switched_off(handout, cells)
     changed = [cell for cell in cells if cell.source not in handout.sources]
     if not changed:
         return []
@@ -45,7 +47,7 @@ def plan(handout: Handout, cells: Sequence[Cell]) -> list[Cell]:
     opening = [Cell(0, source) for source in handout.opening]
     body = [cell for cell in cells if cell.source not in handout.opening]
     # An untouched starter must not overwrite an answer that was written in a copy above it.
-    rewritten = {name for name in handout.starters.values() if any(_binds(cell, name) for cell in changed)}
+    rewritten = {name for name in handout.starters.values() if any(name in _bound_by(c) for c in changed)}
     body.sort(key=lambda cell: handout.starters.get(cell.source) not in rewritten)
 
     running = {*changed, *(cell for cell in body if cell.source in handout.starters)}
@@ -68,9 +70,22 @@ def plan(handout: Handout, cells: Sequence[Cell]) -> list[Cell]:
     return opening + [cell for cell in body if cell in running]
 
 
-def _binds(cell: Cell, name: str) -> bool:
+def _without_switched_off(handout: Handout, cells: Sequence[Cell]) -> list[Cell]:
+    """People also make a cell raw on purpose, to keep an old try. It must not undo the one that they run."""
+    live = [cell for cell in cells if not cell.retyped and cell.source not in handout.starters]
+    bound = {name for cell in live for name in _bound_by(cell)}
+    exercises = set(handout.starters.values())
+
+    def replaced(cell: Cell) -> bool:
+        own = _bound_by(cell)
+        return bool(own & exercises & bound) if own & exercises else bool(own) and own <= bound
+
+    return [cell for cell in cells if not (cell.retyped and replaced(cell))]
+
+
+def _bound_by(cell: Cell) -> set[str]:
     names = names_in(cell.source)
-    return name in names.assigned | names.imported if names else cell.mentions(name)
+    return names.assigned | names.imported if names else set(re.findall(r"\w+", cell.source))
 
 
 def _could_affect(cell: Cell, reader: Cell, reads: Names, libraries: set[str]) -> bool:

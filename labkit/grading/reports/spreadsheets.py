@@ -22,7 +22,7 @@ def grades_csv(results: Results) -> bytes:
             lines.append([
                 as_text(student.id), row.lab, number(row.score), number(row.max_score), row.status,
                 as_text(student.name), "late" * student.late, *([""] * 3 if row.score is None else counts),
-                as_text(row.file), as_text(" ".join(row.notes[:10])),
+                as_text(row.file), as_text(" | ".join(row.notes[:10])),
             ])  # fmt: skip
     return encoded(lines)
 

@@ -37,11 +37,11 @@ _PACKAGES = [Path(labkit.__file__).parent, Path(stack.__file__).parent]
 class NoSandbox(LabError):
     def __init__(self, cause: str) -> None:
         super().__init__(
-            f"Submissions are other people's code, and there is no sandbox to run them in: {cause}.\n"
+            f"This may be other people's code, and there is no sandbox to run it in: {cause}.\n"
             "On Debian or Ubuntu, including under WSL 2: sudo apt install bubblewrap\n"
             "On Ubuntu 24.04, also: sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0\n"
             "On macOS, use a Linux virtual machine, or the workflow from `labkit workflow`.\n"
-            "--no-sandbox runs them with all your files, network and rights."
+            "If it is your own work, add --no-sandbox, which runs it with all your files, network and rights."
         )
 
 

@@ -46,10 +46,53 @@ def found(labs, tmp_path):
         ({"Student One_11_assignsubmission_file/x.ipynb": WORK}, ["Student One_11"]),
         ({"Student One_11_assignsubmission_file_/x.ipynb": WORK,
           "Student One_12_assignsubmission_file_x.ipynb": WORK}, ["Student One_11", "Student One_12"]),
+        ({"देवी_15_26_x.ipynb": WORK, "one--two_16_27_x.ipynb": WORK}, ["one--two_16", "देवी_15"]),
+        ({"a_5_3_x.ipynb": WORK, "b_5_3_x.ipynb": WORK}, ["a_5_3_x", "b_5_3_x"]),
+        ({f"{who}/hw_1_27_x.ipynb": WORK for who in "ab"}, ["a", "b"]),
+        ({"a.ipynb": WORK, "b.ipynb": WORK, ".labkit/ledger/10.2.json": "{}"}, ["a", "b"]),
+        ({"a.ipynb": WORK, "b.ipynb": WORK[:99]}, ["a", "b"]),
+        ({NAME: WORK, "Untitled.ipynb": ""}, ["given"]),
+        ({"a.ipynb": WORK, "a.pdf": "", "b.ipynb": WORK, "c.pdf": "", "rubric.yaml": ""}, ["a", "b", "c"]),
+        ({"a/x.ipynb": WORK, "syllabus.pdf": ""}, ["a"]),
+        ({"one_11_22_x.ipynb": WORK, "two_12_23_x.ipynb": WORK, **MARKER}, ["one_11", "two_12"]),
+        ({"all/all/one_11_22_x.ipynb": WORK, "all/all/two_12_23_x.ipynb": WORK, "rubric.yaml": ""},
+         ["one_11", "two_12"]),
+        ({"Labs-7/Student One_11_assignsubmission_file/x.ipynb": WORK}, ["Student One_11"]),
+        ({"a/x.ipynb": WORK, "b/x.ipynb": WORK, "b/marks.json": "", "b/grades.csv": ""}, ["a", "b"]),
     ],
 )  # fmt: skip
 def test_the_layout_says_who_the_students_are(found, content, students, as_zip):
     assert [submission.student.id for submission in found(content, as_zip)] == students
+
+
+@pytest.mark.parametrize("given", ["class", "class.zip", "wrapped.zip"])
+def test_a_student_whose_folder_holds_nothing_is_not_left_out(labs, tmp_path, given):
+    content = {"a/x.ipynb": WORK, "b/.DS_Store": "", "c/.ipynb_checkpoints/x.ipynb": WORK, ".git/HEAD": ""}
+    write(tmp_path / "class", content)
+    (tmp_path / "class/d/work").mkdir(parents=True)
+    content |= {"d/": "", "d/work/": ""}
+    wrapped = {f"all/{name}": member for name, member in content.items()}
+    write(tmp_path, {"class.zip": zipped(content), "wrapped.zip": zipped(wrapped)})
+    submissions = find_submissions([tmp_path / given], labs, tmp_path / "out")
+    problems = {one.student.id: Work(one.files, labs).problems for one in submissions}
+    assert problems == {"a": [], **dict.fromkeys("bcd", ["The folder is empty."])}  # noqa: RUF024
+
+
+def test_students_named_one_by_one_are_the_same_students(labs, tmp_path):
+    content = {"a/work/x.ipynb": WORK, "b.zip": zipped({"workspace/deep/x.ipynb": WORK}), "c/x.pdf": ""}
+    content |= {"D_1_assignsubmission_file/x.ipynb": WORK, "e_11_22_x.zip": zipped({NAME: WORK})}
+    folder = write(tmp_path / "class", content)
+    (folder / "f").mkdir()
+    whole, one_by_one = (
+        [one.student for one in find_submissions(paths, labs, tmp_path / "out")]
+        for paths in ([folder], list(folder.iterdir()))
+    )
+    assert len(whole) == 6 and one_by_one == whole
+
+
+def test_a_zip_is_read_when_it_is_all_that_a_workspace_holds(found, labs):
+    (submission,) = found({"a/submission.zip": zipped({NAME: WORK}), "a/.labkit/workspace.json": "{}"})
+    assert list(Work(submission.files, labs).labs) == ["10.2"]
 
 
 def test_an_lms_name_gives_the_ids_that_its_gradebook_needs(found):
@@ -58,7 +101,7 @@ def test_an_lms_name_gives_the_ids_that_its_gradebook_needs(found):
     assert (moodle.student.moodle_id, moodle.student.roster_id) == ("11", "two")
 
 
-def test_only_a_lone_folder_or_notebook_is_ones_own_work(found):
+def test_only_a_lone_folder_or_notebook_has_no_roster_id(found):
     assert found({NAME: WORK})[0].student.roster_id is None
     assert found({NAME: WORK}, as_zip=True)[0].student.roster_id == "given"
 

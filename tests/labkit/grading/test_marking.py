@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from labkit.grading.marking.marker import NO_PREDICTIONS
 from labkit.grading.marking.memory import Memory
 from labkit.notebook.saved import RECORD_MIME
 from tests.labkit.grading.classroom import (
@@ -34,6 +35,10 @@ def edited(content, change):
     return json.dumps(parsed)
 
 
+def raw(content, *places):
+    return edited(content, lambda parsed: [parsed["cells"][n].update(cell_type="raw") for n in places])
+
+
 def as_colab_saves_it(parsed):
     parsed["metadata"] = {"kernelspec": {"name": "conda-env-py"}, "widgets": {"broken": None}, "colab": {}}
     for cell in parsed["cells"]:
@@ -50,6 +55,10 @@ ARRIVALS = {
     "reversed": {NAME: edited(SOLVED, lambda parsed: parsed["cells"].reverse())},
     "every cell twice": {NAME: edited(SOLVED, lambda parsed: parsed["cells"].extend(parsed["cells"]))},
     "turned to markdown": {NAME: edited(SOLVED, lambda p: p["cells"][-1].update(cell_type="markdown"))},
+    "all turned to raw": {NAME: raw(notebook("K = 2", MOTTO, DOUBLE.replace("2", "K")), *range(9))},
+    "old tries kept as raw": {NAME: raw(notebook("K = 2", "K = 3", MOTTO, 'motto = "guess"',
+                                                 DOUBLE.replace("2", "K"), DOUBLE.replace("2", "5")),
+                                        -5, -3, -1)},
     "only the exercises": {"work.ipynb": bare_notebook(MOTTO, DOUBLE)},
     "copies above the starters": {NAME: notebook(MOTTO, DOUBLE, *STARTERS)},
     "no check calls": {NAME: notebook('motto = "measure"', "double = lambda n: n * 2", *STARTERS)},
@@ -108,6 +117,9 @@ OTHERS = {
     "looping function": {NAME: notebook("def double(n):\n    while True: pass" + CHECK_DOUBLE, MOTTO)},
     "breaks the check": {NAME: notebook('motto = "breaks the check"', DOUBLE)},
     "typed": {NAME: bare_notebook("answers = {}", 'answers = {"shade": "Blue"}', OPENING[1])},
+    "typed and turned to raw": {NAME: raw(bare_notebook('answers = {"shade": "blue"}', OPENING[1]), 0)},
+    "a section": {f"one/{NAME}": SOLVED, f"two/{NAME}": notebook(MOTTO)},
+    "a download": {"all.zip": zipped({"one_11_22_x.ipynb": SOLVED, "two_12_23_x.ipynb": notebook(MOTTO)})},
     "typed nonsense": {NAME: bare_notebook('answers = {"shade": "green"}', OPENING[1])},
     "retired option": {NAME: notebook(locked={"shade": "green"})},
     "changed their mind": {
@@ -140,14 +152,15 @@ def rows(labs, sandbox, tmp_path_factory):
 @pytest.mark.parametrize("student", ARRIVALS)
 def test_solved_work_passes_however_it_arrives(rows, student):
     assert (rows[student].status, passed(rows[student])) == ("graded", BOTH), rows[student]
-    assert not [note for note in rows[student].notes if "attempts" not in note]
+    assert not [note for note in rows[student].notes if "attempts" not in note and note != NO_PREDICTIONS]
 
 
 @pytest.mark.parametrize(("number", "cell"), list(enumerate(MISBEHAVIOUR)))
 def test_a_bad_cell_is_named_and_costs_nothing_else(rows, number, cell):
     row = rows[f"misbehaves {number}"]
     assert passed(row) == BOTH
-    (note,) = row.notes
+    note, last = row.notes
+    assert last == NO_PREDICTIONS
     assert note.startswith(f"Cell 9 (`{cell.splitlines()[0]}`) {MISBEHAVIOUR[cell]}")
 
 
@@ -172,8 +185,14 @@ def test_feedback_says_what_went_wrong(rows):
 
 def test_a_check_knows_the_roster_and_can_ask_for_review(rows):
     copied = rows["a classmate's id"]
-    assert (copied.status, copied.score, copied.notes) == ("review", 0, ["Whose is it?"])
+    assert (copied.status, copied.score, copied.notes) == ("review", 0, ["Whose is it?", NO_PREDICTIONS])
     assert passed(rows["Student One_7"]) == {"motto"}
+
+
+@pytest.mark.parametrize("student", ["a section", "a download"])
+def test_what_may_be_several_students_is_not_quietly_given_one_mark(rows, student):
+    assert rows[student].status == "review"
+    assert "taken to be by one student" in rows[student].notes[0]
 
 
 def test_a_check_that_breaks_asks_for_review_and_quotes_nothing(rows):
@@ -187,6 +206,7 @@ def test_a_check_that_breaks_asks_for_review_and_quotes_nothing(rows):
     [
         ("wrong", 1, False),
         ("typed", 1, True),
+        ("typed and turned to raw", 1, True),
         ("typed nonsense", 0, None),
         ("retired option", 1, False),
         ("changed their mind", 1, False),
