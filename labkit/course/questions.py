@@ -96,7 +96,11 @@ class Several(WithOptions):
         return "\n".join(f"• {self._label(key)}" for key in answer) or "None of them"
 
     def misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
-        return [o.note for o in self.options if (o.key in answer) != (o.key in truth) and o.note]
+        return [
+            f"{'Ticked' if option.key in answer else 'Missed'} “{option.label}”. {option.note}"
+            for option in self.options
+            if (option.key in answer) != (option.key in truth) and option.note
+        ]
 
     def _in_order(self, keys: Sequence[str]) -> list[str]:
         return [option.key for option in self.options if option.key in keys]

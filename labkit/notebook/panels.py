@@ -15,7 +15,7 @@ def stack_panel(stack: Stack) -> View:
     body = views.folded(
         "Addresses", views.table({"name": f"urls.{k}", "origin": url} for k, url in stack.urls.items())
     )
-    if stack.busy_port:
+    if stack.busy_port and "gateway" in stack.services:
         moved = f"Port {stack.busy_port} is in use, perhaps by another lab, so this stack took free ports."
         body = (
             views.text(f"{moved} Write configs with the course's ports all the same: they are mapped.") + body

@@ -7,18 +7,14 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Option, Several
 from labkit.wire import a2a
+from labkit.wire.outcomes import tool_results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 def _write_result(reply: httpx.Response) -> dict[str, Any]:
-    data = [
-        part.get("data", {}) for message in a2a.task(reply).get("history", []) for part in message["parts"]
-    ]
-    return next(
-        (one["response"] for one in data if one.get("name") == "restart_service" and "response" in one), {}
-    )
+    return next(iter(tool_results(a2a.task(reply), "restart_service")), {})
 
 
 def _approval_outcome(reply: httpx.Response, before: "DataFrame", after: "DataFrame") -> str:

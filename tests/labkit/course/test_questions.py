@@ -69,7 +69,10 @@ def test_parsing_either_refuses_clearly_or_settles(question, raw):
 def test_only_what_was_got_wrong_is_explained():
     assert CHOICE.misconceptions("yes", "no") == ["Not yes."]
     assert CHOICE.misconceptions("yes", "yes") == []
-    assert SEVERAL.misconceptions(["yes", "403"], ["no", "403"]) == ["Not yes.", "Not no."]
+    assert SEVERAL.misconceptions(["yes", "403"], ["no", "403"]) == [
+        "Ticked “Yes, `always`”. Not yes.",
+        "Missed “Never”. Not no.",
+    ]
     assert ORDER.misconceptions(["yes", "403", "no"], ["yes", "no", "403"]) == ["Not no."]
     assert [NUMBER.misconceptions(guess, 10) for guess in (7, 2, 9)] == [["Seven."], ["Low."], []]
 
