@@ -192,4 +192,4 @@ class Sentence(Question):
 def _spelling(value: Any) -> str:
     # YAML reads a bare yes or no as a boolean.
     word = {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
-    return word.replace("`", "").strip().casefold()
+    return " ".join(word.replace("`", "").split()).casefold()

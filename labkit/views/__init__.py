@@ -12,7 +12,7 @@ from labkit.views.timeline import timeline
 from labkit.views.waterfall import waterfall
 
 __all__ = [
-    "View", "card", "code", "exchange", "facts", "figure", "folded", "heading", "history", "json_block", "json_diff",
-    "prose", "sequence", "side_by_side", "stacked", "status_runs", "table", "text", "timeline", "waterfall",
-    "web_client",
+    "View", "card", "code", "exchange", "facts", "figure", "folded", "heading", "history", "json_block",
+    "json_diff", "prose", "sequence", "side_by_side", "stacked", "status_runs", "table", "text", "timeline",
+    "waterfall", "web_client",
 ]  # fmt: skip
