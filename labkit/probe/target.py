@@ -86,7 +86,7 @@ def connect(
     if not (math.isfinite(timeout) and timeout > 0):
         raise LabError(f"The timeout must be a number of seconds above zero, not {timeout}.")
     try:
-        trust = ssl.create_default_context(cafile=ca) if ca else httpx.create_ssl_context()
+        trust = ssl.create_default_context(cafile=ca) if ca else _public_trust(address)
     except OSError as error:
         raise LabError(f"Cannot read certificates from {ca}: {error.strerror}. Give a PEM file.") from None
     # A session cookie would let a call that is meant to be anonymous pass as the user's.
@@ -124,6 +124,11 @@ def page_origins(given: Iterable[str]) -> list[str]:
     if len(set(origins)) > MAX_ORIGINS:
         raise LabError(f"Name at most {MAX_ORIGINS} origins in one run.")
     return list(dict.fromkeys(origins))
+
+
+def _public_trust(url: httpx.URL) -> ssl.SSLContext:
+    """The authorities are slow to load, and a probe of plain http never leaves its origin."""
+    return httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 
 def _address(text: str) -> httpx.URL:

@@ -1,5 +1,6 @@
 """Runs one notebook's cells, and has each answer that they hand in judged in another process."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -15,6 +16,8 @@ from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import Stopped, Watched
 
 MAX_JUDGED_IN_PLACE = 5
+# An HTTP client times out by the wall clock, so this failure may be a busy machine's and not the answer's.
+_TIMED_OUT = re.compile(r"^It raised (Connect|Read|Write|Pool)Timeout|^No answer: .*(Timeout|timed out)")
 
 
 class Outcome(BaseModel):
@@ -42,6 +45,7 @@ class Examination:
         self._waiting: dict[str, Answer] = {}
         self._judged: Counter[str] = Counter()
         self._troubles: dict[Cell, str] = {}
+        self._handed_in_by: dict[str, Cell] = {}
 
     def conduct(self, cells: Sequence[Cell], handout: Handout, exercises: Sequence[str]) -> Findings:
         try:
@@ -81,6 +85,7 @@ class Examination:
             return None
         if cell.source not in handout.starters:
             for name in filter(reply.answers.__contains__, exercises):
+                self._handed_in_by[name] = cell
                 self._hand_in(name, reply.answers[name])
         if reply.raised is None:
             return None
@@ -129,14 +134,19 @@ class Examination:
             except Stopped as stopped:
                 # Not passed on as an exception, which a check that wants a refusal would count as one.
                 self._dismiss_judge()
-                return _failed(f"Calling `{name}`", f"It {stopped}.", "A result")
+                cell = self._handed_in_by.get(name)
+                return _failed(
+                    f"Calling `{name}`{f', from {cell}' * bool(cell)}", f"It {stopped}.", "A result"
+                )
             request = {"raised": called.raised} if called.raised else {"returned": called.returned}
         if "broke" in reply:
             return _in_doubt(name, reply["broke"])
         steps = [Step(**step) for step in reply["steps"]]
         if failed := next((step for step in steps if not step.ok), None):
             outcome = _failed(failed.tried, failed.got, failed.wanted)
-            return outcome.model_copy(update={"doubt": readable(failed.doubt)})
+            slow = f"A request timed out in the check of {name}. Grading again retries it."
+            doubt = failed.doubt or slow * bool(_TIMED_OUT.search(failed.got))
+            return outcome.model_copy(update={"doubt": readable(doubt)})
         return Outcome(passed=True) if Verdict(steps).passed else _in_doubt(name, "tried nothing")
 
     def _dismiss_judge(self) -> None:

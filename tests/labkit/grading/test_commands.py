@@ -123,16 +123,26 @@ def test_a_lab_of_your_own(warm, tmp_path):
     assert not Path("loaded").exists()
 
 
-def test_without_bubblewrap_only_your_own_work_is_graded(tiny_folder, tmp_path, monkeypatch):
-    write(tmp_path, {f"class/me/{NAME}": notebook(MOTTO, DOUBLE)})
+def test_without_bubblewrap_only_your_own_workspace_is_graded(tiny_folder, tmp_path, monkeypatch):
+    def grade(arguments):
+        return run(f"labkit grade {arguments} --labs {tiny_folder} --out marks")
+
+    run(f"labkit init class/me --labs {tiny_folder}")
+    write(tmp_path, {f"class/me/{NAME}": notebook(MOTTO, DOUBLE), "flat/student-1.ipynb": notebook(MOTTO)})
+    run("labkit submit class/me")
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv("LABKIT_START_METHOD", "spawn")
-    with pytest.raises(LabError, match=r"(?s)sudo apt install bubblewrap.*--no-sandbox"):
-        run(f"labkit grade class --labs {tiny_folder} --out marks")
-    assert "without a sandbox" in run(f"labkit grade class/me --labs {tiny_folder} --out marks").output
+    for others in ("class", "flat", "flat/student-1.ipynb", "submission.zip"):
+        with pytest.raises(LabError, match=r"(?s)sudo apt install bubblewrap.*--no-sandbox"):
+            grade(others)
+    assert "without a sandbox" in grade("class/me").output
     assert scores("marks") == {("me", "10.2"): "6"}
+
     write(tmp_path, {f"class/me/{NAME}": notebook()})
-    assert run(f"labkit grade class --labs {tiny_folder} --out marks --no-sandbox").exit_code == 0
+    assert grade(f"class/me/{NAME}").exit_code == grade("class --no-sandbox").exit_code == 0
+    write(tmp_path, {"class/me/downloads/student-1.ipynb": notebook(MOTTO)})
+    with pytest.raises(LabError, match="--no-sandbox"):
+        grade("class/me")
 
 
 def test_an_interrupted_run_leaves_no_process_and_resumes(warm, tiny_folder, tmp_path):

@@ -115,6 +115,9 @@ OTHERS = {
     "wrong": {NAME: notebook(MOTTO.replace("measure", "guess"), "double = 4", locked={"shade": "red"})},
     "broken exercise": {NAME: notebook(MOTTO, "1 / 0\n" + DOUBLE)},
     "looping function": {NAME: notebook("def double(n):\n    while True: pass" + CHECK_DOUBLE, MOTTO)},
+    "timed out": {
+        NAME: notebook("import httpx\ndef double(n): raise httpx.ReadTimeout('timed out')" + CHECK_DOUBLE)
+    },
     "breaks the check": {NAME: notebook('motto = "breaks the check"', DOUBLE)},
     "typed": {NAME: bare_notebook("answers = {}", 'answers = {"shade": "Blue"}', OPENING[1])},
     "typed and turned to raw": {NAME: raw(bare_notebook('answers = {"shade": "blue"}', OPENING[1]), 0)},
@@ -180,6 +183,7 @@ def test_feedback_says_what_went_wrong(rows):
     assert double.failure.got == "A int"
     assert "Cell 8 (`1 / 0`) raised ZeroDivisionError" in rows["broken exercise"].exercises[1].failure.got
     assert "ran for more than 1 s" in rows["looping function"].exercises[1].failure.got
+    assert "Cell 7 (`def double(n):`)" in rows["looping function"].exercises[1].failure.tried
     assert passed(rows["broken exercise"]) == passed(rows["looping function"]) == {"motto"}
 
 
@@ -193,6 +197,10 @@ def test_a_check_knows_the_roster_and_can_ask_for_review(rows):
 def test_what_may_be_several_students_is_not_quietly_given_one_mark(rows, student):
     assert rows[student].status == "review"
     assert "taken to be by one student" in rows[student].notes[0]
+
+
+def test_a_request_that_timed_out_is_not_a_settled_zero(rows):
+    assert (rows["timed out"].status, rows["timed out"].score) == ("review", 0)
 
 
 def test_a_check_that_breaks_asks_for_review_and_quotes_nothing(rows):
