@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def figure(plot: "Figure", description: str) -> View:
-    """A matplotlib figure on its own white ground, which suits both themes. Say in words what it shows."""
+    """A matplotlib figure on white, which the dark theme inverts. Say in words what it shows."""
     image = io.BytesIO()
     plot.savefig(image, format="png", dpi=110, facecolor="white")
     html = Markup('<p><img alt="{}" src="data:image/png;base64,{}" style="border-radius:6px"></p>')

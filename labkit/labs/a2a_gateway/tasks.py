@@ -37,7 +37,7 @@ def _show_approval(reply: httpx.Response, before: "DataFrame", after: "DataFrame
         "Task state": a2a.state(a2a.task(reply)),
         "Audit rows": f"{len(before)} before, {len(after)} after",
     }
-    return views.facts(seen) + views.table(after) if len(after) else views.facts(seen)
+    return views.facts(seen) + views.heading("The audit log now") + views.table(after)
 
 
 APPROVAL = Choice(

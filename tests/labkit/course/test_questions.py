@@ -25,7 +25,8 @@ LAB = Lab(id="1.1", title="", minutes=1, questions=[CHOICE, SEVERAL, ORDER, NUMB
 @pytest.mark.parametrize(
     ("question", "raw", "stored"),
     [
-        (CHOICE, True, "yes"), (CHOICE, " NO ", "no"), (CHOICE, 403, "403"), (CHOICE, "yes,\xa0always", "yes"),
+        (CHOICE, True, "yes"), (CHOICE, " NO ", "no"), (CHOICE, 403, "403"),
+        (CHOICE, "yes,\xa0always", "yes"),
         (SEVERAL, [403, True, "yes"], ["yes", "403"]), (SEVERAL, "no; yes", ["yes", "no"]), (SEVERAL, [], []),
         (ORDER, "403, no, yes", ["403", "no", "yes"]),
         (NUMBER, "12 calls", 12), (NUMBER, 0, 0), (NUMBER, "3.0", 3),
