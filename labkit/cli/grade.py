@@ -96,6 +96,7 @@ def grade(
         from labkit.grading import batch
         from labkit.grading.intake.roster import with_roster
         from labkit.grading.intake.students import find_submissions
+        from labkit.grading.marking.examination import Findings
         from labkit.grading.marking.memory import Memory
         from labkit.grading.results import RUNS_FOLDER
 
@@ -109,9 +110,8 @@ def grade(
         with _progress_bar() as advance:
             results = batch.grade(submissions, labs, rubric, sandbox, memory, jobs, part, advance)
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
-    typer.echo(
-        f"Notebooks run {how}: {len(memory.ran)}. Unchanged since the last run: {len(memory.recalled)}."
-    )
+    ran, recalled = (list(runs.values()).count(Findings) for runs in (memory.ran, memory.recalled))
+    typer.echo(f"Notebooks run {how}: {ran}. Unchanged since the last run: {recalled}.")
     _publish(results, out, worksheet, least)
 
 
@@ -188,9 +188,10 @@ def _publish(results: "Results", out: Path, worksheet: "Worksheet | None", least
     if not worksheet and (out / "moodle.csv").exists():
         typer.echo(f"warning: {out / 'moodle.csv'} is from an earlier run. Give --moodle again.", err=True)
     typer.echo(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")
+    if least is None:
+        return
     # Someone with no score has not been shown to reach it.
-    short = [one for one in results.standings if least and not (one.percent or 0) >= least]
-    if short:
+    if short := [one for one in results.standings if one.percent is None or one.percent < least]:
         typer.echo(f"Below {least:g}%: {', '.join(one.student.id for one in short)}", err=True)
         raise typer.Exit(1)
 

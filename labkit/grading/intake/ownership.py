@@ -4,6 +4,8 @@ from pathlib import Path
 
 from labkit.grading.intake.files import WORKSPACE_MARKER
 
+HANDED_IN = ".labkit/handed-in"  # `labkit submit` adds it, so an unzipped submission is not taken for yours.
+
 
 def made_here(folder: Path) -> bool:
-    return (folder / WORKSPACE_MARKER).is_file()
+    return (folder / WORKSPACE_MARKER).is_file() and not (folder / HANDED_IN).exists()

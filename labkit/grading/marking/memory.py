@@ -22,8 +22,8 @@ Model = TypeVar("Model", bound=BaseModel)
 
 class Memory:
     def __init__(self, folder: Path, *, fresh: bool) -> None:
-        self.ran: set[str] = set()
-        self.recalled: set[str] = set()
+        self.ran: dict[str, type] = {}  # The kind of each result, by its key.
+        self.recalled: dict[str, type] = {}
         self._folder, self._fresh = folder, fresh
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         folder.mkdir(parents=True, exist_ok=True)
@@ -42,13 +42,14 @@ class Memory:
             if key in self.ran or not self._fresh:
                 with suppress(FileNotFoundError, ValidationError):
                     remembered = kind.model_validate_json(path.read_bytes())
-                    self.recalled |= {key} - self.ran
+                    if key not in self.ran:
+                        self.recalled[key] = kind
                     return remembered
             result = run()
             path.unlink(missing_ok=True)
             if settled(result):
                 write_atomically(path, result.model_dump_json().encode())
-            self.ran.add(key)
+            self.ran[key] = kind
             return result
 
 

@@ -4,6 +4,7 @@ import json
 import os
 import re
 import shlex
+import shutil
 import signal
 import subprocess
 import sys
@@ -66,7 +67,7 @@ def test_from_zip_to_gradebook(warm, tmp_path):
         tmp_path,
         {"submissions.zip": zipped({"one_41_7_submission.zip": work, "two_42_8_x.ipynb": untouched})},
     )
-    assert run(canvas).exit_code == 0
+    assert "run in the sandbox: 1." in run(canvas).output  # Not the solved edition, nor the untouched one.
     assert [(row["ID"], row["Gateway labs"]) for row in table(Path("marks/canvas.csv"))[1:]] == [
         ("41", "5"),
         ("42", "0"),
@@ -130,9 +131,10 @@ def test_without_bubblewrap_only_your_own_workspace_is_graded(tiny_folder, tmp_p
     run(f"labkit init class/me --labs {tiny_folder}")
     write(tmp_path, {f"class/me/{NAME}": notebook(MOTTO, DOUBLE), "flat/student-1.ipynb": notebook(MOTTO)})
     run("labkit submit class/me")
+    shutil.unpack_archive("submission.zip", "unzipped")
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv("LABKIT_START_METHOD", "spawn")
-    for others in ("class", "flat", "flat/student-1.ipynb", "submission.zip"):
+    for others in ("class", "flat", "flat/student-1.ipynb", "submission.zip", "unzipped"):
         with pytest.raises(LabError, match=r"(?s)sudo apt install bubblewrap.*--no-sandbox"):
             grade(others)
     assert "without a sandbox" in grade("class/me").output
@@ -182,6 +184,12 @@ def test_the_gradescope_zip_grades_with_what_it_carries(sandbox, tiny_folder, tm
     environment = os.environ | {"LABKIT_HOME": str(tmp_path / "home")}
     subprocess.run(["bash", "root/source/run_autograder", tmp_path / "root"], env=environment, check=True)
     assert json.loads(Path("root/results/results.json").read_text())["score"] == 2
+
+
+def test_someone_with_no_score_reaches_no_minimum(tmp_path):
+    write(tmp_path, {"class/a/x.ipynb": find("0.2").notebook.read_bytes(), "class/b/x.pdf": ""})
+    command = "labkit grade class --out marks --no-sandbox"
+    assert (run(command).exit_code, run(f"{command} --min 0").exit_code) == (0, 1)
 
 
 @pytest.mark.parametrize(

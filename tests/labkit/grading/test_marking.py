@@ -265,7 +265,7 @@ def test_waiting_for_a_processor_is_not_charged(labs, sandbox, tmp_path):
 
 def test_past_its_time_a_notebook_still_runs_its_exercises(labs, sandbox, tmp_path):
     write(tmp_path, {NAME: notebook("import time; time.sleep(99)", "print(1)", MOTTO)})
-    limits = {"cell_seconds": 1.5, "notebook_seconds": 1.5}
+    limits = {"cell_seconds": 0.7, "notebook_seconds": 0.7}
     (row,) = grade(tmp_path / NAME, labs, sandbox, tmp_path / "out", limits=limits).rows
     assert passed(row) == {"motto"}
     assert row.notes[1].startswith("Cell 8 (`print(1)`) was not run")

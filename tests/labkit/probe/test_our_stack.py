@@ -2,6 +2,8 @@
 
 import json
 import re
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -12,7 +14,6 @@ from labkit.errors import LabError
 from labkit.probe import probe
 from labkit.probe.catalog import KINDS
 from labkit.smoke import smoke
-from labkit.wire.database import query
 from stack.catalog import CORE
 from stack.launcher import Stack
 from stack.ports import bind
@@ -33,7 +34,8 @@ def secured():
 
 def test_without_send_no_task_is_made_and_no_model_is_called(stack):
     def tasks():
-        return query(stack, "select count(*) from tasks").iloc[0, 0]
+        with closing(sqlite3.connect(stack.state / "incidents.db")) as database:
+            return database.execute("select count(*) from tasks").fetchone()
 
     before = stack.call("model", "calls"), tasks()
     probe(stack.urls["gateway_a2a"], origins=[stack.urls["web"]])
