@@ -9,7 +9,6 @@ from pathlib import Path
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
 from labkit.grading.intake.files import MAX_STUDENT_BYTES, WORKSPACE_MARKER, has_marker, in_folder
-from labkit.grading.intake.ownership import HANDED_IN
 from labkit.grading.intake.work import Work
 from labkit.grading.marking.plan import Handout
 from labkit.grading.marking.scoring import predictions_made
@@ -59,7 +58,6 @@ def pack(folder: Path, labs: Mapping[str, Entry], only: Sequence[str], target: P
         for file in files:
             if str(file.path) in names | others:
                 archive.writestr(str(file.path), file.read(MAX_STUDENT_BYTES))
-        archive.writestr(HANDED_IN, "")
         if not has_marker(files):  # It marks the zip as one student's.
             archive.writestr(str(WORKSPACE_MARKER), '{"version": 1}')
     write_atomically(target, content.getvalue())

@@ -1,8 +1,12 @@
 """The few changes that a lab makes to the kernel it runs in."""
 
 import os
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
+import psutil
 from IPython import get_ipython
 
 from stack.errors import StackError
@@ -19,6 +23,8 @@ def prepare_kernel() -> None:
     shell.set_custom_exc((StackError,), _show_message_only)
     if _fail_on_exit not in shell.events.callbacks["post_run_cell"]:
         shell.events.register("post_run_cell", _fail_on_exit)
+        if kernel := getattr(shell, "kernel", None):
+            kernel.do_shutdown = partial(_shut_down_promptly, kernel.do_shutdown)
 
 
 def bypass_proxy_for_loopback() -> None:
@@ -39,3 +45,14 @@ def _fail_on_exit(result: Any) -> None:
     if result is not None and isinstance(result.error_in_exec, SystemExit):
         error = StoppedEarly("This cell called exit(), so the rest of the lab did not run.")
         _show_message_only(get_ipython(), StoppedEarly, error, None)
+
+
+def _shut_down_promptly(do_shutdown: Callable[[bool], Any], restart: bool) -> Any:
+    # ipykernel waits for its children to go, but reaps none, and multiprocessing's tracker ignores SIGTERM.
+    # Jupyter would give up and kill the kernel, and the stack's temporary folder would be left behind.
+    for child in psutil.Process().children():
+        with suppress(psutil.Error):
+            if "from multiprocessing." in " ".join(child.cmdline()):
+                child.kill()
+                child.wait()
+    return do_shutdown(restart)

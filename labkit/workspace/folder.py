@@ -17,6 +17,7 @@ from labkit.errors import LabError
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger, write_atomically
 from labkit.workspace.merge import digest, exercise_in, fingerprints, merge
+from labkit.workspace.ownership import claim
 
 Outcome = Literal["written", "current", "updated", "merged", "left alone"]
 
@@ -54,6 +55,7 @@ class Workspace:
     ) -> dict[str, Outcome]:
         """Add and update labs. A changed one is left alone or, with `merging`, keeps its edits."""
         self._manifest_path.parent.mkdir(parents=True, exist_ok=True)
+        claim(self.folder)
         return {entry.notebook.name: self._install(entry, solved, merging) for entry in labs}
 
     def reset(self, entry: Entry, exercise_id: str | None = None) -> Path:

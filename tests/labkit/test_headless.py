@@ -1,6 +1,8 @@
 import os
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -34,15 +36,17 @@ def observed_in(path):
     }
 
 
-def test_run_opens_only_the_answered_reveals_even_behind_a_proxy(tmp_path):
+def test_run_opens_only_the_answered_reveals_behind_a_proxy_and_leaves_nothing(tmp_path):
     (tmp_path / "answers.yaml").write_text("unadvertised_limit: 100")
     with bind(0, listening=False) as dead_proxy:
         proxy = f"http://127.0.0.1:{dead_proxy.getsockname()[1]}"
         environment = os.environ | {"HTTP_PROXY": proxy, "http_proxy": proxy, "NO_PROXY": "", "no_proxy": ""}
+        environment["TMPDIR"] = scratch = tempfile.mkdtemp()  # Short, as a socket's path must be.
         result = labkit(
             "run", LAB, "--answers", "answers.yaml", "--out", "out {1}", cwd=tmp_path, env=environment
         )
     assert (result.returncode, result.stderr) == (0, "")
+    Path(scratch).rmdir()  # Raises if the kernel left a state folder, with its keys, behind.
     assert "1 of 3 reveals opened" in result.stdout
     assert observed_in(tmp_path / "out {1}" / LAB.name) == {"unadvertised_limit": 60}
 

@@ -21,9 +21,9 @@ from labkit.grading.intake.files import (
 )
 from labkit.grading.intake.lms import is_download, named_by_lms
 from labkit.grading.intake.notebooks import lab_named_by, lab_of, read
-from labkit.grading.intake.ownership import made_here
 from labkit.grading.results import Student
 from labkit.notebook.ledger import LEDGER_FOLDER
+from labkit.workspace.ownership import made_here
 from labkit.workspace.start_page import START_PAGE
 
 MAX_WRAPPERS = 4

@@ -9,7 +9,9 @@ import re
 from collections.abc import Sequence
 
 from labkit.course.catalog import Entry
+from labkit.course.exercises import Step
 from labkit.grading.intake.notebooks import Cell
+from labkit.grading.marking.examination import Findings, Outcome
 
 
 def borrowings(entry: Entry, cells: Sequence[Cell]) -> list[str]:
@@ -24,3 +26,9 @@ def borrowings(entry: Entry, cells: Sequence[Cell]) -> list[str]:
         for cell in cells
         if insides and (found := reaching_in.search(cell.source))
     ]
+
+
+def withheld(findings: Findings, borrowing: str) -> Findings:
+    refused = Outcome(failure=Step(False, "Reading your cells", borrowing, "An answer of your own"))
+    outcomes = {name: refused if outcome.passed else outcome for name, outcome in findings.outcomes.items()}
+    return findings.model_copy(update={"outcomes": outcomes})

@@ -16,7 +16,7 @@ from labkit.grading.intake.notebooks import Cell, code_cells
 from labkit.grading.intake.work import Attempt, Work
 from labkit.grading.labs import packed
 from labkit.grading.marking import scoring
-from labkit.grading.marking.borrowing import borrowings
+from labkit.grading.marking.borrowing import borrowings, withheld
 from labkit.grading.marking.examination import Examination, Findings
 from labkit.grading.marking.kernel import GraderFault, Kernel
 from labkit.grading.marking.memory import Memory
@@ -82,8 +82,9 @@ class Marker:
         solvable = self._labs[lab_id].solution.exists() or self._rubric.prediction_rule(lab_id) == "accuracy"
         truths = self._truths_of(lab_id) if predicted and solvable else Truths(observed={})
         doubts = findings.doubts
-        if scoring.points(lab, findings):
-            doubts += borrowings(self._labs[lab_id], best.cells)
+        if scoring.points(lab, findings) and (borrowed := borrowings(self._labs[lab_id], best.cells)):
+            doubts += borrowed
+            findings = withheld(findings, borrowed[0])
         if not (student.canvas_id or student.moodle_id) and (apart := handed_in.kept_apart):
             doubts.append(
                 f"{apart[0]} and {apart[1]} were taken to be by one student. "

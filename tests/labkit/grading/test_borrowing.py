@@ -21,9 +21,9 @@ def test_only_the_labs_insides_are_borrowed(source, borrows):
     assert bool(borrowings(find("9.4"), [Cell(1, OPENING), Cell(2, source)])) == borrows
 
 
-def test_a_capstone_that_the_lab_repaired_for_you_is_held_for_review(sandbox, tmp_path):
+def test_a_capstone_that_the_lab_repaired_for_you_earns_nothing_and_is_flagged(sandbox, tmp_path):
     answer = "repaired_deployment = capstone.faults.deployment('student-1', [])"
     write(tmp_path, {"class/student-1/x.ipynb": bare_notebook(OPENING, answer)})
     (row,) = grade(tmp_path / "class", entries(), sandbox, tmp_path / "out").rows
-    assert row.status == "review"
+    assert (row.status, row.score) == ("review", 0)
     assert "uses `capstone.faults`" in row.notes[0]

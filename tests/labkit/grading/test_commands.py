@@ -132,9 +132,10 @@ def test_without_bubblewrap_only_your_own_workspace_is_graded(tiny_folder, tmp_p
     write(tmp_path, {f"class/me/{NAME}": notebook(MOTTO, DOUBLE), "flat/student-1.ipynb": notebook(MOTTO)})
     run("labkit submit class/me")
     shutil.unpack_archive("submission.zip", "unzipped")
+    shutil.copytree("class/me", "copied")
     monkeypatch.setenv("PATH", "")
     monkeypatch.setenv("LABKIT_START_METHOD", "spawn")
-    for others in ("class", "flat", "flat/student-1.ipynb", "submission.zip", "unzipped"):
+    for others in ("class", "flat", "flat/student-1.ipynb", "submission.zip", "unzipped", "copied"):
         with pytest.raises(LabError, match=r"(?s)sudo apt install bubblewrap.*--no-sandbox"):
             grade(others)
     assert "without a sandbox" in grade("class/me").output

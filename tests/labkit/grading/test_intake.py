@@ -211,6 +211,6 @@ def test_submit_packs_the_work_and_lists_what_is_unanswered(labs, tmp_path):
     packed = pack(tmp_path, labs, [], tmp_path / "new.zip")
     assert (packed.unanswered, packed.untouched) == ({"10.2": ["prediction why", "exercise double"]}, ["0.2"])
     with zipfile.ZipFile(tmp_path / "new.zip") as archive:
-        assert set(archive.namelist()) == {*mine, *MARKER, ".labkit/handed-in"}
+        assert set(archive.namelist()) == {*mine, *MARKER}
     with pytest.raises(LabError, match="no notebook of lab 5"):
         pack(tmp_path, labs, ["5.3"], tmp_path / "new.zip")

@@ -61,7 +61,7 @@ def test_locking_opens_the_reveal_and_the_saved_notebook_alone_is_graded(visit, 
 
     alone = shutil.copy(visit.workspace / NAME, tmp_path / "handed in.ipynb")
     assert saved.predictions_in(saved.read_notebook(alone), "5.3")["card_diff"].answer == ["url"]
-    result = labkit("grade", alone, "--out", tmp_path / "marks")
+    result = labkit("grade", alone, "--out", tmp_path / "marks", "--no-sandbox")
     assert result.returncode == 0, result.stderr
     (row,) = csv.DictReader((tmp_path / "marks" / "grades.csv").read_text("utf-8-sig").splitlines())
     assert (row["lab"], float(row["score"])) == ("5.3", 1)
