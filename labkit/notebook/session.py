@@ -141,7 +141,7 @@ class Session:
 
     def hint(self, name: str) -> None:
         """The next hint for an exercise."""
-        hints = self._lab.exercise(name).hints
+        hints = self._lab.exercise(name).hints or ["This exercise has no hints."]
         self._hints_shown[name] = number = min(self._hints_shown[name] + 1, len(hints))
         self._show(views.card(f"Hint {number} of {len(hints)}", views.prose(hints[number - 1])))
 

@@ -26,7 +26,7 @@ def sandbox():
         try:
             opened = Bubblewrap(Limits(memory_mb=768, processes=128, disk_mb=32))
         except NoSandbox as cause:
-            require(False, str(cause))
+            require(False, str(cause).splitlines()[0])
     with closing(opened):
         yield opened
 
