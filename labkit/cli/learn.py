@@ -1,7 +1,6 @@
 """Commands for working through the labs."""
 
 import os
-import sys
 from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
@@ -11,12 +10,14 @@ import typer
 
 app = typer.Typer()
 DEFAULT_WORKSPACE = Path("workspace")
+_JUPYTER_FLAGS = ("--no-browser", "--allow-root", "--debug", "-y")
 
 
-@app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})
+@app.command(context_settings={"ignore_unknown_options": True})
 def lab(
-    context: typer.Context,
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=True)] = DEFAULT_WORKSPACE,
+    arguments: Annotated[
+        list[str] | None, typer.Argument(metavar="[DIR]", help="[default: workspace]")
+    ] = None,
 ) -> None:
     """Make or update a workspace, and open it in JupyterLab.
 
@@ -27,9 +28,7 @@ def lab(
     from labkit.workspace.jupyterlab import open_in_jupyterlab
     from labkit.workspace.start_page import START_PAGE, has_begun, refresh_start_page
 
-    passed_on = list(context.args)
-    if str(folder).startswith("-"):  # No folder was given, and this is JupyterLab's first option.
-        folder, passed_on = DEFAULT_WORKSPACE, [sys.argv[sys.argv.index("lab") + 1], *passed_on]
+    folder, passed_on = folder_and_options(arguments or [])
     _report(folder, Workspace(folder).install(entries().values(), merging=True))
     refresh_start_page(folder)
     first = START_PAGE if has_begun(folder) else next(iter(entries().values())).notebook.name
@@ -108,6 +107,15 @@ def run(
             reveals = f"{result.reveals_opened} of {result.questions} reveals opened"
             typer.echo(f"ok      {result.path} ({result.seconds:.1f} s, {reveals})")
     raise typer.Exit(int(failed))
+
+
+def folder_and_options(arguments: list[str]) -> tuple[Path, list[str]]:
+    """The folder is the first word that is neither one of JupyterLab's options nor an option's value."""
+    for index, (before, word) in enumerate(zip(["", *arguments], arguments, strict=False)):
+        is_a_value = before.startswith("-") and "=" not in before and before not in _JUPYTER_FLAGS
+        if not (word.startswith("-") or is_a_value):
+            return Path(word), arguments[:index] + arguments[index + 1 :]
+    return DEFAULT_WORKSPACE, arguments
 
 
 def _report(folder: Path, outcomes: Mapping[str, str]) -> None:

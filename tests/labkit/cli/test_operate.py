@@ -14,9 +14,10 @@ from stack.profiles import PROFILES, profile_path
 from tests.labs import labkit
 
 
-def test_up_prints_its_contract_reports_a_death_and_stops_cleanly(tmp_path):
+def test_up_prints_its_contract_reports_a_death_and_stops_cleanly(tmp_path, monkeypatch):
     command = [sys.executable, "-m", "labkit", "up", "--json", "--free-ports", "--profile", "secured"]
     command += ["--with", "Studio, guard,door", "--state", tmp_path / "state"]
+    monkeypatch.setenv("AGENT_TOOLSDIRECTORY", "as on a GitHub runner")
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as up:
         try:
             line = json.loads(up.stdout.readline())
