@@ -15,9 +15,7 @@ _JUPYTER_FLAGS = ("--no-browser", "--allow-root", "--debug", "-y")
 
 @app.command(context_settings={"ignore_unknown_options": True})
 def lab(
-    arguments: Annotated[
-        list[str] | None, typer.Argument(metavar="[DIR]", help="[default: workspace]")
-    ] = None,
+    arguments: Annotated[list[str] | None, typer.Argument(metavar="DIR", help="[default: workspace]")] = None,
 ) -> None:
     """Make or update a workspace, and open it in JupyterLab.
 
