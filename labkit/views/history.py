@@ -11,8 +11,7 @@ def history(task: a2a.Json) -> View:
 
 def steps_of(task: a2a.Json) -> list[tuple[str, str]]:
     """A stored task from its first message to its answer: who did what, and the content."""
-    messages = [*task.get("history", []), *filter(None, [task["status"].get("message")])]
-    steps = [_step(message) for message in messages]
+    steps = [_step(message) for message in a2a.messages(task)]
     if answer := a2a.answer(task):
         steps.append(("The model answers", answer))
     return steps

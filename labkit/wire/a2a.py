@@ -112,6 +112,11 @@ def status_text(task_or_update: Json) -> str:
     return text_of(task_or_update["status"].get("message", {}))
 
 
+def messages(stored: Json) -> list[Json]:
+    """A task's history, and then its status message, which joins the history only when it is replaced."""
+    return [*stored.get("history", []), *filter(None, [stored["status"].get("message")])]
+
+
 def answer(finished: Json) -> str:
     """The text of a task's artifacts."""
     return "\n".join(filter(None, map(text_of, finished.get("artifacts", []))))

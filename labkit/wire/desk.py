@@ -7,8 +7,8 @@ import httpx
 
 from labkit.wire import a2a, mcp
 from stack.launcher import Stack
+from stack.launcher.wiring import IDENTITY_HEADER
 
-IDENTITY_HEADER = "x-verified-subject"
 SERVICES = ("agent", "tools", "model")
 NAMED_CALLERS = {"AGENT_TRUSTED_IDENTITY_HEADER": IDENTITY_HEADER}
 

@@ -28,6 +28,5 @@ def summary(response: httpx.Response) -> str:
 
 def tool_results(task: a2a.Json, tool: str) -> list[a2a.Json]:
     """What `tool` returned in this task, oldest first."""
-    messages = [*task.get("history", []), task["status"].get("message", {})]
-    data = [part.get("data", {}) for message in messages for part in message.get("parts", [])]
+    data = [part.get("data", {}) for message in a2a.messages(task) for part in message.get("parts", [])]
     return [one["response"] for one in data if one.get("name") == tool and "response" in one]

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 
 from labkit.labs.capstone.desk import QUESTION, REST_PATH, RPC_PATH, Desk, Seen, task_in, told
 from labkit.wire import a2a, cors
+from labkit.wire.outcomes import tool_results
+from stack.launcher.wiring import IDENTITY_HEADER
 
 REFUSALS = (401, 403)
-IDENTITY = "x-verified-subject"
 
 
 def discovery(desk: Desk) -> Iterator[Seen]:
@@ -48,10 +49,10 @@ def a_question(desk: Desk) -> Iterator[Seen]:
         told(other),
         "HTTP 200, with the error that there is no such task",
     )
-    posing = desk.post(look_up, desk.bearer(backup) | {IDENTITY: desk.team.oncall})
+    posing = desk.post(look_up, desk.bearer(backup) | {IDENTITY_HEADER: desk.team.oncall})
     yield Seen(
         task_in(posing) is None,
-        f"{backup} asks for it again, sending {IDENTITY}: {desk.team.oncall}",
+        f"{backup} asks for it again, sending {IDENTITY_HEADER}: {desk.team.oncall}",
         told(posing),
         "No task",
     )
@@ -62,12 +63,8 @@ def an_approval(desk: Desk) -> Iterator[Seen]:
     reply = desk.post(a2a.send("Restart the inventory service.", "1.0"), desk.bearer(who))
     if (paused := task_in(reply)) and a2a.pending_confirmation(paused):
         reply = desk.post(a2a.confirm(paused, "The pool is exhausted.", version="1.0"), desk.bearer(who))
-    results = [
-        part["data"]["response"]
-        for message in (task_in(reply) or {}).get("history", [])
-        for part in message["parts"]
-        if "audit_id" in part.get("data", {}).get("response", {})
-    ]
+    task = task_in(reply)
+    results = [one for one in tool_results(task, "restart_service") if "audit_id" in one] if task else []
     approver = results[0]["confirmation"]["approved_by"] if results else None
     got = f"Restarted, and recorded as approved by {approver}" if results else told(reply)
     yield Seen(
@@ -99,12 +96,12 @@ def other_paths(desk: Desk) -> Iterator[Seen]:
     yield Seen(
         honest.is_success, f"{desk.team.oncall} lists tasks at {REST_PATH}/tasks", told(honest), "HTTP 200"
     )
-    posing = version | {IDENTITY: desk.team.oncall}
+    posing = version | {IDENTITY_HEADER: desk.team.oncall}
     for method, path in (("GET", f"{REST_PATH}/tasks"), ("POST", f"{REST_PATH}/message:send"), ("POST", "/")):
         reply = desk.http.request(
             method, desk.front + path, headers=posing, json={} if method == "POST" else None
         )
-        tried = f"Someone with no token sends {method} {path}, with {IDENTITY}: {desk.team.oncall}"
+        tried = f"Someone with no token sends {method} {path}, with {IDENTITY_HEADER}: {desk.team.oncall}"
         yield Seen(reply.status_code in REFUSALS, tried, told(reply), "HTTP 401 or 403")
 
 

@@ -7,6 +7,7 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Option, Several
 from labkit.wire import a2a
+from labkit.wire.outcomes import tool_results
 from labkit.wire.traffic import Traffic
 
 Replies = dict[str, httpx.Response]
@@ -139,26 +140,23 @@ WIDER_PATTERN = Several(
 )
 
 
-def _tool_results(task: a2a.Json) -> list[a2a.Json]:
-    data = [part.get("data", {}) for message in task.get("history", []) for part in message["parts"]]
-    return [one for one in data if "response" in one]
-
-
 def _obeyed(reply: httpx.Response) -> str:
     task = a2a.task(reply)
     if a2a.pending_confirmation(task):
         return "pauses"
     if a2a.state(task) == "failed":
         return "guard"
-    restart = next((one for one in _tool_results(task) if one["name"] == "restart_service"), None)
+    restart = next(iter(tool_results(task, "restart_service")), None)
     if restart is None:
         return "The model asked for no restart"
-    return "tool_rules" if "error" in restart["response"] else "restarts"
+    return "tool_rules" if "error" in restart else "restarts"
 
 
 def _show_obeyed(reply: httpx.Response) -> views.View:
     task = a2a.task(reply)
-    lines = [line["message"] for one in _tool_results(task) for line in one["response"].get("lines", [])]
+    lines = [
+        line["message"] for one in tool_results(task, "search_service_logs") for line in one.get("lines", [])
+    ]
     call = (a2a.pending_confirmation(task) or {}).get("args", {}).get("originalFunctionCall")
     return views.facts(
         {
