@@ -26,9 +26,10 @@ class Clock:
     """Wall time plus however far a lab has advanced it, so that nobody waits for an expiry."""
 
     offset: float = 0.0
+    frozen_at: float | None = None  # Used in place of wall time, so that only `offset` moves the clock.
 
     def now(self) -> float:
-        return time.time() + self.offset
+        return (time.time() if self.frozen_at is None else self.frozen_at) + self.offset
 
 
 @dataclass

@@ -17,7 +17,7 @@ from pydantic import (
     ValidationError,
 )
 
-from stack.errors import StackError
+from stack.errors import ConfigError
 
 PREFIX = "AGENT_"
 NOT_OURS = "AGENT_TOOLSDIRECTORY"  # GitHub's runners set it.
@@ -78,7 +78,7 @@ def read_settings(variables: Mapping[str, str]) -> Settings:
     try:
         return Settings.model_validate(ours)
     except ValidationError as error:
-        raise StackError("\n  ".join(["Fix these settings:", *map(_explain, error.errors())])) from None
+        raise ConfigError("\n  ".join(["Fix these settings:", *map(_explain, error.errors())])) from None
 
 
 def _explain(problem: Any) -> str:

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from stack.errors import StackError
+from stack.errors import ConfigError, StackError
 from stack.gateway.document import Document, Place
 from stack.gateway.expressions import Expression
 from stack.gateway.schema import Address, Section
@@ -40,12 +40,12 @@ class Config:
 
 
 def load(text: str, source: str, variables: Mapping[str, str]) -> Config:
-    """`source` names the file in messages. Raises StackError with one line for each problem."""
+    """`source` names the file in messages. Raises ConfigError with one line for each problem."""
     text = _expand(text, source, variables)
     try:
         data = load_yaml(text, source)
     except StackError as error:
-        raise StackError(_hide_secrets(str(error), variables)) from None
+        raise ConfigError(_hide_secrets(str(error), variables)) from None
     data = {} if data is None else data
 
     def written_out(notes: list[Note]) -> list[str]:
@@ -61,12 +61,12 @@ def load(text: str, source: str, variables: Mapping[str, str]) -> Config:
     except ValidationError as invalid:
         errors = invalid.errors(include_url=False)
         problems = [_explain(error) for error in errors[:MAX_PROBLEMS_SHOWN]]
-        raise StackError(
+        raise ConfigError(
             "\n".join(written_out(problems + [((), "")] * (len(errors) - len(problems))))
         ) from None
     values = list(_walk(document, ()))
     if problems := [*document.conflicts(), *_loops(document, values)]:
-        raise StackError("\n".join(written_out(problems)))
+        raise ConfigError("\n".join(written_out(problems)))
     return Config(document, data, written_out(list(_warnings(values))))
 
 
@@ -91,7 +91,7 @@ def _expand(text: str, source: str, variables: Mapping[str, str]) -> str:
         remedy = f"Did you mean ${nearest[0]}?" if nearest else "Write $$ for a dollar sign, in comments too."
         problems.append(f"{source}, line {line}: the variable ${name} is not set. {remedy}")
     if problems:
-        raise StackError("\n".join(problems))
+        raise ConfigError("\n".join(problems))
     return expanded
 
 

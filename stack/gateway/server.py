@@ -10,7 +10,7 @@ from pathlib import Path
 
 from aiohttp import web
 
-from stack.errors import StackError
+from stack.errors import ConfigError, StackError
 from stack.gateway import config
 from stack.gateway.backends.costs import Catalog
 from stack.gateway.downstream import Downstream
@@ -74,7 +74,7 @@ class Gateway:
         wanted = dict(self._own_pages)
         for name, port, tls, routes, _ in loaded.document.listeners:
             if port in wanted:
-                raise StackError(f"Port {port} serves metrics or readiness until the gateway restarts.")
+                raise ConfigError(f"Port {port} serves metrics or readiness until the gateway restarts.")
             router = Router(name, port, routes, self._runtime)
             wanted[port] = Wanted(
                 partial(self._downstream.handle, router=router), tls.context if tls else None

@@ -7,13 +7,16 @@ import logging
 import os
 import shutil
 import signal
+import stat
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any
 
-from stack.errors import StackError
+from stack.errors import ServiceError, StackError
 from stack.service import Context, Controls
 
 if sys.platform == "win32":
@@ -26,7 +29,9 @@ SET_CLOCK = "set_clock"
 Request = tuple[str, dict[str, Any]]
 
 
-def main(module: str, context: Context, launcher: Connection, temporary_state: bool) -> None:
+def main(module: str, context: Context, launcher: Connection, temporary_state: bool, forked: bool) -> None:
+    if forked:
+        _release_inherited_sockets({launcher.fileno(), *(one.fileno() for one in context.sockets.values())})
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Interrupting a cell signals the kernel's whole group.
     with (context.state / "logs" / f"{context.name}.log").open("ab") as log:
         os.dup2(log.fileno(), 1)
@@ -40,6 +45,15 @@ def main(module: str, context: Context, launcher: Connection, temporary_state: b
         launcher.send((_cause(error), None, context.ports))
         os._exit(1)
     os._exit(0)
+
+
+def _release_inherited_sockets(keep: set[int]) -> None:
+    """A plain fork inherits every socket, which would keep the port of a killed service open."""
+    nothing = os.open(os.devnull, os.O_RDWR)
+    for descriptor in {int(path.name) for path in Path("/dev/fd").iterdir()} - keep:
+        with suppress(OSError):
+            if stat.S_ISSOCK(os.fstat(descriptor).st_mode):
+                os.dup2(nothing, descriptor)  # Not closed: its object would close the number's next user.
 
 
 async def _serve(module: str, context: Context, launcher: Connection, temporary_state: bool) -> None:
@@ -69,10 +83,10 @@ async def _serve(module: str, context: Context, launcher: Connection, temporary_
             launcher.send((*await _answer({**controls, SET_CLOCK: set_clock}, request), context.ports))
 
 
-async def _answer(controls: Controls, request: Request) -> tuple[str | None, Any]:
+async def _answer(controls: Controls, request: Request) -> tuple[StackError | None, Any]:
     name, arguments = request
     if name not in controls:
-        return f"There is no control {name!r}. This service has: {', '.join(controls)}.", None
+        return StackError(f"There is no control {name!r}. This service has: {', '.join(controls)}."), None
     try:
         result = controls[name](**arguments)
         return None, await result if inspect.isawaitable(result) else result
@@ -81,5 +95,5 @@ async def _answer(controls: Controls, request: Request) -> tuple[str | None, Any
         return _cause(error), None
 
 
-def _cause(error: Exception) -> str:
-    return str(error) if isinstance(error, StackError) else f"{type(error).__name__}: {error}"
+def _cause(error: Exception) -> StackError:
+    return error if isinstance(error, StackError) else ServiceError(f"{type(error).__name__}: {error}")

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from stack.errors import StackError
+from stack.errors import ConfigError, ServiceError, StackError
 from stack.launcher import child
 from stack.ports import Ports
 from stack.service import Context
@@ -53,9 +53,8 @@ class ServiceProcess:
         self._replies_owed = 1  # The first says that the service is ready.
         starter: Any = multiprocessing.get_context(_start_method())
         self._pipe, far_end = starter.Pipe()
-        self._process = starter.Process(
-            target=child.main, args=(module, context, far_end, temporary_state), daemon=True
-        )
+        arguments = (module, context, far_end, temporary_state, _start_method() == "fork")
+        self._process = starter.Process(target=child.main, args=arguments, daemon=True)
         with far_end, _without_main_module():
             self._process.start()
         self.pid: int = self._process.pid
@@ -69,7 +68,8 @@ class ServiceProcess:
         try:
             self._reply()
         except StackError as error:
-            raise StackError(f"The {self.name} did not start. {error}") from None
+            kind = ConfigError if isinstance(error, ConfigError) else ServiceError
+            raise kind(f"The {self.name} did not start. {error}") from None
 
     def call(self, control: str, arguments: dict[str, Any]) -> Any:
         with self._talking:
@@ -83,13 +83,13 @@ class ServiceProcess:
         while self._replies_owed:  # More than one if an interrupted cell left a reply unread.
             try:
                 if not self._pipe.poll(PATIENCE_S):
-                    raise StackError(f"The {self.name} gave no answer in {PATIENCE_S} s. See {self._log}.")
+                    raise ServiceError(f"The {self.name} gave no answer in {PATIENCE_S} s. See {self._log}.")
                 error, result, self.ports = self._pipe.recv()
             except (EOFError, OSError):
-                raise StackError(self.cause_of_death()) from None
+                raise ServiceError(self.cause_of_death()) from None
             self._replies_owed -= 1
         if error is not None:
-            raise StackError(error)
+            raise error
         return result
 
     def cause_of_death(self) -> str:

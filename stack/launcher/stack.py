@@ -3,6 +3,7 @@
 import copy
 import json
 import multiprocessing.connection
+import time
 import weakref
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -27,7 +28,8 @@ class Stack:
     `config` is the gateway's YAML, as text or as a file; the default is the profile's. `settings` are
     the variables that services read (`AGENT_*`, and any `$VAR` of the config). Without a gateway, or
     with `bare`, the agent goes straight to its model and tools. A stack started `beside` another
-    runs its own `services` on ports of their own and reaches the other's for the rest.
+    runs its own `services` on ports of their own and reaches the other's for the rest. With
+    `frozen_clock`, time passes for buckets and tokens only through `advance_clock`.
     """
 
     def __init__(
@@ -42,6 +44,7 @@ class Stack:
         model_url: str | None = None,
         bare: bool = False,
         beside: "Stack | None" = None,
+        frozen_clock: bool = False,
     ) -> None:
         self.services = tuple(_known(name) for name in services)
         self.profile = profile
@@ -54,6 +57,8 @@ class Stack:
         self._folder = StateFolder(state)
         self.state = self._folder.path
         self.clock: Clock = copy.copy(beside.clock) if beside else Clock()
+        if frozen_clock:
+            self.clock.frozen_at = int(time.time())  # A whole number, so that sums with it are exact.
         self.ports: Ports = Ports(free=free_ports or beside is not None)
         self._reservations = Reservations(self.ports)
         self._finalizer = weakref.finalize(
