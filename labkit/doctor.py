@@ -10,7 +10,7 @@ from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
 from jupyter_core.paths import jupyter_path
 
 from labkit.course.catalog import NOTEBOOKS, entries
-from labkit.course.exercises import Step
+from labkit.course.trial import Step
 from stack.errors import StackError
 from stack.launcher import Stack
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import psutil
 
-from labkit.course.exercises import Step
+from labkit.course.trial import Step
 from labkit.probe import browsers
 from labkit.probe.access import Access
 from labkit.probe.card import check_validity

@@ -15,7 +15,7 @@ import typer
 from labkit.errors import LabError
 
 if TYPE_CHECKING:
-    from labkit.course.exercises import Step
+    from labkit.course.trial import Step
 
 app = typer.Typer()
 Profile = Annotated[

@@ -18,9 +18,6 @@ from stack.yamlfile import read_yaml
 class Solution:
     predictions: dict[str, Any]
     exercises: dict[str, str]  # Python source that defines each answer.
-    mistakes: dict[
-        str, list[dict[str, str]]
-    ]  # Plausible wrong answers: `source`, and the `feedback` it earns.
 
 
 def solution(entry: Entry) -> Solution:
@@ -35,7 +32,7 @@ def solution(entry: Entry) -> Solution:
     lacking += [exercise.id for exercise in lab.exercises if exercise.id not in exercises]
     if lacking:
         raise LabError(f"{entry.solution.name} has no answer to {', '.join(lacking)}.")
-    return Solution(predictions, exercises, content.get("mistakes", {}))
+    return Solution(predictions, exercises)
 
 
 def check_call(exercise_id: str) -> str:

@@ -1,82 +1,39 @@
 """Exercises are judged by what an answer does. The notebook and the grader both call `judge`."""
 
 import json
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import ExitStack
-from dataclasses import dataclass, field
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from random import Random
 from typing import Any, Literal
 
 import httpx
 
+from labkit.course.plain_data import as_json
+from labkit.course.stalls import STALL_S, StallWatch
+from labkit.course.trial import AnswerRaised, Step, StepFailed, Trial
 from labkit.views.base import shorten
-from labkit.wire.client import client_for
-from stack.errors import StackError
-from stack.launcher import Stack
+from stack.errors import ConfigError, StackError
 
-MAX_ANSWER_BYTES = 1_000_000
+MAX_TRIALS = 3
 Takes = Literal["text", "data", "function"]
-
-
-@dataclass(frozen=True)
-class Step:
-    """One thing that a check tried."""
-
-    ok: bool
-    tried: str
-    got: str
-    wanted: str
-    doubt: str = ""  # Why an instructor should look at this failure before it stands.
 
 
 @dataclass(frozen=True)
 class Verdict:
     steps: Sequence[Step]
+    fault: str = ""  # Why the check could not judge the answer. Such a verdict is neither pass nor fail.
+    doubt: str = ""  # Why an instructor should look at it.
+    identity: str = ""
 
     @property
     def passed(self) -> bool:
-        return bool(self.steps) and all(step.ok for step in self.steps)
+        return bool(self.steps) and all(step.ok for step in self.steps) and not self.fault
 
-
-class AnswerRaised(Exception):
-    """A learner's function raised. Only the exception's name and text cross to the check."""
-
-    def __init__(self, kind: str, message: str) -> None:
-        super().__init__(f"{kind}: {message}" if message else kind)
-        self.kind, self.message = kind, message
-
-
-class _Failed(Exception):
-    pass
-
-
-@dataclass
-class Trial:
-    """What a check works with: fresh values, stacks of its own, and the record of what it tried."""
-
-    student: str | None = None  # The roster's id when an instructor grades, and None in a notebook.
-    aliases: Sequence[str] = ()  # What else the roster calls them, such as a name beside a number.
-    random: Random = field(default_factory=Random)
-    steps: list[Step] = field(default_factory=list)
-    doing: str = "Using your answer"  # Shown as the attempt if the answer raises or the stack refuses it.
-    cleanup: ExitStack = field(default_factory=ExitStack)
-
-    def start(self, services: Iterable[str], **options: Any) -> tuple[Stack, httpx.Client]:
-        """A new stack, apart from the learner's, and a client for it. Both close when the check ends."""
-        stack = self.cleanup.enter_context(Stack(services, **options))
-        return stack, self.cleanup.enter_context(client_for(stack))
-
-    def word(self) -> str:
-        """A name that no answer can have seen before."""
-        return "".join(self.random.choices("bcdfghjklmnpqrstvwxz", k=7))
-
-    def expect(self, ok: object, tried: str, got: object, wanted: str, doubt: str = "") -> None:
-        """Record a step. The first that fails ends the check."""
-        if isinstance(got, httpx.Response):
-            got = f"HTTP {got.status_code} {got.text}".strip()
-        self.steps.append(Step(bool(ok), shorten(tried, 1200), shorten(got, 1200), wanted, doubt))
-        if not ok:
-            raise _Failed
+    @property
+    def failure(self) -> Step | None:
+        return next((step for step in self.steps if not step.ok), None)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -87,64 +44,108 @@ class Exercise:
     check: Callable[[Any, Trial], None] | None = None  # None when only the instructor has it.
     hints: Sequence[str]
     points: int = 3
+    returns_dict: bool = False  # Whether the function's result has keys, so that a Series keeps its labels.
+
+    def as_json(self, value: Any) -> Any:
+        """An answer that is data, or the result of one that is a function."""
+        return as_json(value, wants_dict=self.returns_dict or self.takes == "data")
 
 
 def judge(
-    exercise: Exercise, answer: Any, student: str | None = None, aliases: Sequence[str] = ()
+    exercise: Exercise,
+    answer: Any,
+    student: str | None = None,
+    aliases: Sequence[str] = (),
+    seed: int | None = None,
 ) -> Verdict:
-    trial = Trial(student, aliases)
-    try:
-        with trial.cleanup:
-            handed_in = _handed_in(exercise, answer, trial)
-            if exercise.check:
-                exercise.check(handed_in, trial)
-    except _Failed:
-        pass
-    except AnswerRaised as error:
-        trial.steps.append(Step(False, trial.doing, shorten(f"It raised {error}", 1200), "A result"))
-    except StackError as error:
-        trial.steps.append(Step(False, trial.doing, shorten(error, 1200), "An answer that the stack accepts"))
-    except httpx.RequestError as error:
-        tried = f"{error.request.method} {error.request.url}"
-        trial.steps.append(
-            Step(False, tried, f"No answer: {error or type(error).__name__}", "An HTTP response")
-        )
-    return Verdict(trial.steps)
+    """A failure that may be the machine's, and not the answer's, is tried again."""
+    for number in range(1, MAX_TRIALS + 1):
+        run = _Run(exercise, Trial(student, aliases, Random(seed)), seeded=seed is not None)
+        verdict = run.verdict(answer)
+        # A slow call may have hidden a timeout that the answer caught. Twice in a row, it is the answer.
+        if verdict.passed or not (verdict.fault or (run.had_a_slow_call and number == 1)):
+            break
+    return verdict
 
 
-def as_json(value: Any) -> Any:
-    """Everything that passes between an answer and its check is JSON, as it must be between processes."""
-    encoded = json.dumps(value, ensure_ascii=False, allow_nan=False).encode()
-    if len(encoded) > MAX_ANSWER_BYTES:
-        raise ValueError(f"it is over {MAX_ANSWER_BYTES:,} bytes")
-    return json.loads(encoded)
+class _Run:
+    def __init__(self, exercise: Exercise, trial: Trial, seeded: bool) -> None:
+        self.had_a_slow_call = False
+        self._exercise, self._trial, self._seeded = exercise, trial, seeded
 
+    def verdict(self, answer: Any) -> Verdict:
+        trial = self._trial
+        with StallWatch() as watch, trial.cleanup:
+            fault = self._check(answer)
+            verdict = Verdict(trial.steps, fault, trial.doubt, trial.identity)
+            if verdict.passed:
+                return verdict
+            deaths = [cause for stack in trial.stacks for cause in stack.reap()]
+        stall = [f"The machine stood still for {watch.longest_s:.1f} s."] if watch.stalled else []
+        doubt = (verdict.failure and verdict.failure.doubt) or trial.doubt
+        return replace(verdict, fault=next(filter(None, [*deaths, fault, *stall]), ""), doubt=doubt)
 
-def _handed_in(exercise: Exercise, answer: Any, trial: Trial) -> Any:
-    def refuse(got: str, wanted: str) -> None:
-        trial.expect(False, f"Reading `{exercise.id}`", got, wanted)
-
-    if exercise.takes == "function":
-        if not callable(answer):
-            refuse(f"A {type(answer).__name__}", "The function itself, without brackets after its name")
-        return _through_json(answer, exercise.id, trial)
-    if exercise.takes == "text" and not isinstance(answer, str):
-        refuse(f"A {type(answer).__name__}", "Text")
-    try:
-        return as_json(answer)
-    except (TypeError, ValueError, RecursionError) as error:
-        return refuse(f"Not plain data: {error}", "Text, numbers, lists and dicts only")
-
-
-def _through_json(function: Callable[..., Any], name: str, trial: Trial) -> Callable[..., Any]:
-    def call(*arguments: Any) -> Any:
-        copies = as_json(arguments)
-        trial.doing = shorten(f"{name}({', '.join(map(repr, copies))})", 1200)
+    def _check(self, answer: Any) -> str:
+        """Returns the cause if it was the stack that failed."""
+        trial = self._trial
         try:
-            return as_json(function(*copies))
-        except AnswerRaised:
-            raise
-        except (Exception, SystemExit) as error:
-            raise AnswerRaised(type(error).__name__, str(error)) from None
+            handed_in = self._handed_in(answer)
+            if self._exercise.check:
+                self._exercise.check(handed_in, trial)
+        except StepFailed:
+            pass
+        except AnswerRaised as error:
+            timed_out = error.kind.endswith(("Timeout", "TimeoutError"))
+            doubt = f"A request timed out in the check of {self._exercise.id}." if timed_out else ""
+            self._fail(trial.current_probe or "raises", f"It raised {error}", "A result", doubt)
+        except ConfigError as error:
+            self._fail("config-accepted", error, "An answer that the stack accepts")
+        except StackError as error:
+            return str(error)
+        except httpx.TimeoutException as error:
+            return f"{error.request.method} {error.request.url} got no answer in time."
+        except httpx.RequestError as error:
+            trial.doing = f"{error.request.method} {error.request.url}"
+            self._fail("reachable", f"No answer: {error or type(error).__name__}", "An HTTP response")
+        return ""
 
-    return call
+    def _fail(self, probe: str, got: object, wanted: str, doubt: str = "") -> None:
+        self._trial.probe(probe)
+        with suppress(StepFailed):
+            self._trial.expect(False, self._trial.doing, got, wanted, doubt)
+
+    def _handed_in(self, answer: Any) -> Any:
+        exercise, trial = self._exercise, self._trial
+
+        def refuse(got: str, wanted: str) -> None:
+            trial.probe("answer-type")
+            trial.expect(False, f"Reading `{exercise.id}`", got, wanted)
+
+        if exercise.takes == "function":
+            if not callable(answer):
+                refuse(f"A {type(answer).__name__}", "The function itself, without brackets after its name")
+            return self._through_json(answer)
+        if exercise.takes == "text" and not isinstance(answer, str):
+            refuse(f"A {type(answer).__name__}", "Text")
+        try:
+            data = exercise.as_json(answer)
+        except (TypeError, ValueError, RecursionError) as error:
+            return refuse(f"Not plain data: {error}", "Text, numbers, lists and dicts only")
+        if not self._seeded:  # The same answer then meets the same values, and no answer can foresee them.
+            trial.random.seed(json.dumps(data))
+        return data
+
+    def _through_json(self, function: Callable[..., Any]) -> Callable[..., Any]:
+        def call(*arguments: Any) -> Any:
+            copies, began = as_json(arguments), time.monotonic()
+            self._trial.doing = shorten(f"{self._exercise.id}({', '.join(map(repr, copies))})", 1200)
+            try:
+                return self._exercise.as_json(function(*copies))
+            except AnswerRaised:
+                raise
+            except (Exception, SystemExit) as error:
+                raise AnswerRaised(type(error).__name__, str(error)) from None
+            finally:
+                self.had_a_slow_call |= time.monotonic() - began >= STALL_S
+
+        return call

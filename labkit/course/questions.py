@@ -20,6 +20,10 @@ class Option:
     note: str = ""  # Shown only to a learner who got this option wrong: the misconception, answered.
 
 
+class Other(str):
+    """What `observe` returns for an outcome that the question does not offer: a description of it."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Question:
     id: str
@@ -35,16 +39,34 @@ class Question:
         raise NotImplementedError
 
     def truth(self, *evidence: Any) -> Any:
-        return self.observe(*evidence)
+        """What happened, in the stored form of an answer, or as text if no answer fits."""
+        observed = self.observe(*evidence)
+        return str(observed) if isinstance(observed, Other) else self._as_answer(observed)
+
+    def offers(self, truth: Any) -> bool:
+        """Whether this outcome could have been predicted. A changed request may give one that could not."""
+        return not isinstance(truth, str)
 
     def describe(self, answer: Any) -> str:
-        return str(answer)
+        return self._describe(answer) if self.offers(answer) else str(answer)
 
     def matches(self, answer: Any, truth: Any) -> bool:
-        return bool(answer == truth)
+        return self.offers(truth) and self._matches(answer, truth)
 
     def misconceptions(self, answer: Any, truth: Any) -> list[str]:
         """What to tell someone who predicted `answer` when `truth` happened."""
+        return self._misconceptions(answer, truth) if self.offers(truth) else []
+
+    def _as_answer(self, observed: Any) -> Any:
+        return observed
+
+    def _describe(self, answer: Any) -> str:
+        return str(answer)
+
+    def _matches(self, answer: Any, truth: Any) -> bool:
+        return bool(answer == truth)
+
+    def _misconceptions(self, answer: Any, truth: Any) -> list[str]:
         return []
 
     def _impossible(self, raw: Any, remedy: str) -> LabError:
@@ -74,13 +96,16 @@ class Choice(WithOptions):
     def parse(self, raw: Any) -> str:
         return self._key(raw)
 
-    def truth(self, *evidence: Any) -> str:
-        return str(self.observe(*evidence))  # A changed request may give none of the options.
+    def offers(self, truth: Any) -> bool:
+        return any(option.key == truth for option in self.options)
 
-    def describe(self, answer: str) -> str:
+    def _as_answer(self, observed: Any) -> str:
+        return str(observed)
+
+    def _describe(self, answer: str) -> str:
         return self._label(answer)
 
-    def misconceptions(self, answer: str, truth: str) -> list[str]:
+    def _misconceptions(self, answer: str, truth: str) -> list[str]:
         return [option.note for option in self.options if option.key == answer != truth and option.note]
 
 
@@ -89,13 +114,15 @@ class Several(WithOptions):
     def parse(self, raw: Any) -> list[str]:
         return self._in_order(self._keys(raw))
 
-    def truth(self, *evidence: Any) -> list[str]:
-        return self._in_order(list(self.observe(*evidence)))
+    def _as_answer(self, observed: Any) -> list[str]:
+        keys = list(observed)
+        listed = self._in_order(keys)
+        return listed + sorted({str(key) for key in keys if key not in listed})
 
-    def describe(self, answer: list[str]) -> str:
+    def _describe(self, answer: list[str]) -> str:
         return "\n".join(f"• {self._label(key)}" for key in answer) or "None of them"
 
-    def misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
+    def _misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
         return [
             f"{'Ticked' if option.key in answer else 'Missed'} “{option.label}”. {option.note}"
             for option in self.options
@@ -110,8 +137,8 @@ class Several(WithOptions):
 class Fields(Several):
     """Which fields differ between the two JSON documents that `observe` returns, as in `skills[].id`."""
 
-    def truth(self, *evidence: Any) -> list[str]:
-        changed = changed_fields(*self.observe(*evidence))
+    def _as_answer(self, observed: Any) -> list[str]:
+        changed = changed_fields(*observed)
         inside = [
             o.key for o in self.options if any(re.match(rf"{re.escape(o.key)}($|[.\[])", p) for p in changed)
         ]
@@ -126,13 +153,13 @@ class Order(WithOptions):
             raise self._impossible(raw, f"Use each of these once: {', '.join(every)}.")
         return keys
 
-    def truth(self, *evidence: Any) -> list[str]:
-        return [str(key) for key in self.observe(*evidence)]
+    def _as_answer(self, observed: Any) -> list[str]:
+        return [str(key) for key in observed]
 
-    def describe(self, answer: list[str]) -> str:
+    def _describe(self, answer: list[str]) -> str:
         return "\n".join(f"{place}. {self._label(key)}" for place, key in enumerate(answer, 1))
 
-    def misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
+    def _misconceptions(self, answer: list[str], truth: list[str]) -> list[str]:
         misplaced = {ours for ours, theirs in zip(answer, truth, strict=False) if ours != theirs}
         return [option.note for option in self.options if option.key in misplaced and option.note]
 
@@ -156,18 +183,18 @@ class Number(Question):
             raise self._impossible(raw, f"Give {kind}, that is not negative.")
         return int(number) if number.is_integer() else number
 
-    def truth(self, *evidence: Any) -> float:
-        number = float(self.observe(*evidence))
+    def _as_answer(self, observed: Any) -> float:
+        number = float(observed)
         return int(number) if number.is_integer() else number
 
-    def describe(self, answer: float) -> str:
+    def _describe(self, answer: float) -> str:
         unit = re.sub(r"(?<=\w\w)s$", "", self.unit) if answer == 1 else self.unit  # 1 call, but 1 ms.
         return f"{answer:.10g} {unit}".strip()
 
-    def matches(self, answer: float, truth: float) -> bool:
+    def _matches(self, answer: float, truth: float) -> bool:
         return abs(answer - truth) <= self.tolerance
 
-    def misconceptions(self, answer: float, truth: float) -> list[str]:
+    def _misconceptions(self, answer: float, truth: float) -> list[str]:
         note = self.notes.get(answer) or (self.too_low if answer < truth else self.too_high)
         return [note] if note and not self.matches(answer, truth) else []
 
@@ -185,7 +212,7 @@ class Sentence(Question):
             raise self._impossible(raw, f"Write a sentence of up to {MAX_SENTENCE} characters.")
         return raw.strip()
 
-    def matches(self, answer: str, truth: None) -> bool:
+    def _matches(self, answer: str, truth: None) -> bool:
         return True
 
 

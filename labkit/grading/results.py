@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from labkit.course.catalog import course_order
-from labkit.course.exercises import Step
+from labkit.course.trial import Step
 
 # "review" has a score and a reason to look at it. "error" has no score, so it never reads as a zero.
 Status = Literal["graded", "review", "missing", "error"]
@@ -39,6 +39,7 @@ class ExerciseMark(BaseModel):
     attempted: bool
     passed: bool
     failure: Step | None = None
+    identity: str = ""  # An id in the answer that no two students should share.
 
 
 class PredictionMark(BaseModel):
@@ -61,7 +62,8 @@ class Row(BaseModel):
     status: Status
     max_score: float
     file: str = ""
-    notes: list[str] = []
+    notes: list[str] = []  # For the student and the instructor.
+    doubts: list[str] = []  # Why the status is "review". For the instructor alone.
     exercises: list[ExerciseMark] = []
     predictions: list[PredictionMark] = []
 

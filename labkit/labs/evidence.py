@@ -3,18 +3,21 @@
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Exercise, Lab, Number, Option, Sentence, Trial
+from labkit.course import Choice, Exercise, Lab, Number, Option, Other, Sentence, Trial
+from labkit.course.probes import probe_rate_limit
 from labkit.wire import a2a
+from labkit.wire.outcomes import accepted, summary
 
 
 def _what_became_of(reply: httpx.Response) -> str:
-    if reply.status_code != 200:
+    if reply.is_client_error:
         return "gateway_refuses"
-    return "completed" if a2a.state(a2a.task(reply)) == "completed" else "agent_refuses"
+    state = a2a.state(a2a.task(reply)) if accepted(reply) else None
+    return {"completed": "completed", "rejected": "agent_refuses"}.get(state or "", Other(summary(reply)))
 
 
 def _show_task(reply: httpx.Response) -> views.View:
-    if reply.status_code != 200:
+    if not accepted(reply):
         return views.exchange(reply)
     task = a2a.task(reply)
     return views.facts(
@@ -78,20 +81,9 @@ WHAT_WOULD_CONVINCE = Sentence(
 
 
 def check_desk_limit(config: str, trial: Trial) -> None:
-    stack, http = trial.start(["gateway", "agent"], config=config)
+    stack, http = trial.start(["gateway", "agent"], config=config, frozen_clock=True)
     card = stack.urls["gateway_a2a"] + a2a.CARD_PATH
-
-    def request(tried: str, wanted: int) -> None:
-        status = http.get(card).status_code
-        trial.expect(status == wanted, tried, f"HTTP {status}", f"HTTP {wanted}")
-
-    stack.load_config(config)  # The bucket's minute begins now, however long the stack took to start.
-    for minute in ("first", "second"):
-        for number in range(1, 7):
-            request(f"Request {number}, in the {minute} minute", 200 if number <= 5 else 429)
-        stack.advance_clock(50)
-        request(f"One more request, 50 seconds into the {minute} minute", 429)
-        stack.advance_clock(10)
+    probe_rate_limit(trial, stack, lambda: http.get(card).status_code, requests=5)
 
 
 DESK_LIMIT = Exercise(

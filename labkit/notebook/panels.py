@@ -40,15 +40,17 @@ def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> 
     if isinstance(question, Sentence):
         return views.card("One way to put it", evidence + views.prose(question.explanation))
     right = question.matches(answer, truth)
-    parts = [views.facts({"You said": question.describe(answer), "Observed": question.describe(truth)})]
-    if notes := question.misconceptions(answer, truth):
-        parts += [views.heading("Where you differed"), views.prose(_listed(notes))]
-    parts += [
+    parts = [
+        views.facts({"You said": question.describe(answer), "Observed": question.describe(truth)}),
         views.heading("The evidence"),
         evidence,
-        views.heading("Why"),
-        views.prose(question.explanation),
     ]
+    # The notes and the explanation were written for one request, and the learner may have changed it.
+    why, explanation = "Why, for the request as the lab wrote it", views.prose(question.explanation)
+    if not question.offers(truth):
+        return views.card("Another outcome", views.stacked([*parts, views.folded(why, explanation)]))
+    notes = question.misconceptions(answer, truth)
+    parts += [views.heading(why), *([views.prose(_listed(notes))] if notes else []), explanation]
     title = "✓ As you predicted" if right else "✗ Not what you predicted"
     return views.card(title, views.stacked(parts), "good" if right else "bad")
 
@@ -58,6 +60,9 @@ def _listed(notes: list[str]) -> str:
 
 
 def verdict_panel(exercise: Exercise, verdict: Verdict) -> View:
+    if verdict.fault:
+        remedy = views.text("This says nothing about your answer. Run the cell again.")
+        return views.card(f"⚠ Not checked: {exercise.title}", views.code(verdict.fault) + remedy, "waiting")
     held = [{"tried": step.tried, "✓ got": step.got} for step in verdict.steps if step.ok]
     summary = f"{len(held)} probe{'s' * (len(held) != 1)} went as wanted"
     parts = [views.folded(summary, views.table(held))] if held else []

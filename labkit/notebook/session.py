@@ -15,6 +15,7 @@ from IPython.display import DisplayHandle, display
 from labkit import views
 from labkit.course import catalog
 from labkit.course.answers import parse_answers
+from labkit.course.evidence import read_evidence
 from labkit.course.exercises import judge
 from labkit.course.lab import Lab
 from labkit.course.outcomes import exercise_outcome, prediction_outcome
@@ -118,7 +119,7 @@ class Session:
     def reveal(self, name: str, *evidence: Any) -> None:
         """Show what happened, once the prediction is locked. Until then the output holds no trace of it."""
         question, answers = self._lab.question(name), self._answers()
-        truth, view = question.truth(*evidence), question.show(*evidence)
+        truth, view = read_evidence(question, evidence)
         self._truths[name] = truth
         if name in answers:
             self._show(panels.open_reveal(question, answers[name], truth, view), observed={name: truth})

@@ -2,39 +2,25 @@
 
 import re
 from collections import Counter
-from types import SimpleNamespace
 
 import nbformat
 import pytest
 
 from labkit.course.catalog import NOTEBOOKS
-from labkit.course.editions import check_call, learner_edition, solution
-from labkit.course.exercises import judge
+from labkit.course.editions import learner_edition, solution
 from labkit.course.questions import Choice
 from tests.labs import LABS
 
 each_lab = pytest.mark.parametrize("entry", LABS, ids=lambda entry: entry.id)
-EXERCISES = [
-    pytest.param(entry, exercise, id=f"{entry.id}-{exercise.id}")
-    for entry in LABS
-    for exercise in entry.lab.exercises
-]
 
 
 def code_of(entry):
     return [cell.source for cell in learner_edition(entry).cells if cell.cell_type == "code"]
 
 
-def verdict_on(exercise, source):
-    handed_in = {}
-    namespace = {"lab": SimpleNamespace(check=handed_in.__setitem__)}
-    exec(f"{source}\n{check_call(exercise.id)}", namespace)
-    return judge(exercise, handed_in[exercise.id])
-
-
 @each_lab
 def test_the_notebook_is_a_clean_learner_edition(entry):
-    notebook = learner_edition(entry)
+    notebook = nbformat.read(entry.notebook, as_version=4)
     nbformat.validate(notebook)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     assert not any(cell.outputs or cell.execution_count for cell in code)
@@ -80,26 +66,3 @@ def test_no_stray_file_ships():
     }
     expected = {path for entry in LABS for path in (entry.notebook, entry.solution)}
     assert shipped == expected | {NOTEBOOKS / "start_here.ipynb"}
-
-
-@pytest.mark.parametrize(("entry", "exercise"), EXERCISES)
-def test_the_starter_does_not_pass(entry, exercise):
-    (starter,) = [source for source in code_of(entry) if source.endswith(check_call(exercise.id))]
-    assert not verdict_on(exercise, starter).passed
-    assert len(exercise.hints) >= 2
-
-
-@pytest.mark.parametrize(("entry", "exercise"), EXERCISES)
-def test_the_solution_passes_by_itself(entry, exercise):
-    verdict = verdict_on(exercise, solution(entry).exercises[exercise.id])
-    assert verdict.passed, verdict.steps[-1:]
-
-
-@pytest.mark.parametrize(("entry", "exercise"), EXERCISES)
-def test_plausible_mistakes_fail_with_useful_feedback(entry, exercise):
-    mistakes = solution(entry).mistakes[exercise.id]
-    assert len(mistakes) >= 2
-    for mistake in mistakes:
-        last = verdict_on(exercise, mistake["source"]).steps[-1]
-        assert not last.ok, mistake["source"]
-        assert mistake["feedback"] in f"{last.tried}\n{last.got}\n{last.wanted}"

@@ -9,7 +9,7 @@ import re
 from collections.abc import Sequence
 
 from labkit.course.catalog import Entry
-from labkit.course.exercises import Step
+from labkit.course.trial import Step
 from labkit.grading.intake.notebooks import Cell
 from labkit.grading.marking.examination import Findings, Outcome
 

@@ -7,7 +7,8 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from labkit.course.exercises import Step, Verdict
+from labkit.course.exercises import Verdict
+from labkit.course.trial import Step
 from labkit.grading.intake.notebooks import Cell
 from labkit.grading.marking.kernel import Answer, Kernel, greeted
 from labkit.grading.marking.plan import Handout

@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from labkit.course.exercises import AnswerRaised, judge
+from labkit.course.exercises import judge
+from labkit.course.trial import AnswerRaised
 from labkit.grading.labs import unpacked
 
 

@@ -14,7 +14,7 @@ from IPython.core.interactiveshell import InteractiveShell
 from traitlets.config import Config
 
 import labkit
-from labkit.course.exercises import as_json
+from labkit.course.plain_data import as_json
 from labkit.grading.labs import unpacked
 from labkit.grading.results import readable
 from labkit.grading.worker.stand_in import StandIn

@@ -3,7 +3,7 @@ from collections.abc import Callable
 from typing import Any
 from urllib.parse import urlsplit
 
-from labkit.course.exercises import Exercise, Trial
+from labkit.course import Exercise, Trial
 from labkit.views.diff import changed_fields
 from labkit.wire.a2a import CARD_PATH
 

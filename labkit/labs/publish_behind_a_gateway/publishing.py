@@ -6,7 +6,7 @@ from typing import Any
 
 import httpx
 
-from labkit.course.exercises import Exercise, Trial
+from labkit.course import Exercise, Trial
 from labkit.wire.sse import sse_data
 from stack.credentials import PUBLIC_HOSTNAME
 from stack.launcher import Stack

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from labkit.course.exercises import AnswerRaised, Exercise, Trial
+from labkit.course import AnswerRaised, Exercise, Trial
 
 DONE = "data: [DONE]\n\n"
 ERROR = 'data: {"error": "The model\'s answer broke off."}\n\n'

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 
-from labkit.course.exercises import Step
+from labkit.course.trial import Step
 from labkit.errors import LabError
 from labkit.grading.reports.folder import write_reports
 from labkit.grading.reports.insights import PredictionTally

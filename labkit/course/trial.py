@@ -1,0 +1,81 @@
+"""One run of a check: what the check works with, and the record of what it tried."""
+
+import inspect
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any
+
+import httpx
+
+from labkit.views.base import shorten
+from labkit.wire.client import client_for
+from stack.launcher import Stack
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that a check tried."""
+
+    ok: bool
+    tried: str
+    got: str
+    wanted: str
+    doubt: str = ""  # Why an instructor should look at this failure before it stands.
+    probe: str = ""  # The rule that was tested. Unlike the texts above, it is the same on every run.
+
+
+class AnswerRaised(Exception):
+    """A learner's function raised. Only the exception's name and text cross to the check."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(f"{kind}: {message}" if message else kind)
+        self.kind, self.message = kind, message
+
+
+class StepFailed(Exception):
+    """Ends a check at its first failed step."""
+
+
+@dataclass
+class Trial:
+    student: str | None = None  # The roster's id when an instructor grades, and None in a notebook.
+    aliases: Sequence[str] = ()  # What else the roster calls them, such as a name beside a number.
+    random: Random = field(default_factory=Random)
+    steps: list[Step] = field(default_factory=list)
+    doing: str = "Using your answer"  # Shown as the attempt if the answer raises or the stack refuses it.
+    identity: str = ""  # An id in the answer that no two students should share.
+    doubt: str = ""  # Why an instructor should look at the verdict, even if it is a pass.
+    cleanup: ExitStack = field(default_factory=ExitStack)
+    stacks: list[Stack] = field(default_factory=list)
+    current_probe: str = ""
+
+    def start(self, services: Iterable[str], **options: Any) -> tuple[Stack, httpx.Client]:
+        """A new stack, apart from the learner's, and a client for it. Both close when the check ends."""
+        stack = self.cleanup.enter_context(Stack(services, **options))
+        self.stacks.append(stack)
+        return stack, self.cleanup.enter_context(client_for(stack))
+
+    def word(self) -> str:
+        """A name that no answer can have seen before."""
+        return "".join(self.random.choices("bcdfghjklmnpqrstvwxz", k=7))
+
+    def probe(self, name: str) -> None:
+        """Name the rule that the next steps test. A class report counts failures under this name."""
+        self.current_probe = name
+
+    def expect(self, ok: object, tried: str, got: object, wanted: str, doubt: str = "") -> None:
+        """Record a step. The first that fails ends the check."""
+        if isinstance(got, httpx.Response):
+            got = f"HTTP {got.status_code} {got.text}".strip()
+        probe = self.current_probe or _place_of_the_call()
+        self.steps.append(Step(bool(ok), shorten(tried, 1200), shorten(got, 1200), wanted, doubt, probe))
+        if not ok:
+            raise StepFailed
+
+
+def _place_of_the_call() -> str:
+    """Stands in for the name of a probe in a check that names none."""
+    caller = inspect.stack(context=0)[2]
+    return f"{caller.function}, line {caller.lineno}"
