@@ -21,8 +21,8 @@ from labkit.course import catalog
 from labkit.course.answers import parse_answers
 from labkit.course.lab import Lab
 from labkit.errors import LabError
+from labkit.files import write_atomically
 from labkit.notebook import saved
-from labkit.notebook.ledger import write_atomically
 from labkit.workspace.folder import encode
 
 CELL_TIMEOUT_S = 120

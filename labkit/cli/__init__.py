@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from labkit.cli import evaluate, grade, learn, operate, probe
+from labkit.cli import evaluate, grade, learn, operate, probe, submit
 from stack.errors import StackError
 
 app = typer.Typer(
@@ -14,7 +14,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _commands in (learn, grade, operate, evaluate, probe):
+for _commands in (learn, submit, grade, operate, evaluate, probe):
     app.add_typer(_commands.app)
 
 

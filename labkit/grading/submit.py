@@ -8,11 +8,12 @@ from pathlib import Path
 
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
+from labkit.files import write_atomically
 from labkit.grading.intake.files import MAX_STUDENT_BYTES, WORKSPACE_MARKER, has_marker, in_folder
 from labkit.grading.intake.work import Work
 from labkit.grading.marking.plan import Handout
 from labkit.grading.marking.scoring import predictions_made
-from labkit.notebook.ledger import LEDGER_FOLDER, write_atomically
+from labkit.notebook.ledger import LEDGER_FOLDER
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """A learner's locked predictions and passed exercises for one lab, kept in the workspace."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -11,6 +10,7 @@ from filelock import FileLock
 from pydantic import AwareDatetime, BaseModel, JsonValue, ValidationError
 
 from labkit.errors import LabError
+from labkit.files import write_atomically
 
 LEDGER_FOLDER = Path(".labkit", "ledger")
 
@@ -32,15 +32,6 @@ class Record(BaseModel):
     predictions: dict[str, Prediction] = {}
     passed: list[str] = []  # For showing progress. A grader judges every exercise again.
     observed: dict[str, JsonValue] = {}  # Only in the output of an open reveal.
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    with draft.open("wb") as file:
-        file.write(content)
-        file.flush()
-        os.fsync(file.fileno())
-    draft.replace(path)
 
 
 class Ledger:

@@ -2,9 +2,7 @@
 
 import json
 import shutil
-import tempfile
 from collections.abc import Iterable
-from datetime import datetime
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,9 +12,10 @@ from pydantic import BaseModel, ValidationError
 from labkit.course.catalog import Entry
 from labkit.course.editions import learner_edition, solved_edition
 from labkit.errors import LabError
+from labkit.files import digest, new_kept_folder, write_atomically
 from labkit.notebook import saved
-from labkit.notebook.ledger import Ledger, write_atomically
-from labkit.workspace.merge import digest, exercise_in, fingerprints, merge
+from labkit.notebook.ledger import Ledger
+from labkit.workspace.merge import exercise_in, fingerprints, merge
 from labkit.workspace.ownership import claim
 
 Outcome = Literal["written", "current", "updated", "merged", "left alone"]
@@ -135,13 +134,10 @@ class Workspace:
         write_atomically(self._manifest_path, self._manifest.model_dump_json(indent=1).encode())
 
     def _keep_aside(self, *paths: Path) -> Path:
-        (self.folder / ".labkit" / "kept").mkdir(parents=True, exist_ok=True)
-        kept = tempfile.mkdtemp(
-            prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=self.folder / ".labkit" / "kept"
-        )
+        kept = new_kept_folder(self.folder)
         for path in filter(Path.exists, paths):
             shutil.copy2(path, kept)
-        return Path(kept)
+        return kept
 
 
 def encode(notebook: dict[str, Any]) -> bytes:

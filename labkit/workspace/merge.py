@@ -1,17 +1,13 @@
 """Brings a new edition of a lab into a notebook that a learner has worked in. The learner's cells win."""
 
-import hashlib
 import re
 from typing import Any
 
+from labkit.files import digest
 from labkit.notebook.saved import source_of
 
 Cell = dict[str, Any]
 _CHECK_CALL = re.compile(r"""\blab\.check\(\s*["'](\w+)["']""")
-
-
-def digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:24]
 
 
 def exercise_in(cell: Cell) -> str | None:

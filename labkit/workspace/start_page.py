@@ -7,8 +7,9 @@ import nbformat
 from labkit import views
 from labkit.course.catalog import NOTEBOOKS, Entry, entries, handed_out
 from labkit.errors import LabError
+from labkit.files import write_atomically
 from labkit.notebook import saved
-from labkit.notebook.ledger import Ledger, write_atomically
+from labkit.notebook.ledger import Ledger
 from labkit.workspace.folder import encode
 
 START_PAGE = "start_here.ipynb"

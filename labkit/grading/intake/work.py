@@ -12,6 +12,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from labkit.course.catalog import Entry
+from labkit.course.editions import learner_edition
 from labkit.errors import LabError
 from labkit.grading.intake import notebooks
 from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, NOTHING, File, has_marker, in_zip
@@ -38,6 +39,12 @@ class LabWork:
     locked: dict[str, Prediction] = field(default_factory=dict)
     typed: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+
+    def begun(self, entry: Entry) -> bool:
+        """Whether a prediction was made or a code cell was changed. A damaged file may hold either."""
+        handed_out = {cell.source for cell in notebooks.code_cells(learner_edition(entry))}
+        changed = any(cell.source not in handed_out for one in self.attempts for cell in one.cells)
+        return bool(self.locked or self.typed or self.problems or changed)
 
     @property
     def kept_apart(self) -> list[PurePosixPath]:

@@ -100,7 +100,7 @@ class Marker:
                 row.notes += doubts
                 return row
         row.status = "review" if doubts or handed_in.problems else "graded"
-        row.file, row.notes = str(best.path), doubts + row.notes + findings.troubles + impossible
+        row.file, row.doubts, row.notes = str(best.path), doubts, row.notes + findings.troubles + impossible
         counted = self._rubric.prediction_rule(lab_id) != "ignored" and any(q.points for q in lab.questions)
         if counted and findings.outcomes and not (answers or impossible):
             row.notes.append(NO_PREDICTIONS)

@@ -15,7 +15,7 @@ from pydantic import BaseModel, ValidationError
 
 import labkit
 import stack
-from labkit.notebook.ledger import write_atomically
+from labkit.files import write_atomically
 
 Model = TypeVar("Model", bound=BaseModel)
 
