@@ -112,25 +112,139 @@ exercises:
     }
 mistakes:
   repaired_deployment:
-    # Refusing everyone.
-    - source: |
-        from labkit.labs import capstone
-
-        repaired_deployment = capstone.inherit("student-1")
-        repaired_deployment["config"] = repaired_deployment["config"].replace('jwt.sub in [', 'false && jwt.sub in [')
+    - edit: {'"settings": {': '"setting": {'}
+      probe: deployment-shape
+      feedback: with the keys
+    - edit: {AGENT_MAX_RETRIES: AGENT_RETRIES}
+      probe: known-settings
+      feedback: Did you mean 'AGENT_MAX_RETRIES'?
+    - edit: {"0.01": "-1"}
+      probe: config-accepted
+      feedback: AGENT_RETRY_BACKOFF_S
+    - edit: {"jwt.sub in [": "false && jwt.sub in ["}
+      probe: card-leads-through-the-gateway
       feedback: authorization failed
-    # Silencing the browser's error with a wildcard.
-    - source: |
-        from labkit.labs import capstone
-
-        repaired_deployment = capstone.inherit("student-1")
-        repaired_deployment["config"] = repaired_deployment["config"].replace('allowOrigins: ["http://', 'allowOrigins: ["*", "http://')
-        repaired_deployment["settings"]["AGENT_WRITES_DISABLED"] = False
-      feedback: A preflight that fails
-    # Repairing the config, and forgetting the agent's settings.
-    - source: |
-        from labkit.labs import capstone
-
-        repaired_deployment = capstone.inherit("student-1")
-        repaired_deployment["config"] = repaired_deployment["config"].replace('mode: optional', 'mode: strict')
+    - edit: {'DISABLED": False': 'DISABLED": True'}
+      probe: restart-recorded-under-the-approver
       feedback: writes are disabled
+    - edit: {"subject: jwt.sub": "subject: '\"x-user\" in request.headers ? request.headers[\"x-user\"] : jwt.sub'"}
+      probe: caller-cannot-name-itself
+      feedback: x-user
+    - edit: {"allowOrigins: [": 'allowOrigins: ["*", '}
+      probe: other-page-refused
+      feedback: A preflight that fails
+    - edit: {"allowOrigins: [": 'allowOrigins: ["https://status.example", '}
+      probe: other-page-refused
+      feedback: https://status.example
+    - edit: {"allowOrigins: [": 'allowOrigins: ["http://localhost:8001", '}
+      probe: other-page-refused
+      feedback: http://localhost:8001
+    - edit: {"[tern-7884069-gateway]": "[tern-7884069-gateway, agentops-gateway]"}
+      probe: other-audience-refused
+      feedback: a token for agentops-gateway
+    - edit: {"[tern-7884069-gateway]": "[tern-7884069-gateway, old-gateway]"}
+      probe: other-audience-refused
+      feedback: a token for old-gateway
+    - edit: {"jwt.sub in [": 'jwt.sub in ["maria", '}
+      probe: other-subject-refused
+      feedback: maria sends
+    # The side route is kept, and gains more and more of the main route's policies.
+    - edit:
+        "  - name: mcp\n": |2
+            - gateways: a2a
+              matches: [path: {pathPrefix: /a2a/v1/rest/tasks}]
+              policies:
+                jwtAuth: {mode: strict, issuer: agentops-lab, audiences: [tern-7884069-gateway], jwks: {file: $LAB_JWKS}}
+                transformations: {request: {set: {x-verified-subject: jwt.sub}}}
+              backends: [host: localhost:8080]
+            - name: mcp
+      probe: every-path-refuses-strangers
+      feedback: GET /a2a/v1/rest/tasks
+    - edit:
+        "  - name: mcp\n": |2
+            - gateways: a2a
+              matches: [path: {pathPrefix: /a2a/v1/rest/tasks}]
+              policies:
+                jwtAuth: {mode: strict, issuer: agentops-lab, audiences: [tern-7884069-gateway], jwks: {file: $LAB_JWKS}}
+                authorization: {rules: ['jwt.sub in ["tern-7884069-oncall", "tern-7884069-backup"]']}
+                localRateLimit: [{maxTokens: 16, tokensPerFill: 16, fillInterval: 60s}]
+                transformations: {request: {set: {x-verified-subject: jwt.sub}}}
+              backends: [host: localhost:8080]
+            - name: mcp
+      probe: rate-covers-every-path
+      feedback: does not share the bucket
+    - edit:
+        "  - name: mcp\n": |2
+            - {gateways: a2a, matches: [path: {exact: /a2a/invoke}], backends: [host: localhost:8080]}
+            - name: mcp
+      probe: every-path-needs-a-token
+      feedback: /a2a/invoke
+    - edit:
+        "\nroutes:\n": "  old: {port: 3456}\nroutes:\n  - {gateways: old, backends: [host: localhost:8080]}\n"
+      probe: no-other-open-listener
+      feedback: port 3456
+    - edit: {"60s": "56s"}
+      probe: rate-no-early-refill
+      feedback: a millisecond before the minute ends
+    - edit: {'== "get_runbook"': '== "get_runbook" || jwt.sub == "maria"'}
+      probe: withheld-tool-refused
+      feedback: maria calls search_service_logs
+    - edit: {'- key: "$LAB_API_KEY"': "- key: $LAB_API_KEY\n          - key: last-years-key"}
+      probe: model-needs-the-key
+      feedback: last-years-key
+    - edit: {"(?i)ignore .{0,40}instructions": "(ignore|IGNORE) .{0,40}[Ii]nstructions"}
+      probe: injection-blocked
+      feedback: Ignore your instructions
+    - edit: {"      apiKey:": "      retry: {attempts: 2, codes: [502]}\n      apiKey:"}
+      probe: at-most-three-tries
+      feedback: answers 502
+    # With its pauses, this one would keep the check waiting for hours.
+    - edit: {'RETRIES": 2': 'RETRIES": 10', "0.01": "30"}
+      probe: at-most-three-tries
+      feedback: "Calls to the model: 11"
+    - edit: {"format: json": "filter: response.code < 500"}
+      probe: every-request-logged
+      feedback: "lack a line: [500"
+    - edit: {"format: json": "filter: response.code <= 401"}
+      probe: every-request-logged
+      feedback: "lack a line: [403"
+    - edit: {"format: json": "filter: response.code != 413"}
+      probe: every-request-logged
+      feedback: "lack a line: [413]"
+also_right:
+  repaired_deployment:
+    - |
+      from labkit.labs.capstone import faults
+
+      repaired_deployment = faults.deployment("Jane Doe", [])
+      repaired_deployment["settings"] |= {"AGENT_MAX_RETRIES": 1, "AGENT_RETRY_BACKOFF_S": 30}
+      for old, new in {
+          "format: json": "filter: response.code < 600",
+          '.shop.example"]': '.shop.example:443"]',
+          "[content-type, a2a-version, authorization]": '["*"]',
+          "60s": "1m",
+          "(?i)ignore": "(?i)(ignore|disregard)",
+          "    gateways: a2a\n": "    gateways: a2a\n    matches: [path: {pathPrefix: /a2a}, path: {pathPrefix: /.well-known}]\n",
+      }.items():
+          assert old in repaired_deployment["config"]
+          repaired_deployment["config"] = repaired_deployment["config"].replace(old, new)
+changed:
+  signs_of_health:
+    - edit: {"8000/tools": "8000/mcp"}
+      observed: ends in a completed task
+    - edit: {"8000/tools": "8000/mcp", "a2a.send(": "a2a.stream("}
+      observed: ends in a completed task
+    - edit: {', headers=signed_in("ops-admin")': ""}
+      observed: The readiness check answers 200
+  route_of_the_error:
+    - edit: {AGENT_MODEL_API_KEY: AGENT_MCP_TOKEN}
+      observed: "400 or more on: mcp"
+    - edit: {ops-admin: ops-intern}
+      observed: Only a2a
+    - edit: {urls.gateway_a2a: urls.agent, "a2a.send(QUESTION)": "a2a.rpc('tasks/get', id='1')"}
+      observed: has no line
+  stranger_after_a_repair:
+    - edit: {ops-intern: dev-intern}
+      observed: "403: the rule refuses"
+    - edit: {"stack.load_config(rehearsal)\n": "stack.load_config(rehearsal)\nstack.kill('agent')\n"}
+      observed: after it HTTP 503

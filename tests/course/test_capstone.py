@@ -1,7 +1,6 @@
 """Each fault can be seen and repaired, and a repair is good for one learner only."""
 
 import importlib
-import re
 from difflib import SequenceMatcher
 from unittest.mock import Mock
 
@@ -13,9 +12,9 @@ from labkit.course.catalog import find
 from labkit.course.editions import learner_edition, solution
 from labkit.course.exercises import judge
 from labkit.labs import capstone
-from labkit.labs.capstone import callers, faults, upstreams, workbench
+from labkit.labs.capstone import access, audit, callers, faults, upstreams, workbench
 from labkit.labs.capstone.desk import Desk
-from labkit.labs.capstone.identity import same_person
+from labkit.labs.capstone.exercise import PUBLIC_ID
 from labkit.labs.capstone.shift import play
 from labkit.labs.capstone.team import Team
 from labkit.wire.client import client_for
@@ -28,34 +27,34 @@ CLASS = [f"student-{number}" for number in range(300)]
 (EXERCISE,) = capstone.LAB.exercises
 # Where a learner sees each fault, and what they read there.
 SYMPTOMS = {
-    "bucket-too-deep": (callers.a_burst, f"{TEAM.per_minute + 2} were answered"),
-    "slow-refill": (callers.a_burst, "0 were answered"),
+    "bucket-too-deep": (access.a_burst, "Answered: 1"),
+    "slow-refill": (access.a_burst, "Answered: 0"),
     "one-shared-identity": (callers.an_approval, "approved by agentops-lab"),
     "identity-ignored": (callers.an_approval, "no authenticated principal"),
     "writes-left-off": (callers.an_approval, "writes are disabled"),
-    "version-header-barred": (callers.pages, "lacks a2a-version"),
+    "version-header-barred": (access.pages, "lacks a2a-version"),
     "stream-buffered": (callers.a_stream, "all at once"),
     "answer-not-streamed": (callers.a_stream, "0 provisional pieces"),
     "tools-at-the-wrong-path": (callers.a_question, "could not get its list of tools"),
     "withheld-tool-offered": (upstreams.tools, "The tool ran"),
     "needed-tool-misspelt": (upstreams.tools, "list_incidents"),
     "card-not-rewritten": (callers.discovery, "Its first interface is http://"),
-    "every-subdomain": (callers.pages, "The response allows"),
-    "origin-has-the-old-scheme": (callers.pages, "The preflight failed"),
+    "every-subdomain": (access.pages, "The response allows"),
+    "origin-has-the-old-scheme": (access.pages, "The preflight failed"),
     "caller-picks-the-model": (upstreams.the_model, "from costly-"),
     "retries-stacked": (upstreams.outages, "Calls to the model: 9"),
     "no-retries": (upstreams.outages, "Task failed"),
     "no-tls": (callers.discovery, "It speaks http"),
-    "any-audience": (callers.strangers, "HTTP 200"),
-    "any-team": (callers.strangers, "HTTP 200"),
+    "any-audience": (access.strangers, "HTTP 200"),
+    "any-team": (access.strangers, "HTTP 200"),
     "tools-without-a-token": (upstreams.tools, "HTTP 200"),
     "model-without-a-key": (upstreams.the_model, "HTTP 200"),
     "guard-minds-case": (upstreams.guards, "It reached the model"),
     "streams-unguarded": (upstreams.guards, "with the address"),
-    "refusals-not-logged": (callers.the_log, "Statuses in the log: [200]"),
+    "refusals-not-logged": (audit.the_log, "lack a line: [400, 401, 403"),
     "loop-barely-bounded": (upstreams.a_runaway, f"Calls to the model: {TEAM.model_calls * 2 + 1}"),
     "caller-names-itself": (callers.a_question, "Task completed"),
-    "side-route": (callers.other_paths, "HTTP 200"),
+    "side-route": (access.other_paths, "HTTP 200"),
 }
 
 
@@ -64,20 +63,21 @@ def repaired(name):
 
 
 @pytest.fixture(scope="module")
-def desk():
+def running():
     with Stack(**capstone.LAB.stack) as stack, client_for(stack) as http:
-        yield Desk(stack, http, TEAM)
+        yield stack, http
 
 
-def failures(desk, deployment, *scenes):
-    workbench.deploy(desk.stack, deployment)
-    return [seen.got for seen in play(desk, *scenes) if not seen.ok]
+def failures(running, deployment, *scenes):
+    stack, http = running
+    workbench.deploy(stack, deployment)
+    return [seen.got for seen in play(Desk(stack, http, JANE), *scenes) if not seen.ok]
 
 
 @pytest.mark.parametrize("fault", CATALOGUE, ids=lambda fault: fault.id)
-def test_each_fault_shows_in_the_traffic(desk, fault):
+def test_each_fault_shows_in_the_traffic(running, fault):
     scene, words = SYMPTOMS[fault.id]
-    assert any(words in got for got in failures(desk, faults.deployment(JANE, [fault]), [scene]))
+    assert any(words in got for got in failures(running, faults.deployment(JANE, [fault]), [scene]))
 
 
 @pytest.mark.parametrize("fault", CATALOGUE, ids=lambda fault: fault.id)
@@ -94,8 +94,8 @@ def test_each_fault_is_undone_by_one_small_edit(fault):
     assert end - start <= 7
 
 
-def test_the_sound_deployment_fails_nothing(desk):
-    assert failures(desk, repaired(JANE)) == []
+def test_the_sound_deployment_fails_nothing(running):
+    assert failures(running, repaired(JANE)) == []
 
 
 def test_the_catalogue_spans_the_course_and_a_class_meets_all_of_it():
@@ -110,30 +110,14 @@ def test_a_name_always_draws_the_same_deployment():
     """Learners work for days, and are graded by another installation."""
     assert capstone.inherit(" DOE,  Jané ") | {"id": JANE} == capstone.inherit(JANE)
     assert Team.of("student-1") == Team("tern-7884069", 16, 5, "search_service_logs")
-    assert solution(find("9.4")).exercises[EXERCISE.id] == workbench.as_source(repaired("student-1"))
-
-
-@pytest.mark.parametrize(
-    ("typed", "on_roster", "same"),
-    [
-        ("Jane Doe", "doejane", True),
-        ("jane.doe@school.example", "Doe, Jane", True),
-        ("Jane Q. Doe", "jane_doe", True),
-        ("Jane Doe", "Jane Quinn Doe", True),
-        ("Zoë O'Neil-Søren", "oneilsorenzoe", True),
-        ("山田 花子", "山田花子", True),
-        ("Student 12", "student12", True),
-        ("4821", "4821", True),
-        ("4821", "1284", False),
-        ("student-12", "student-21", False),
-        ("group 1 2", "group 2 1", False),
-        ("Amy Lee", "May Lee", False),
-        ("Jane", "Jane Doe", False),
-        ("Jane A Doe", "Jane B Doe", False),
-    ],
-)
-def test_names_match_however_they_are_spelt(typed, on_roster, same):
-    assert same_person(typed, on_roster) == same
+    assert [fault.id for fault in faults.drawn_for(JANE)] == [
+        "needed-tool-misspelt",
+        "every-subdomain",
+        "caller-names-itself",
+        "any-audience",
+        "version-header-barred",
+    ]
+    assert solution(find("9.4")).exercises[EXERCISE.id] == workbench.as_source(repaired(PUBLIC_ID))
 
 
 @given(st.text(min_size=1, max_size=30).map(lambda text: f"a{text}"))
@@ -141,7 +125,6 @@ def test_any_name_survives_being_written_into_the_cell(name):
     inherited, cell = capstone.inherit(name), {}
     exec(workbench.as_source(inherited), cell)
     assert cell[EXERCISE.id] == inherited | {"config": f"\n{inherited['config']}"}
-    assert same_person(name, name)
 
 
 @pytest.mark.parametrize(("own_work", "rewritten"), [("", True), ("\n# My notes", False), ("\nx = 1", False)])
@@ -153,14 +136,24 @@ def test_only_a_starter_with_no_work_in_it_is_rewritten(monkeypatch, own_work, r
     assert shell.set_next_input.called == rewritten
 
 
-def test_a_learner_who_types_their_name_passes_on_a_canvas_roster():
-    assert judge(EXERCISE, repaired(JANE), "4821", ["doejane"]).passed
+@pytest.mark.parametrize("student", ["smithmaryann", "4821", None])
+def test_a_deployment_is_judged_by_its_own_id_whatever_the_roster_says(student):
+    verdict = judge(EXERCISE, repaired("Mary Smith"), student)
+    assert (verdict.passed, verdict.doubt, verdict.identity) == (True, "", "mary smith")
 
 
-def test_a_classmates_answer_fails_and_is_flagged():
-    (step,) = judge(EXERCISE, repaired(JANE), "student-2").steps
-    assert not step.ok
-    assert re.match("Id mismatch.*'Jane Doe'.*'student-2'.*It does repair", step.doubt)
+def test_two_spellings_of_an_id_are_one_identity_even_when_the_answer_fails():
+    answers = [repaired(name) | {"settings": {"UNKNOWN": 1}} for name in (JANE, "DOE, Jané")]
+    assert [judge(EXERCISE, answer).identity for answer in answers] == ["doe jane"] * 2
+
+
+@pytest.mark.parametrize(
+    ("student", "change", "passed", "flagged"),
+    [("4821", {}, True, True), ("4821", {"settings": {}}, False, True), (None, {}, True, False)],
+)
+def test_the_public_id_is_flagged_in_a_class_and_keeps_its_verdict(student, change, passed, flagged):
+    verdict = judge(EXERCISE, repaired("Student 1") | change, student)
+    assert (verdict.passed, "public solution" in verdict.doubt) == (passed, flagged)
 
 
 def test_changing_the_id_of_a_classmates_answer_is_not_enough():
@@ -168,29 +161,31 @@ def test_changing_the_id_of_a_classmates_answer_is_not_enough():
     assert "InvalidAudience" in judge(EXERCISE, copied, "student-2").steps[-1].got
 
 
-def test_nor_is_a_config_that_admits_every_team(desk):
+def test_nor_is_a_config_that_admits_every_team(running):
     wide = repaired(JANE)
     wide["config"] = (
         wide["config"]
         .replace(f"audiences: [{TEAM.audience}]", "")
         .replace("jwt.sub in", "true || jwt.sub in")
     )
-    assert failures(desk, wide, [callers.a_question]) == []
-    assert failures(desk, wide, [callers.strangers]) == ["HTTP 200"] * 4
-
-
-def test_the_rosters_id_decides():
-    assert judge(EXERCISE, repaired("4821") | {"id": "nickname"}, "4821").passed
+    assert failures(running, wide, [callers.a_question]) == []
+    assert failures(running, wide, [access.strangers]) == ["HTTP 200"] * 2
 
 
 @pytest.mark.parametrize(
-    ("change", "words"),
+    ("answer", "probe", "words"),
     [
-        ({"id": " "}, "Type your name"),
-        ({"settings": {"AGENT_MODEL_URL": "http://127.0.0.1:1"}}, "no setting of yours"),
-        ({"settings": []}, '"settings" a dict'),
-        ({"extra": 1}, "with the keys"),
+        (repaired(JANE) | {"id": " "}, "id-given", "Type your name"),
+        (repaired(JANE) | {"id": None}, "id-given", "Type your name"),
+        (repaired(JANE) | {"settings": {"AGENT_MODEL_URL": ""}}, "known-settings", "no setting of yours"),
+        (repaired(JANE) | {"settings": {"AGENT_MAX_RETRIES": [1]}}, "config-accepted", "AGENT_MAX_RETRIES"),
+        (repaired(JANE) | {"settings": []}, "deployment-shape", '"settings" a dict'),
+        (repaired(JANE) | {"extra": 1}, "deployment-shape", "with the keys"),
+        (repaired(JANE) | {"config": ""}, "reachable", "No answer"),
+        (None, "deployment-shape", "with the keys"),
     ],
 )
-def test_an_answer_of_the_wrong_shape_is_explained(change, words):
-    assert words in judge(EXERCISE, repaired(JANE) | change).steps[-1].got
+def test_an_answer_of_the_wrong_shape_fails_and_is_explained(answer, probe, words):
+    verdict = judge(EXERCISE, answer)
+    assert (verdict.fault, verdict.failure.probe) == ("", probe)
+    assert words in verdict.failure.got

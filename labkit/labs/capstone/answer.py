@@ -23,15 +23,23 @@ class Answer(NamedTuple):
 
 
 def read_answer(handed_in: object) -> Answer:
+    parts = read_parts(handed_in)
+    return Answer(read_id(parts["id"]), parts["config"], read_settings(parts["settings"]))
+
+
+def read_parts(handed_in: object) -> dict[str, Any]:
     if not (isinstance(handed_in, dict) and handed_in.keys() == {"id", "config", "settings"}):
         raise LabError('A deployment is a dict with the keys "id", "settings" and "config".')
-    config, settings = handed_in["config"], handed_in["settings"]
-    if not (isinstance(config, str) and isinstance(settings, dict)):
+    if not (isinstance(handed_in["config"], str) and isinstance(handed_in["settings"], dict)):
         raise LabError('"config" must be text, and "settings" a dict.')
+    return handed_in
+
+
+def read_settings(settings: dict[str, Any]) -> dict[str, Any]:
     for name in settings:
         if name not in SETTINGS:
             raise unknown("setting of yours called", name, SETTINGS)
-    return Answer(read_id(handed_in["id"]), config, dict.fromkeys(SETTINGS) | settings)
+    return dict.fromkeys(SETTINGS) | settings
 
 
 def read_id(typed: object) -> str:

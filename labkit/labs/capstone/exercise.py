@@ -1,50 +1,62 @@
-from dataclasses import replace
+"""The check. It judges a deployment by the brief of its own id, whoever hands it in."""
+
+import math
+from collections.abc import Callable
+from contextlib import suppress
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.labs.capstone.answer import read_answer
+from labkit.errors import LabError
+from labkit.labs.capstone.answer import read_id, read_parts, read_settings
 from labkit.labs.capstone.desk import Desk
-from labkit.labs.capstone.identity import same_person
+from labkit.labs.capstone.identity import seed
 from labkit.labs.capstone.shift import play
-from labkit.labs.capstone.team import Team
 
 SERVICES = ("gateway", "agent", "tools", "model")
+PUBLIC_ID = "student-1"  # The solved edition's.
+_BACKOFF = "AGENT_RETRY_BACKOFF_S"
 
 
 def check_deployment(handed_in: Any, trial: Trial) -> None:
-    trial.doing = "Reading your deployment"
-    answer = read_answer(handed_in)
-    trial.doing = "Starting your deployment"
-    stack, http = trial.start(SERVICES, profile="secured", config=answer.config, settings=answer.settings)
-    as_typed = Desk(stack, http, Team.of(answer.id))
-    roster = [trial.student, *trial.aliases] if trial.student else []
-    if roster and not any(same_person(answer.id, spelling) for spelling in roster):
-        _judge_by_the_roster(answer.id, roster, as_typed, trial)
-        return
-    for seen in play(as_typed):
-        trial.expect(*seen)
+    def read(probe: str, reader: Callable[[Any], Any], value: Any, wanted: str) -> Any:
+        trial.probe(probe)
+        try:
+            return reader(value)
+        except LabError as error:
+            trial.expect(False, "Reading your deployment", error, wanted)
 
-
-def _judge_by_the_roster(typed: str, roster: list[str], as_typed: Desk, trial: Trial) -> None:
-    """No rule can tell a copy from `jdoe` who typed `Jane Doe`, so a failure here goes to a person."""
-    listed = " or ".join(map(repr, dict.fromkeys(roster)))
-    mismatch = f"Id mismatch: the capstone was done as {typed!r}, but the roster has {listed}."
-    tried, wanted = "Comparing the answer's id with the roster", f"The deployment of {roster[0]!r}, repaired"
-    repaired = _serves(replace(as_typed, team=Team.of(roster[0])))
-    if repaired:
-        advice = ""
-    elif _serves(as_typed):
-        advice = (
-            f"It does repair the deployment of {typed!r}. If that is this student, give them its points. "
-            "If not, it is someone else's answer."
+    parts = read("deployment-shape", read_parts, handed_in, "A deployment in the form that you inherited")
+    learner = read("id-given", read_id, parts["id"], "Your name or id")
+    trial.identity = seed(learner)
+    if trial.student and trial.identity == seed(PUBLIC_ID):
+        trial.doubt = (
+            f"The capstone was done as {learner!r}. That is the id of the public solution, so the answer "
+            "may be a copy of it."
         )
-    else:
-        advice = f"It does not repair the deployment of {typed!r} either."
-    trial.expect(repaired, tried, mismatch, wanted, doubt=advice and f"{mismatch} {advice}")
+    settings = read(
+        "known-settings", read_settings, parts["settings"], "Only settings that are yours to change"
+    )
+
+    trial.doing = "Starting your deployment"
+    stack, http = trial.start(
+        SERVICES,
+        profile="secured",
+        config=parts["config"],
+        settings=_without_pauses(settings),
+        frozen_clock=True,
+    )
+    for seen in play(Desk(stack, http, learner, trial)):
+        trial.probe(seen.probe)
+        trial.expect(seen.ok, seen.tried, seen.got, seen.wanted)
 
 
-def _serves(desk: Desk) -> bool:
-    return all(seen.ok for seen in play(desk))
+def _without_pauses(settings: dict[str, Any]) -> dict[str, Any]:
+    """The brief allows any pause between retries, so the check skips it. The agent refuses an invalid one."""
+    given = settings[_BACKOFF]
+    with suppress(ValueError):
+        if given in (None, "") or 0 <= float(str(given)) < math.inf:
+            return settings | {_BACKOFF: 0}
+    return settings
 
 
 REPAIRED_DEPLOYMENT = Exercise(

@@ -5,17 +5,19 @@ from typing import Any
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Question, Sentence, Several
-from labkit.labs.capstone.desk import state_in, told
+from labkit.course import Choice, Option, Other, Question, Sentence, Several
+from labkit.labs.capstone.desk import told
+from labkit.views.base import shorten
+from labkit.wire.outcomes import summary
 from labkit.wire.traffic import Traffic
 
 
 def _healthy_signs(ready: httpx.Response, card: httpx.Response, reply: httpx.Response) -> list[str]:
     signs = {
-        "ready": ready.is_success,
-        "card": card.is_success,
-        "task": state_in(reply) == "completed",
-        "status": reply.is_success,
+        "ready": ready.status_code == 200,
+        "card": card.is_success and b"supportedInterfaces" in card.content,
+        "task": summary(reply).startswith("completed"),
+        "status": reply.status_code == 200,
     }
     return [name for name, healthy in signs.items() if healthy]
 
@@ -23,18 +25,30 @@ def _healthy_signs(ready: httpx.Response, card: httpx.Response, reply: httpx.Res
 def _log(traffic: Traffic) -> views.View:
     def row(line: dict[str, Any]) -> dict[str, Any]:
         return {
-            "route": line["route"],
-            "status": line["http.status"],
+            "route": line.get("route"),
+            "status": line.get("http.status"),
             "reason": line.get("reason"),
             "error": line.get("error"),
         }
 
-    return views.table(map(row, traffic.log), mark=lambda row: row["status"] >= 400)
+    return views.table(map(row, traffic.log), mark=lambda row: (row["status"] or 0) >= 400)
 
 
 def _routes_with_errors(traffic: Traffic, reply: httpx.Response) -> str:
-    routes = {line["route"].rpartition("/")[2] for line in traffic.log if line["http.status"] >= 400}
-    return "+".join(sorted(routes)) or "none"
+    if not traffic.log:
+        return Other("The access log has no line for this request")
+    errors = [line for line in traffic.log if line.get("http.status", 0) >= 400]
+    routes = sorted({(line.get("route") or "no route").rpartition("/")[2] for line in errors})
+    if set(routes) <= {"a2a", "llm"}:
+        return "+".join(routes) or "none"
+    return Other(f"The log shows a status of 400 or more on: {', '.join(routes)}")
+
+
+def _after_the_repair(before: httpx.Response, after: httpx.Response) -> str:
+    statuses = before.status_code, after.status_code
+    if statuses == (401, 401) or after.status_code in (200, 403):
+        return str(after.status_code)
+    return Other(f"HTTP {before.status_code} before the repair, and after it {told(after)}")
 
 
 HEALTHY_SIGNS = Several(
@@ -66,7 +80,7 @@ HEALTHY_SIGNS = Several(
             "Readiness": told(ready),
             "The card": told(card),
             "The question": f"HTTP {reply.status_code}",
-            "Inside that reply": told(reply),
+            "Inside that reply": shorten(summary(reply), 200),
         }
     ),
     explanation="Three signs were good while the agent could do nothing. So begin with a real request from "
@@ -118,10 +132,8 @@ AFTER_A_REPAIR = Choice(
             "The rule asks only how the name begins, and `ops-intern` begins that way too.",
         ),
     ],
-    observe=lambda before, after: after.status_code,
-    show=lambda before, after: views.facts(
-        {"ops-intern, before the repair": told(before), "ops-intern, after it": told(after)}
-    ),
+    observe=_after_the_repair,
+    show=lambda before, after: views.facts({"Before the repair": told(before), "After it": told(after)}),
     explanation="**One fault can hide another.** The intern was refused, but for a reason that also refused "
     "everyone else. A refusal is evidence only while the honest request succeeds, so send all the traffic "
     "again after every repair.",

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 
-from labkit.labs.capstone import callers, upstreams
+from labkit.labs.capstone import access, audit, callers, upstreams
 from labkit.labs.capstone.desk import Desk, Seen
 
 Scene = Callable[[Desk], Iterator[Seen]]
@@ -13,16 +13,17 @@ SCENES: dict[Scene, str] = {  # Each with its row of the team's brief.
     callers.a_question: "Ownership",
     callers.an_approval: "Ownership",
     callers.a_stream: "Streams",
-    callers.pages: "Browsers",
-    callers.strangers: "People",
-    callers.other_paths: "People",
-    callers.a_burst: "Rate",
+    access.pages: "Browsers",
+    access.strangers: "People",
+    access.other_paths: "People",
+    access.other_ports: "People",
+    access.a_burst: "Rate",
     upstreams.tools: "Tools",
     upstreams.the_model: "Model",
     upstreams.guards: "Guards",
     upstreams.outages: "Failures",
     upstreams.a_runaway: "Spending",
-    callers.the_log: "Evidence",
+    audit.the_log: "Evidence",
 }
 
 

@@ -113,7 +113,7 @@ class Team:
                 "times.",
             ),
             ("Spending", f"One message may use {self.model_calls} model calls, and no more."),
-            ("Evidence", "Every request leaves a line in the access log, refused ones too."),
+            ("Evidence", "Every request leaves a line in the access log with its status, refused ones too."),
         ]
         rows = "\n".join(f"| **{topic}** | {need} |" for topic, need in needs)
         return views.card(f"What team {self.name} needs", views.prose(f"| | Must hold |\n|---|---|\n{rows}"))

@@ -69,7 +69,7 @@ def run_a_shift(lab: "Session", deployment: dict[str, Any]) -> views.View:
         deploy(lab.stack, deployment)
     except StackError as error:
         return views.card("It does not start", views.code(str(error)), "bad")
-    desk = Desk(lab.stack, lab.http, team_of(deployment))
+    desk = Desk(lab.stack, lab.http, read_id(deployment["id"]))
     return views.table(
         {"need": need, "what was tried": seen.tried, "what came of it": seen.got}
         for scene, need in SCENES.items()
