@@ -1,28 +1,36 @@
 """A token bucket, and which call pays for a costly one."""
 
+import json
+
 import httpx
 
 from labkit import views
 from labkit.course import Option, Several
+from labkit.labs.model_gateway.names import completion
 
 Replies = dict[str, httpx.Response]
 
 _CALLS = {
     "before": "1. A short call",
-    "paste": "2. The paste, of about 5,000 tokens",
+    "paste": "2. The paste",
     "after": "3. A short call, straight afterwards",
-    "later": "4. A short call, one minute later",
+    "later": "4. A short call, once the clock has moved on",
 }
 
 
 def tokens_used(reply: httpx.Response) -> int:
-    return int(reply.json()["usage"]["total_tokens"]) if reply.is_success else 0
+    return int(completion(reply).get("usage", {}).get("total_tokens", 0))
+
+
+def _prompt_length(reply: httpx.Response) -> int:
+    return sum(len(message["content"]) for message in json.loads(reply.request.content)["messages"])
 
 
 def _show_calls(replies: Replies) -> views.View:
     rows = [
         {
             "call": _CALLS.get(name, name),
+            "characters sent": f"{_prompt_length(reply):,}",
             "status": f"{reply.status_code} {reply.reason_phrase}",
             "tokens billed": f"{tokens_used(reply):,}",
             "x-ratelimit-remaining": reply.headers.get("x-ratelimit-remaining"),
@@ -45,8 +53,8 @@ def _which_are_answered(name: str, prompt: str, explanation: str, **notes: str) 
 
 CHARGED_AFTERWARDS = _which_are_answered(
     "around_the_paste",
-    "The bucket holds 1,000 tokens and refills each minute. A short call costs about 15. Which calls are "
-    "answered?",
+    "The bucket holds 1,000 tokens and refills each minute. A short call costs about 15, and the paste about "
+    "5,000. The last call comes one minute later. Which calls are answered?",
     "The gateway learns a call's cost from `usage` in the reply, when the money is already spent. So it "
     "lets in any call while the bucket has something in it, and charges afterwards. **The bucket refuses "
     "the next call, not the expensive one**, and the next call may be anybody's. A limit of 1,000 let "

@@ -3,9 +3,12 @@
 from itertools import accumulate, pairwise
 
 from labkit import views
-from labkit.course import Choice, Option
+from labkit.course import Choice, Option, Other
 
 CANARY = "small-2"
+CALLS = 200
+# By chance, 200 draws at one in ten fall outside this range about once in 70,000 runs.
+ABOUT_20 = range(5, 41)
 
 
 def _canary_calls(models: list[str]) -> list[int]:
@@ -13,14 +16,15 @@ def _canary_calls(models: list[str]) -> list[int]:
 
 
 def _pattern(models: list[str]) -> str:
-    # By chance, 200 draws at one in ten look like another pattern less than once in ten million runs.
     calls = _canary_calls(models)
-    if len(calls) in (0, len(models)):
-        return "sticky"
-    gaps = {later - earlier for earlier, later in pairwise(calls)}
-    if len(calls) >= len(models) // 10 and len(gaps) == 1:
-        return "block" if gaps == {1} else "in_turn"
-    return "scattered"
+    if len(models) == CALLS and len(calls) in ABOUT_20:
+        gaps = {later - earlier for earlier, later in pairwise(calls)}
+        if len(gaps) > 1:
+            return "scattered"
+        if len(calls) == 20 and gaps <= {1, 10}:
+            return "block" if gaps == {1} else "in_turn"
+    # All or none does not show a sticky split, because a weight of zero gives the same.
+    return Other(f"{CANARY} answered {len(calls)} of {len(models)} calls")
 
 
 def _plot(models: list[str]) -> views.View:

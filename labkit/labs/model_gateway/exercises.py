@@ -6,13 +6,17 @@ from typing import Any
 import httpx
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import TICK_S, look_alikes
 from labkit.labs.model_gateway.buckets import tokens_used
 from labkit.labs.model_gateway.names import answered_by
+from labkit.labs.model_gateway.routes import each_path, routes_in
 from labkit.wire import a2a
 from stack.launcher import Stack
 
 SERVICES = ("gateway", "tools", "model")
 ALLOWANCE = 2000
+SHORT_CALLS = 12  # More than the starter's bucket admits.
+MOST_ALIASES = 40
 MOST_RETRIES = 5
 
 
@@ -21,14 +25,31 @@ def _chat(stack: Stack, http: httpx.Client, text: str, model: str = "fast") -> h
     return http.post(f"{stack.urls['gateway_llm']}/v1/chat/completions", json=body)
 
 
+def _policies(config: str, name: str) -> list[Any]:
+    return [policy for route in routes_in(config) if (policy := (route.get("policies") or {}).get(name))]
+
+
 def check_model_menu(config: str, trial: Trial) -> None:
     stack, http = trial.start(["gateway", "model"], config=config)
     word = trial.word()
-    for asked in ("smart", "fast", "large-1", "huge-9", word, f"smart-{word}", f"{word}/large-1", "smart"):
-        reply = _chat(stack, http, trial.word(), asked)
-        wanted = "large-1" if asked == "smart" else "small-1"
-        got = f"Answered by {answered_by(reply)}" if reply.is_success else reply
-        trial.expect(answered_by(reply) == wanted, f"Asking for {asked}", got, f"Answered by {wanted}")
+    aliases = [alias for ai in _policies(config, "ai") for alias in ai.get("modelAliases") or {}]
+    named = [alias.replace("*", word) for alias in aliases[:MOST_ALIASES] if alias not in ("smart", "")]
+    for where, path in each_path(config, 4000):
+        stack.load_config(path)
+        for probe, names, wanted in (
+            ("smart-gets-large", ["smart"], "large-1"),
+            ("fast-gets-small", ["fast", "small-1"], "small-1"),
+            ("large-by-name-gets-small", ["large-1", f"{word}/large-1"], "small-1"),
+            ("unknown-name-gets-small", ["huge-9", "small-2", word], "small-1"),
+            ("only-smart-exactly", look_alikes("smart", trial), "small-1"),
+            ("no-other-alias", named, "small-1"),
+        ):
+            trial.probe(probe)
+            for asked in names:
+                reply = _chat(stack, http, trial.word(), asked)
+                model = answered_by(reply)
+                got = f"Answered by {model}" if model else reply
+                trial.expect(model == wanted, f"{where}Asking for {asked}", got, f"Answered by {wanted}")
 
 
 MODEL_MENU = Exercise(
@@ -46,53 +67,38 @@ MODEL_MENU = Exercise(
 
 
 def check_token_allowance(config: str, trial: Trial) -> None:
-    stack, http = trial.start(["gateway", "model"], config=config)
+    stack, http = trial.start(["gateway", "model"], config=config, frozen_clock=True)
+    for where, path in each_path(config, 4000):
+        stack.load_config(path)
+        _probe_allowance(trial, stack, http, where)
+    # A second bucket may refuse its first call only after hundreds of calls, or after many minutes.
+    trial.probe("one-bucket")
+    buckets = sum(map(len, _policies(config, "localRateLimit")))
+    trial.expect(buckets == 1, "Counting the buckets", buckets, "One, which replaces the limit on requests")
 
-    def prompt_of(tokens: int) -> str:
-        return f"{trial.word()} " * (tokens // 2)  # A word and its space are two tokens.
 
-    def spend_it_all(when: str, already: int = 0) -> None:
-        spent, size = already, trial.random.randrange(100, 140)
-        while spent <= 2 * ALLOWANCE and (used := tokens_used(_chat(stack, http, prompt_of(size)))):
-            spent += used
-        trial.expect(
-            abs(spent - ALLOWANCE) <= 2 * size,
-            f"Calls with prompts of {size} tokens until one is refused, {when}",
-            f"{spent:,} tokens were spent" + " and none was refused" * (spent > 2 * ALLOWANCE),
-            f"About {ALLOWANCE:,} tokens are spent",
-        )
+def _probe_allowance(trial: Trial, stack: Stack, http: httpx.Client, where: str) -> None:
+    def expect(probe: str, tokens: int, when: str, status: int) -> int:
+        """Sends a prompt that the gateway counts as exactly `tokens`, and returns what the call cost."""
+        trial.probe(probe)
+        # The gateway counts one token for every four characters, and one more for the message.
+        reply = _chat(stack, http, (trial.word() * tokens)[: 4 * (tokens - 1)])
+        got = "The model answered it" if answered_by(reply) else reply
+        wanted = "An answer" if status == 200 else "429, before it reaches the model"
+        trial.expect(reply.status_code == status, f"{where}A {tokens:,}-token prompt, {when}", got, wanted)
+        return tokens_used(reply)
 
-    burst = [
-        _chat(stack, http, f"Repeat after me: {trial.word()}") for _ in range(trial.random.randint(30, 40))
-    ]
-    refused = [reply for reply in burst if not reply.is_success]
-    trial.expect(
-        not refused,
-        f"A burst of {len(burst)} short calls",
-        f"{len(refused)} were refused, with HTTP {refused[0].status_code} {refused[0].text}"
-        if refused
-        else "All were answered",
-        "All are answered",
-    )
-    size = trial.random.randrange(ALLOWANCE + 500, 3 * ALLOWANCE)
-    paste = _chat(stack, http, prompt_of(size))
-    trial.expect(
-        paste.status_code == 429,
-        f"One prompt of {size:,} tokens",
-        "The model answered it" if paste.is_success else paste,
-        "429, before it reaches the model",
-    )
-    spend_it_all("in that same minute", already=sum(map(tokens_used, burst)))
-    stack.advance_clock(30)
-    early = _chat(stack, http, prompt_of(ALLOWANCE // 4))
-    trial.expect(
-        early.status_code == 429,
-        "A long call half a minute later",
-        f"HTTP {early.status_code}",
-        "429, as the minute is not over",
-    )
-    stack.advance_clock(30)
-    spend_it_all("in the next minute")
+    left = ALLOWANCE
+    for number in range(1, SHORT_CALLS + 1):
+        left -= expect("short-calls-answered", 3, f"as call {number} of a burst", 200)
+    expect("oversize-prompt-refused", 10 * ALLOWANCE, "which is larger than the whole allowance", 429)
+    when = f"when {left:,} of the {ALLOWANCE:,} tokens should be left"
+    expect("allowance-refuses-one-more", left + 1, when, 429)
+    expect("allowance-admits-the-limit", left, when, 200)
+    stack.advance_clock(60 - TICK_S)
+    expect("no-early-refill", 1, "with the allowance spent, a millisecond before the minute is over", 429)
+    stack.advance_clock(TICK_S)
+    expect("refills-in-full-on-time", ALLOWANCE, "as the next minute begins", 200)
 
 
 TOKEN_ALLOWANCE = Exercise(
@@ -110,24 +116,26 @@ TOKEN_ALLOWANCE = Exercise(
 )
 
 
+def _is_whole(value: Any, allowed: range) -> bool:
+    return not isinstance(value, bool) and value in allowed
+
+
 def _is_a_plan(plan: Any) -> bool:
     match plan:
-        case {
-            "agent_retries": int(agent),
-            "gateway_attempts": int(gateway),
-            "gateway_codes": list(),
-            **others,
-        }:
-            return not others and 0 <= agent <= MOST_RETRIES and 0 <= gateway <= MOST_RETRIES
+        case {"agent_retries": agent, "gateway_attempts": gateway, "gateway_codes": list(codes), **others}:
+            counts = all(_is_whole(count, range(MOST_RETRIES + 1)) for count in (agent, gateway))
+            return not others and counts and all(_is_whole(code, range(200, 600)) for code in codes)
     return False
 
 
 def check_retry_plan(plan: Any, trial: Trial) -> None:
+    trial.probe("plan-shape")
     shape = (
-        f"`agent_retries` and `gateway_attempts`, each from 0 to {MOST_RETRIES}, and the list `gateway_codes`"
+        f"A dict of `agent_retries` and `gateway_attempts`, each from 0 to {MOST_RETRIES}, and "
+        "`gateway_codes`, a list of HTTP statuses"
     )
-    trial.expect(_is_a_plan(plan), "Reading your plan", repr(plan), f"A dict of {shape}")
-    retry = {"attempts": plan["gateway_attempts"], "codes": plan["gateway_codes"]}
+    trial.expect(_is_a_plan(plan), "Reading your plan", repr(plan), shape)
+    retry = {"attempts": int(plan["gateway_attempts"]), "codes": list(map(int, plan["gateway_codes"]))}
     backend = {"name": "models", "hostOverride": "localhost:11434", "provider": {"openAI": {}}}
     route = {"policies": {"retry": retry} if retry["attempts"] else {}, "backends": [{"ai": backend}]}
     config = json.dumps({"gateways": {"default": {"port": 4000}}, "routes": [route]})
@@ -135,7 +143,7 @@ def check_retry_plan(plan: Any, trial: Trial) -> None:
     stack.start(
         "agent",
         AGENT_MCP_URL=f"{stack.urls['tools']}/mcp",  # This config has no MCP listener.
-        AGENT_MAX_RETRIES=plan["agent_retries"],
+        AGENT_MAX_RETRIES=int(plan["agent_retries"]),
         AGENT_RETRY_BACKOFF_S=0,
     )
 
@@ -150,11 +158,17 @@ def check_retry_plan(plan: Any, trial: Trial) -> None:
             answered = bool(a2a.answer(a2a.task(http.post(stack.urls["agent"], json=a2a.send(text)))))
         return answered, len(stack.call("model", "calls")) - before
 
-    for caller in ("A script", "The agent"):
+    for name, caller in (("script", "A script"), ("agent", "The agent")):
+        trial.probe(f"{name}-survives-two-503s")
         answered, _ = call(caller, 503, times=2)
         got = "It got an answer" if answered else "It got an error"
         trial.expect(answered, f"{caller} calls, and the model server fails twice with 503", got, "An answer")
-        for status, most in ((503, 3), (400, 1), (429, 1)):
+        for rule, status, most in (
+            ("outage-costs-three-calls", 503, 3),
+            ("400-sent-once", 400, 1),
+            ("429-sent-once", 429, 1),
+        ):
+            trial.probe(f"{name}-{rule}")
             _, calls = call(caller, status)
             tried = f"{caller} calls, and the model server always answers {status}"
             trial.expect(calls <= most, tried, f"Calls received: {calls}", f"At most {most}")

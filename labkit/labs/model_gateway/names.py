@@ -2,27 +2,59 @@
 
 import json
 from collections.abc import Sequence
+from typing import Any
 
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option
+from labkit.course import Choice, Option, Other
+from labkit.views.base import shorten
 
 
-def answered_by(reply: httpx.Response) -> str:
-    return str(reply.json()["model"]) if reply.is_success else "refused"
+def completion(reply: httpx.Response) -> dict[str, Any]:
+    """The body of a model's answer. It is empty if no model answered."""
+    return dict(reply.json()) if reply.is_success and _is_json(reply) else {}
 
 
-def _show_names(replies: Sequence[httpx.Response]) -> views.View:
+def answered_by(reply: httpx.Response) -> str | None:
+    return completion(reply).get("model")
+
+
+def _is_json(reply: httpx.Response) -> bool:
+    return "json" in reply.headers.get("content-type", "")
+
+
+def _asked_for(reply: httpx.Response) -> str:
+    return str(json.loads(reply.request.content).get("model"))
+
+
+def _call_for(name: str, replies: Sequence[httpx.Response]) -> httpx.Response:
+    """The call that asked for `name`, or the last call if none did."""
+    return next((reply for reply in replies if _asked_for(reply) == name), replies[-1])
+
+
+def _outcome(name: str, replies: Sequence[httpx.Response], *offered: str) -> str:
+    """What became of the call that asked for `name`."""
+    reply = _call_for(name, replies)
+    asked, model = _asked_for(reply), answered_by(reply)
+    # The model server's errors are JSON, and the gateway's are not.
+    outcome = "refused" if reply.is_client_error and not _is_json(reply) else model
+    if asked == name and outcome in offered:
+        return outcome
+    got = f"{model} answered" if model else f"got HTTP {reply.status_code} {shorten(reply.text)}"
+    return Other(f"The script asked for {asked}, and {got}")
+
+
+def _show_names(name: str, replies: Sequence[httpx.Response]) -> views.View:
     rows = [
         {
-            "asked for": json.loads(reply.request.content).get("model"),
+            "asked for": _asked_for(reply),
             "HTTP status": reply.status_code,
-            "answered by": answered_by(reply),
+            "answered by": answered_by(reply) or "no model",
         }
         for reply in replies
     ]
-    return views.table(rows, mark=lambda row: len(rows) > 1 and row is rows[-1])
+    return views.table(rows, mark=lambda row: len(rows) > 1 and row["asked for"] == name)
 
 
 WHO_PICKS = Choice(
@@ -41,8 +73,8 @@ WHO_PICKS = Choice(
             "The gateway does not compare the two names. It writes one over the other.",
         ),
     ],
-    observe=answered_by,
-    show=lambda reply: _show_names([reply]),
+    observe=lambda reply: _outcome("large-1", [reply], "large-1", "small-1", "refused"),
+    show=lambda reply: _show_names("large-1", [reply]),
     explanation="The gateway rewrote the request's body, so one line of config now picks the model for "
     "every script. This is called **pinning**. The script got 200 and no warning, and the only sign is "
     "`model` in the reply. When you compare models or add up costs, go by the name that came back.",
@@ -64,8 +96,8 @@ NO_ALIAS = Choice(
         ),
         Option("huge-9", "It goes to huge-9, unchanged"),
     ],
-    observe=lambda replies: answered_by(replies[-1]),
-    show=_show_names,
+    observe=lambda replies: _outcome("huge-9", replies, "refused", "small-1", "huge-9"),
+    show=lambda replies: _show_names("huge-9", replies),
     explanation="Aliases **translate, and do not restrict**. A name that matches none goes on as it is, so "
     "with no pin a script can use any model that your account can.",
 )
@@ -89,8 +121,8 @@ BOTH = Choice(
         ),
         Option("smart", "smart", "A pin always replaces the caller's name, even one that is an alias."),
     ],
-    observe=lambda replies: answered_by(replies[-1]),
-    show=_show_names,
+    observe=lambda replies: _outcome("smart", replies, "small-1", "large-1", "fast", "smart"),
+    show=lambda replies: _show_names("smart", replies),
     explanation="The order is **the pin first, then the aliases**: `smart` became `fast`, and `fast` became "
     "`small-1`. So a pin is never a default. It takes the choice away from every caller, and the jobs that "
     "need the large model now get the small one without being told.",
