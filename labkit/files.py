@@ -1,10 +1,13 @@
 """Writes files without losing any: a write is whole or not at all, and what it replaces is kept."""
 
+import errno
 import hashlib
 import os
+import secrets
 import shutil
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -19,25 +22,88 @@ def digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:24]
 
 
+def is_plain_file(path: Path) -> bool:
+    """labkit writes no links, so a link is always someone else's."""
+    return path.is_file() and not path.is_symlink()
+
+
 def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    try:
-        with draft.open("wb") as file:
+    with _draft_of(path) as draft:
+        with draft.open("xb") as file:
+            if is_plain_file(path):
+                shutil.copymode(path, draft)  # A private file stays private.
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    except OSError as error:  # A full disk names no file, and the user does not know the draft's name.
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        with suppress(OSError):
-            draft.unlink()
 
 
-def new_kept_folder(folder: Path) -> Path:
-    """An empty folder for copies of files that are about to be replaced."""
-    (folder / KEPT_FOLDER).mkdir(parents=True, exist_ok=True)
-    return Path(tempfile.mkdtemp(prefix=f"{datetime.now():%Y-%m-%d-%H%M%S}-", dir=folder / KEPT_FOLDER))
+def check_writable(path: Path) -> None:
+    """Raise now what a write would raise later, so that slow work is not done for nothing."""
+    if _is_stream(path):
+        return
+    _refuse_unless_replaceable(path)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with _draft_of(path) as draft:
+        draft.write_bytes(b"\n")
+
+
+def write_output(path: Path, content: bytes) -> str:
+    """Write the one file that a user named. Returns `OutputFolder.notice`."""
+    if _is_stream(path):
+        path.write_bytes(content)
+        return ""
+    target = Path(os.path.realpath(path)) if path.is_symlink() else path
+    with OutputFolder(target.parent) as folder:
+        folder.write(target.name, content)
+    return folder.notice
+
+
+class Backup:
+    """Copies of files that are about to be replaced. An error inside its `with` block says where they are."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.names: list[str] = []
+        self.path: Path | None = None
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if error and self.names:
+            error.add_note(f"The earlier content of {self} is in {self.path}.")
+
+    def __str__(self) -> str:
+        more = f" and {len(self.names) - 5} more" if len(self.names) > 5 else ""
+        return ", ".join(self.names[:5]) + more
+
+    def keep(self, source: Path, name: str | None = None) -> None:
+        """Does nothing if there is no such file."""
+        name = name or source.name
+        if not os.path.lexists(source) or name in self.names:
+            return
+        _refuse_unless_replaceable(source)
+        if self.path is None:
+            (kept := self._folder / KEPT_FOLDER).mkdir(parents=True, exist_ok=True)
+            self.path = kept / Path(tempfile.mkdtemp(prefix=f"{datetime.now():%F-%H%M%S}-", dir=kept)).name
+        copy = self.path / name
+        try:
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            if source.is_symlink():  # Only the link will be replaced, and not the file that it names.
+                copy.symlink_to(os.path.realpath(source))
+            else:
+                content = source.read_bytes()
+                with _draft_of(copy) as draft:
+                    draft.write_bytes(content)
+                    shutil.copystat(source, draft)
+                    draft.replace(copy)
+        except OSError:
+            with suppress(OSError):
+                self.path.rmdir()  # It succeeds only if nothing has been kept.
+                self.path = None
+            raise
+        self.names.append(name)
 
 
 class _Written(BaseModel):
@@ -53,28 +119,29 @@ class OutputFolder:
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._kept: list[str] = []
-        self._kept_in: Path | None = None
+        self._backup = Backup(folder)
         self._written = _Written()
-        with suppress(FileNotFoundError, ValidationError):  # Without the list, every file is kept.
+        with suppress(OSError, ValidationError):  # Without the list, every file is kept.
             self._written = _Written.model_validate_json((folder / _WRITTEN).read_bytes())
         self._listed = dict(self._written.files)
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        self._backup.__exit__(kind, error, traceback)
         if self._written.files != self._listed:
-            (self.folder / _WRITTEN).parent.mkdir(exist_ok=True)
-            write_atomically(self.folder / _WRITTEN, self._written.model_dump_json().encode())
+            with suppress(OSError):  # If the list is not saved, the next run only keeps more copies.
+                (self.folder / _WRITTEN).parent.mkdir(exist_ok=True)
+                write_atomically(self.folder / _WRITTEN, self._written.model_dump_json().encode())
 
     @property
     def notice(self) -> str:
-        if not self._kept:
+        if not self._backup.names:
             return ""
-        more = f" and {len(self._kept) - 5} more" if len(self._kept) > 5 else ""
-        names = ", ".join(self._kept[:5])
-        return f"Replaced {names}{more}. The earlier content was not labkit's, so it is in {self._kept_in}."
+        return (
+            f"Replaced {self._backup}. The earlier content was not labkit's, so it is in {self._backup.path}."
+        )
 
     def write(self, name: str, content: bytes) -> None:
         path = self.folder / name
@@ -91,8 +158,28 @@ class OutputFolder:
 
     def _keep_unless_ours(self, name: str) -> None:
         path = self.folder / name
-        if path.is_file() and digest(path.read_bytes()) != self._written.files.get(name):
-            self._kept_in = self._kept_in or new_kept_folder(self.folder)
-            (self._kept_in / name).parent.mkdir(parents=True, exist_ok=True)
-            shutil.copy2(path, self._kept_in / name)
-            self._kept.append(name)
+        if not (is_plain_file(path) and digest(path.read_bytes()) == self._written.files.get(name)):
+            self._backup.keep(path, name)
+
+
+@contextmanager
+def _draft_of(path: Path) -> Iterator[Path]:
+    draft = path.parent / f".labkit-{secrets.token_hex(8)}.tmp"
+    try:
+        yield draft
+    except OSError as error:  # A full disk names no file, and the user does not know the draft's name.
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+
+
+def _is_stream(path: Path) -> bool:
+    """Such as /dev/stdout, which has no content to lose."""
+    return path.is_char_device() or path.is_fifo()
+
+
+def _refuse_unless_replaceable(path: Path) -> None:
+    if path.exists() and not (path.is_file() or path.is_symlink()):
+        code = errno.EISDIR if path.is_dir() else errno.EEXIST
+        raise OSError(code, os.strerror(code), str(path))

@@ -21,9 +21,9 @@ from labkit.course import catalog
 from labkit.course.answers import parse_answers
 from labkit.course.lab import Lab
 from labkit.errors import LabError
-from labkit.files import write_atomically
+from labkit.files import check_writable, write_atomically
 from labkit.notebook import saved
-from labkit.workspace.folder import encode
+from labkit.workspace.folder import Workspace, encode
 
 CELL_TIMEOUT_S = 120
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -44,6 +44,7 @@ class Run:
     problem: str | None
     reveals_opened: int
     questions: int
+    executed: bytes  # The notebook, with its outputs.
 
 
 def plan(paths: Iterable[Path], answers: Any, out: Path | None) -> list[Job]:
@@ -52,21 +53,24 @@ def plan(paths: Iterable[Path], answers: Any, out: Path | None) -> list[Job]:
     if out is not None:
         if repeated := [name for name, count in Counter(job.path.name for job in jobs).items() if count > 1]:
             raise LabError(f"Two notebooks are called {repeated[0]}. Run them into separate --out folders.")
-        if any(job.path.parent.resolve() == out.resolve() for job in jobs):
+        if any((out / job.path.name).resolve() == job.path.resolve() for job in jobs):
             raise LabError(f"--out {out} would overwrite the notebooks being run. Name another folder.")
+        # An update could not tell a run's notebook from the learner's own work.
+        if labs := sorted(Workspace(out).manifest.notebooks.keys() & {job.path.name for job in jobs}):
+            raise LabError(f"--out {out} would overwrite that workspace's {labs[0]}. Name another folder.")
+        for job in jobs:
+            check_writable(out / job.path.name)
     return jobs
 
 
-def run_all(jobs: list[Job], out: Path | None, workers: int) -> Iterator[Run]:
+def run_all(jobs: list[Job], workers: int) -> Iterator[Run]:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # Each run's problem is reported once, by us.
     with TemporaryDirectory(prefix="labkit-run-") as scratch:
-        if out is not None:
-            out.mkdir(parents=True, exist_ok=True)
 
         def run(number: int, job: Job) -> Run:
             source = Path(scratch, f"{number}.ipynb")
-            source.write_bytes(encode(job.notebook))
-            return _run(job, source, out)
+            write_atomically(source, encode(job.notebook))
+            return _run(job, source)
 
         with ThreadPoolExecutor(workers) as pool:
             yield from pool.map(run, range(len(jobs)), jobs)
@@ -87,7 +91,7 @@ def _jobs(path: Path, answers: Any) -> list[Job]:
     return jobs
 
 
-def _run(job: Job, source: Path, out: Path | None) -> Run:
+def _run(job: Job, source: Path) -> Run:
     began, problem = time.perf_counter(), None
     # papermill marks cells that never ran as completed, and keeps nothing when the kernel dies.
     notebooks: list[NotebookNode] = []
@@ -115,12 +119,11 @@ def _run(job: Job, source: Path, out: Path | None) -> Run:
         problem = f"ran for more than {CELL_TIMEOUT_S} s"
     except DeadKernelError:
         problem = "was running when the kernel died"
-    if out is not None:
-        write_atomically(out / job.path.name, encode(notebooks[0]))
     if problem:
         problem = f"The cell that begins `{started[-1].source.strip().splitlines()[0][:70]}` {problem}"
     opened = {name for record in saved.records_in(notebooks[0]) for name in record.observed}
-    return Run(job.path, time.perf_counter() - began, problem, len(opened), len(job.lab.questions))
+    seconds = time.perf_counter() - began
+    return Run(job.path, seconds, problem, len(opened), len(job.lab.questions), encode(notebooks[0]))
 
 
 class _QuietKernel(AsyncKernelManager):

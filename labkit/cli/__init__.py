@@ -1,6 +1,8 @@
 """The `labkit` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
 
+import errno
 import sys
+from contextlib import suppress
 
 import typer
 
@@ -23,14 +25,18 @@ def main() -> None:
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="labkit")
-    except StackError as error:
-        typer.echo(f"labkit: {error}", err=True)
+    except (StackError, OSError) as error:
+        message = _explained(error) if isinstance(error, OSError) else error
+        typer.echo("\n".join([f"labkit: {message}", *getattr(error, "__notes__", [])]), err=True)
+        with suppress(OSError):
+            sys.stdout.close()  # If it is the full disk, Python would report the error again as it exits.
         sys.exit(2)
-    except OSError as error:
-        if error.filename is None:
-            raise
-        typer.echo(
-            f"labkit: Cannot use {error.filename}: {error.strerror}. Check the path and its permissions.",
-            err=True,
-        )
-        sys.exit(2)
+
+
+def _explained(error: OSError) -> str:
+    cause = error.strerror or str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+        return f"Cannot write {error.filename or 'a file'}: {cause}. Free some space, and try again."
+    if error.filename is None:
+        return f"The system reported an error: {cause}."
+    return f"Cannot use {error.filename}: {cause}. Check the path and its permissions."

@@ -51,6 +51,7 @@ def evaluate_agent(
     warm_up()
     from labkit.evaluation import report
     from labkit.evaluation.harness import evaluate
+    from labkit.files import write_output
 
     model = model or os.environ.get("LAB_MODEL") or FAKE_MODEL
     typer.echo(f"Evaluating {model if model_url else 'the fake model'} behind the agent, over {transport}.")
@@ -61,16 +62,15 @@ def evaluate_agent(
     typer.echo(report.summary(outcomes))
     if output:
         document = report.document(outcomes, transport, model, fake_model=not model_url)
-        output.write_text(json.dumps(document, indent=2) + "\n", "utf-8")
+        if notice := write_output(output, f"{json.dumps(document, indent=2)}\n".encode()):
+            typer.echo(notice)
     raise typer.Exit(int(not all(outcome.passed for outcome in outcomes)))
 
 
 def _check_output(output: Path, cases: Path) -> None:
     """Before the run, which with a real model is slow and may cost money."""
+    from labkit.files import check_writable
+
     if output.exists() and output.samefile(cases):
         raise LabError(f"--output {output} is the cases file. Name another file.")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    existed = output.exists()
-    output.open("a").close()
-    if not existed:
-        output.unlink()
+    check_writable(output.resolve() if output.is_file() or output.is_dir() else output)

@@ -3,10 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+if TYPE_CHECKING:
+    from labkit.workspace.folder import Workspace
 
 app = typer.Typer()
 DEFAULT_WORKSPACE = Path("workspace")
@@ -27,8 +31,9 @@ def lab(
     from labkit.workspace.start_page import START_PAGE, has_begun, refresh_start_page
 
     folder, passed_on = folder_and_options(arguments or [])
-    _report(folder, Workspace(folder).install(entries().values(), merging=True))
-    refresh_start_page(folder)
+    workspace = Workspace(folder)
+    _report(workspace, workspace.install(entries().values(), merging=True))
+    _tell(refresh_start_page(folder))
     first = START_PAGE if has_begun(folder) else next(iter(entries().values())).notebook.name
     open_in_jupyterlab(folder, first, passed_on)
 
@@ -54,9 +59,10 @@ def init(
     if own_labs and own_labs.resolve().is_relative_to(folder.resolve()):
         raise LabError(f"{folder} would hold {own_labs} and its solutions. Hand out from another folder.")
     labs = own_entries(own_labs) if own_labs else entries()
-    _report(folder, Workspace(folder).install(labs.values(), solved=solved))
+    workspace = Workspace(folder)
+    _report(workspace, workspace.install(labs.values(), solved=solved))
     if not (solved or own_labs):
-        refresh_start_page(folder)
+        _tell(refresh_start_page(folder))
     if workflow:
         typer.echo(write_workflow(folder, "student"))
     elif (folder / ".git").exists() and not (folder / ".github").exists():
@@ -78,7 +84,9 @@ def reset(
     entry = find(lab, folder)
     if folder == Path() and not Path(entry.notebook.name).exists():
         folder = DEFAULT_WORKSPACE
-    kept = Workspace(folder).reset(entry, exercise)
+    workspace = Workspace(folder)
+    kept = workspace.reset(entry, exercise)
+    _tell(*workspace.notices)
     typer.echo(f"Reset {exercise or entry.notebook.name}. Your old work is in {kept}.")
     typer.echo("If the notebook is open, choose File > Reload Notebook from Disk.")
 
@@ -92,18 +100,24 @@ def run(
         os.cpu_count() or 1, 4
     ),
 ) -> None:
-    """Run labs headless. Exits 1 if one does not run to its end."""
+    """Run labs headless, with no sandbox. Exits 1 if one does not run to its end."""
     from labkit.course.answers import read_answers
+    from labkit.files import OutputFolder
     from labkit.runner import plan, run_all
 
-    failed = False
-    for result in run_all(plan(paths, read_answers(answers) if answers else None, out), out, jobs):
-        if result.problem:
-            failed = True
-            typer.echo(f"FAILED  {result.path}: {result.problem}")
-        else:
-            reveals = f"{result.reveals_opened} of {result.questions} reveals opened"
-            typer.echo(f"ok      {result.path} ({result.seconds:.1f} s, {reveals})")
+    planned, failed = plan(paths, read_answers(answers) if answers else None, out), False
+    with OutputFolder(out) if out else nullcontext() as folder:
+        for result in run_all(planned, jobs):
+            if folder:
+                folder.write(result.path.name, result.executed)
+            if result.problem:
+                failed = True
+                typer.echo(f"FAILED  {result.path}: {result.problem}")
+            else:
+                reveals = f"{result.reveals_opened} of {result.questions} reveals opened"
+                typer.echo(f"ok      {result.path} ({result.seconds:.1f} s, {reveals})")
+    if folder:
+        _tell(folder.notice)
     raise typer.Exit(int(failed))
 
 
@@ -116,13 +130,15 @@ def folder_and_options(arguments: list[str]) -> tuple[Path, list[str]]:
     return DEFAULT_WORKSPACE, arguments
 
 
-def _report(folder: Path, outcomes: Mapping[str, str]) -> None:
-    notes = {
-        "merged": "updated around your edits; the old file is in .labkit/kept",
-        "left alone": "has your changes, so it was left alone",
-    }
+def _report(workspace: "Workspace", outcomes: Mapping[str, str]) -> None:
+    _tell(*workspace.notices)
     for name, outcome in outcomes.items():
-        if outcome in notes:
-            typer.echo(f"{name}: {notes[outcome]}")
+        if outcome == "left alone":
+            typer.echo(f"{name}: is not as labkit wrote it, so it was left alone")
     counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(outcomes.values()).items())
-    typer.echo(f"Labs in {folder}: {counts}.")
+    typer.echo(f"Labs in {workspace.folder}: {counts}.")
+
+
+def _tell(*notices: str) -> None:
+    for notice in filter(None, notices):
+        typer.echo(notice)

@@ -53,5 +53,5 @@ def probe(
     )  # fmt: skip
     if isinstance(sys.stdout, io.TextIOWrapper):  # The evidence may hold letters that the terminal lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
-    print(json.dumps(report.as_json(), indent=2) if as_json else report)
+    print(json.dumps(report.as_json(), indent=2) if as_json else report, flush=True)
     raise typer.Exit(int(not report.ok))

@@ -1,7 +1,7 @@
 """Writes labs into a workspace, updates them and resets them, without ever losing a learner's work."""
 
 import json
-import shutil
+import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any, Literal
@@ -12,40 +12,45 @@ from pydantic import BaseModel, ValidationError
 from labkit.course.catalog import Entry
 from labkit.course.editions import learner_edition, solved_edition
 from labkit.errors import LabError
-from labkit.files import digest, new_kept_folder, write_atomically
+from labkit.files import Backup, check_writable, digest, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
-from labkit.workspace.merge import exercise_in, fingerprints, merge
-from labkit.workspace.ownership import claim
+from labkit.workspace.cells import fingerprints
+from labkit.workspace.merge import merge
+from labkit.workspace.ownership import claim, made_here
+from labkit.workspace.reset import with_starter
+from labkit.workspace.statements import Cell
 
+MANIFEST = Path(".labkit", "workspace.json")
 Outcome = Literal["written", "current", "updated", "merged", "left alone"]
 
 
-class _Written(BaseModel):
+class Written(BaseModel):
     file: str
     cells: dict[str, str]
     solved: bool
+    elsewhere: bool = False  # It was written in another folder, of which this one is a copy.
 
 
-class _Manifest(BaseModel):
+class Manifest(BaseModel):
     """Each notebook as labkit last wrote it."""
 
     version: Literal[1] = 1
-    notebooks: dict[str, _Written] = {}
+    notebooks: dict[str, Written] = {}
     modules: dict[str, str] = {}
 
 
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self._manifest_path = folder / ".labkit" / "workspace.json"
-        self._manifest = _Manifest()
-        if self._manifest_path.exists():
+        self.notices: list[str] = []  # What to tell the user, such as where their old files are.
+        self.manifest = Manifest()
+        if (folder / MANIFEST).exists():
             try:
-                self._manifest = _Manifest.model_validate_json(self._manifest_path.read_bytes())
+                self.manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
             except ValidationError:
                 raise LabError(
-                    f"{self._manifest_path} is damaged or from a newer labkit. Upgrade, or delete it: "
+                    f"{folder / MANIFEST} is damaged or from a newer labkit. Upgrade, or delete it: "
                     "your notebooks and predictions are kept elsewhere."
                 ) from None
 
@@ -53,9 +58,13 @@ class Workspace:
         self, labs: Iterable[Entry], *, solved: bool = False, merging: bool = False
     ) -> dict[str, Outcome]:
         """Add and update labs. A changed one is left alone or, with `merging`, keeps its edits."""
-        self._manifest_path.parent.mkdir(parents=True, exist_ok=True)
-        claim(self.folder)
-        return {entry.notebook.name: self._install(entry, solved, merging) for entry in labs}
+        if not made_here(self.folder):
+            for written in self.manifest.notebooks.values():
+                written.elsewhere = True
+            self._save_manifest()
+            claim(self.folder)
+        with Backup(self.folder) as backup:
+            return {entry.notebook.name: self._install(entry, solved, merging, backup) for entry in labs}
 
     def reset(self, entry: Entry, exercise_id: str | None = None) -> Path:
         """Put back one exercise's starter, or a whole lab. Returns the folder that holds the old work."""
@@ -65,80 +74,112 @@ class Workspace:
         if not path.exists():
             raise LabError(f"There is no {path}. Name your workspace with --dir.")
         ledger = Ledger(self.folder, entry.id)
-        if exercise_id is None:
-            kept = self._keep_aside(path, ledger.path)
-            ledger.path.unlink(missing_ok=True)
-            self._write(path, edition, edition, solved=False)
-            return kept
-        name = entry.lab.exercise(exercise_id).id
-        notebook = saved.read_notebook(path)
-        starter = next(cell for cell in edition.cells if exercise_in(cell) == name)
-        kept = self._keep_aside(path, ledger.path)
-        places = [index for index, cell in enumerate(notebook["cells"]) if exercise_in(cell) == name]
-        notebook["cells"] = [cell for cell in notebook["cells"] if exercise_in(cell) != name]
-        notebook["cells"].insert(places[0] if places else len(notebook["cells"]), starter)
-        write_atomically(path, encode(notebook))
-        ledger.note_verdict(name, passed=False)
-        return kept
+        name = None if exercise_id is None else entry.lab.exercise(exercise_id).id
+        theirs = saved.read_notebook(path) if name else None
+        content = encode(
+            _with_cells(theirs, with_starter(name, theirs["cells"], edition.cells))
+            if theirs and name
+            else edition
+        )
+        for target in filter(Path.exists, (path, ledger.path, self.folder / MANIFEST)):
+            check_writable(target)
+        with Backup(self.folder) as backup:
+            backup.keep(path)
+            backup.keep(ledger.path)
+            if theirs and name:
+                self._save_predictions(theirs, entry, backup)
+                write_atomically(path, content)
+                ledger.note_verdict(name, passed=False)
+            else:
+                write_atomically(path, content)
+                ledger.path.unlink(missing_ok=True)
+                self._record(path, edition, solved=False)
+        assert backup.path
+        return backup.path
 
-    def _install(self, entry: Entry, solved: bool, merging: bool) -> Outcome:
-        path, before = self.folder / entry.notebook.name, self._manifest.notebooks.get(entry.notebook.name)
+    def _install(self, entry: Entry, solved: bool, merging: bool, backup: Backup) -> Outcome:
+        path, before = self.folder / entry.notebook.name, self.manifest.notebooks.get(entry.notebook.name)
         if merging and before:
             solved = before.solved
         edition = solved_edition(entry) if solved else learner_edition(entry)
+        content, exists = encode(edition), os.path.lexists(path)
+        if exists and (not is_plain_file(path) or path.samefile(entry.notebook)):
+            return "left alone"
         if entry.own_module and not self._install_module(entry.own_module):
             return "left alone"
-        if not path.exists():
-            self._write(path, edition, edition, solved)
-            return "written"
-        on_disk = digest(path.read_bytes())
-        if on_disk == digest(encode(edition)):
-            if before is None:
-                self._write(path, edition, edition, solved)
+        on_disk = digest(path.read_bytes()) if exists else None
+        if on_disk == digest(content):
+            self._record(path, edition, solved)
             return "current"
-        if before and on_disk == before.file:
-            self._write(path, edition, edition, solved)
-            return "updated"
+        if not exists or (before and on_disk == before.file):
+            write_atomically(path, content)
+            self._record(path, edition, solved)
+            return "updated" if exists else "written"
         if not (merging and before) or before.cells == fingerprints(edition.cells):
             return "left alone"
         try:
             theirs = saved.read_notebook(path)
+            merged = merge(before.cells, theirs["cells"], edition.cells)
+            content = encode(_with_cells(theirs, merged.cells))
         except LabError:
             return "left alone"
-        self._keep_aside(path)
-        Ledger(self.folder, entry.id).lock(saved.predictions_in(theirs, entry.id))
-        self._write(
-            path, theirs | {"cells": merge(before.cells, theirs["cells"], edition.cells)}, edition, solved
-        )
+        backup.keep(path)
+        self._save_predictions(theirs, entry, backup)
+        write_atomically(path, content)
+        self._record(path, edition, solved, before.elsewhere)
+        self.notices.append(f"{path.name}: updated around your edits. The old file is in {backup.path}.")
+        if merged.held_back:
+            self.notices.append(
+                f"{path.name}: your code could be affected by {merged.held_back} of the changes, so those "
+                f"were not made. `labkit reset {entry.id}` gives you the whole new lab."
+            )
         return "merged"
 
     def _install_module(self, source: Path) -> bool:
         """An instructor's lab needs its module beside it."""
         path, content = self.folder / source.name, source.read_bytes()
-        ours = (digest(content), self._manifest.modules.get(path.name))
-        if path.exists() and digest(path.read_bytes()) not in ours:
+        ours = (digest(content), self.manifest.modules.get(path.name))
+        if os.path.lexists(path) and not (is_plain_file(path) and digest(path.read_bytes()) in ours):
             return False
         write_atomically(path, content)
-        self._manifest.modules[path.name] = digest(content)
+        self.manifest.modules[path.name] = digest(content)
         self._save_manifest()
         return True
 
-    def _write(self, path: Path, notebook: dict[str, Any], edition: dict[str, Any], solved: bool) -> None:
-        write_atomically(path, encode(notebook))
-        written = _Written(file=digest(encode(edition)), cells=fingerprints(edition["cells"]), solved=solved)
-        self._manifest.notebooks[path.name] = written
-        self._save_manifest()
+    def _save_predictions(self, notebook: saved.Json, entry: Entry, backup: Backup) -> None:
+        """The outputs of a cell that is about to be replaced may hold the only copy of a prediction."""
+        ledger = Ledger(self.folder, entry.id)
+        try:
+            ledger.read()
+        except LabError:
+            backup.keep(ledger.path)
+            ledger.path.unlink()
+            self.notices.append(
+                f"{ledger.path} could not be read, so it was moved to {backup.path}. "
+                "Your predictions now come from the saved notebook."
+            )
+        if predictions := saved.predictions_in(notebook, entry.id):
+            ledger.lock(predictions)
+
+    def _record(self, path: Path, edition: dict[str, Any], solved: bool, elsewhere: bool = False) -> None:
+        cells = fingerprints(edition["cells"])
+        written = Written(file=digest(encode(edition)), cells=cells, solved=solved, elsewhere=elsewhere)
+        if written != self.manifest.notebooks.get(path.name):
+            self.manifest.notebooks[path.name] = written
+            self._save_manifest()
 
     def _save_manifest(self) -> None:
-        self._manifest_path.parent.mkdir(exist_ok=True)
-        write_atomically(self._manifest_path, self._manifest.model_dump_json(indent=1).encode())
-
-    def _keep_aside(self, *paths: Path) -> Path:
-        kept = new_kept_folder(self.folder)
-        for path in filter(Path.exists, paths):
-            shutil.copy2(path, kept)
-        return kept
+        (self.folder / MANIFEST).parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(self.folder / MANIFEST, self.manifest.model_dump_json(indent=1).encode())
 
 
 def encode(notebook: dict[str, Any]) -> bytes:
-    return nbformat.v4.writes(nbformat.v4.reads(json.dumps(notebook))).encode() + b"\n"
+    try:
+        text = nbformat.v4.writes(nbformat.v4.reads(json.dumps(notebook)))
+    except (AttributeError, TypeError, nbformat.ValidationError) as error:
+        raise LabError(f"The notebook is damaged ({error!r}). Open it in JupyterLab and save it.") from None
+    return text.encode(errors="backslashreplace") + b"\n"  # JSON spells a lone surrogate the same way.
+
+
+def _with_cells(notebook: saved.Json, cells: list[Cell]) -> saved.Json:
+    return notebook | {"cells": cells, "nbformat_minor": 5}  # Cells have ids from format 4.5 on.

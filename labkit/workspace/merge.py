@@ -1,50 +1,125 @@
-"""Brings a new edition of a lab into a notebook that a learner has worked in. The learner's cells win."""
+"""Brings a new edition of a lab into a notebook that a learner has worked in.
 
-import re
-from typing import Any
+The learner's cells stay as they are and in their order. A change to one of the lab's cells is held back
+if it would give their code other values, or if it needs another change that was held back.
+"""
 
-from labkit.files import digest
-from labkit.notebook.saved import source_of
+from dataclasses import dataclass
+from difflib import SequenceMatcher
 
-Cell = dict[str, Any]
-_CHECK_CALL = re.compile(r"""\blab\.check\(\s*["'](\w+)["']""")
-
-
-def exercise_in(cell: Cell) -> str | None:
-    found = _CHECK_CALL.search(source_of(cell)) if cell.get("cell_type") == "code" else None
-    return found[1] if found else None
+from labkit.workspace.cells import exercise_in, fingerprint, key_of, locate, with_unique_ids
+from labkit.workspace.statements import Cell, sources_of, statements
 
 
-def fingerprints(cells: list[Cell]) -> dict[str, str]:
-    """Enough of an edition to tell later which of its cells a learner has left alone."""
-    return {_key(cell): _source_digest(cell) for cell in cells}
+@dataclass(frozen=True)
+class Merged:
+    cells: list[Cell]
+    held_back: int  # How many of the new edition's changes were not made.
 
 
-def merge(base: dict[str, str], theirs: list[Cell], new: list[Cell]) -> list[Cell]:
+@dataclass(frozen=True)
+class _Change:
+    old: Cell | None
+    new: Cell | None
+    moved: bool = False
+
+    def redefined(self, imports: set[tuple[str, str]]) -> set[str]:
+        """The variables that may get another value. To repeat one of `imports` changes nothing."""
+        old, new = _definitions(self.old), _definitions(self.new)
+        differing = old | new if self.moved else old ^ new
+        return {name for name, _ in differing - (imports - old)}
+
+    @property
+    def introduced(self) -> set[str]:
+        return {name for name, _ in _definitions(self.new)} - {name for name, _ in _definitions(self.old)}
+
+
+def merge(base: dict[str, str], theirs: list[Cell], new: list[Cell]) -> Merged:
     """`base` is the fingerprints of the edition from which the learner's cells, `theirs`, grew."""
-    untouched = {source: key for key, source in base.items()}  # By content: some editors renumber cells.
-    slots = {_key(cell): cell for cell in new}
-    followers: dict[str | None, list[Cell]] = {}
-    seen: set[str] = set()
-    anchor = None
-    for cell in theirs:
-        key, source = _key(cell), _source_digest(cell)
-        if key not in base:
-            key = untouched.get(source, key)
-        edited = base.get(key) != source
-        if key in slots and key not in seen:
-            anchor = key
-            if edited or source == _source_digest(slots[key]):  # An equal cell is kept for its outputs.
-                slots[key] = cell
-        elif edited or key in seen:
-            followers.setdefault(anchor, []).append(cell)
-        seen.add(key)
-    return followers.get(None, []) + [cell for key in slots for cell in (slots[key], *followers.get(key, []))]
+    slots, places = {key_of(cell): cell for cell in new}, locate(base, theirs, new)
+    moved_by_learner = _moved(list(base), sorted(places, key=places.__getitem__))
+    moved_by_edition = _moved(list(base), list(slots)) - moved_by_learner
+    changes: dict[str, _Change] = {}
+    edits: list[_Change] = []  # What the new edition has in place of each cell that the learner edited.
+    for key in base | slots:
+        old, fresh = theirs[places[key]] if key in places else None, slots.get(key)
+        if old and _edited(old, base.get(key), fresh):
+            edits.append(_Change(old, fresh))
+        elif key in moved_by_edition or (old and fingerprint(old)) != (fresh and fingerprint(fresh)):
+            changes[key] = _Change(old, fresh, moved=key in moved_by_edition)
+    added = [_Change(cell, None) for index, cell in enumerate(theirs) if index not in places.values()]
+    held = _held_back(changes, edits + added, theirs, set(filter(None, map(exercise_in, new))))
+
+    keys = {index: key for key, index in places.items()}
+    rows: list[tuple[str | None, Cell]] = []
+    for index, cell in enumerate(theirs):
+        name = keys.get(index)
+        if name not in changes or name in held:
+            rows.append((name, cell))
+        elif name in slots and not changes[name].moved:
+            rows.append((name, slots[name]))
+    position = 0
+    for key, cell in slots.items():
+        if key in changes and key not in held and key not in dict(rows):
+            while position < len(rows) and rows[position][0] is None:  # Added cells stay with the one above.
+                position += 1
+            rows.insert(position, (key, cell))
+        if key in dict(rows) and key not in moved_by_learner:
+            position = [name for name, _ in rows].index(key) + 1
+    return Merged(with_unique_ids([cell for _, cell in rows], new), len(held))
 
 
-def _key(cell: Cell) -> str:
-    return exercise_in(cell) or str(cell.get("id"))
+def _edited(cell: Cell, before: str | None, fresh: Cell | None) -> bool:
+    if fresh is None:
+        return fingerprint(cell) != before
+    return cell.get("cell_type") != fresh["cell_type"] or fingerprint(cell) not in (
+        before,
+        fingerprint(fresh),
+    )
 
 
-def _source_digest(cell: Cell) -> str:
-    return digest(source_of(cell).replace("\r\n", "\n").strip().encode(errors="replace"))
+def _moved(before: list[str], after: list[str]) -> set[str]:
+    """The keys that left the longest runs which are still in order."""
+    before, after = [key for key in before if key in after], [key for key in after if key in before]
+    runs = SequenceMatcher(None, before, after, autojunk=False).get_matching_blocks()
+    return set(before) - {key for run in runs for key in before[run.a : run.a + run.size]}
+
+
+def _held_back(
+    changes: dict[str, _Change], own: list[_Change], theirs: list[Cell], exercises: set[str]
+) -> set[str]:
+    written, everything = statements(*(change.old for change in own)), statements(*theirs)
+    if any(statement.opaque for statement in written):
+        return {key for key, change in changes.items() if statements(change.old, change.new)}
+    answered = exercises & {name for statement in written for name in statement.sets | statement.checks}
+    definitions = _definitions(*theirs)
+    imports = {
+        (name, code)
+        for name, code in definitions
+        if code.startswith("import ") and [other for other, _ in definitions].count(name) == 1
+    }
+    held: set[str] = set()
+    while True:
+        staying = own + [changes[key] for key in held]
+        inputs = {name for one in statements(*(change.old for change in staying)) for name in one.inputs}
+        absent = {name for change in staying for name in change.introduced}
+        needed = sources_of(answered | inputs, everything) | absent
+        more = {
+            key
+            for key, change in changes.items()
+            if change.redefined(imports) & needed or _new_inputs(change) & absent
+        }
+        if more <= held:
+            return held
+        held |= more
+
+
+def _new_inputs(change: _Change) -> set[str]:
+    old, new = (
+        {name for one in statements(cell) for name in one.inputs} for cell in (change.old, change.new)
+    )
+    return new - old
+
+
+def _definitions(*cells: Cell | None) -> set[tuple[str, str]]:
+    return {definition for statement in statements(*cells) for definition in statement.definitions}

@@ -2,12 +2,13 @@
 
 from pathlib import Path
 
+from labkit.files import write_atomically
+
 _CLAIM = Path(".labkit", "here")
 
 
 def claim(folder: Path) -> None:
-    if not made_here(folder):
-        (folder / _CLAIM).write_bytes(_place(folder))
+    write_atomically(folder / _CLAIM, _place(folder))
 
 
 def made_here(folder: Path) -> bool:

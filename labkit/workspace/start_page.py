@@ -1,5 +1,7 @@
 """The notebook that lists the labs, with a learner's progress in each."""
 
+import os
+from contextlib import suppress
 from pathlib import Path
 
 import nbformat
@@ -7,7 +9,7 @@ import nbformat
 from labkit import views
 from labkit.course.catalog import NOTEBOOKS, Entry, entries, handed_out
 from labkit.errors import LabError
-from labkit.files import write_atomically
+from labkit.files import Backup, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
 from labkit.workspace.folder import encode
@@ -20,28 +22,55 @@ def overview(workspace: Path) -> views.View:
     return views.prose("\n".join(["| Lab | Minutes | Predictions | Exercises | |", "|-|-|-|-|-|", *rows]))
 
 
-def refresh_start_page(workspace: Path) -> None:
-    """Write the page with its table filled in, unless the learner has put something of their own in it."""
-    path, page = workspace / START_PAGE, nbformat.read(NOTEBOOKS / START_PAGE, as_version=4)
-    if path.exists() and not _same_sources(path, page):
-        return
-    table = next(cell for cell in page.cells if cell.cell_type == "code")
-    table.outputs = [nbformat.v4.new_output("display_data", {"text/markdown": overview(workspace).text})]
-    table.execution_count = 1
-    table.metadata["tags"] = ["nbval-ignore-output"]
-    write_atomically(path, encode(page))
+def refresh_start_page(workspace: Path) -> str:
+    """Write the page with its table filled in, unless the learner has written in it.
+
+    Returns what to tell the user, if anything.
+    """
+    path, edition = workspace / START_PAGE, nbformat.read(NOTEBOOKS / START_PAGE, as_version=4)
+    page = _unedited(path, edition) if os.path.lexists(path) else edition
+    if page is None:
+        return ""
+    table = next(cell for cell in page["cells"] if cell["cell_type"] == "code" and saved.source_of(cell))
+    before, outputs = table.get("outputs") or [], _table_outputs(workspace)
+    if page is not edition and (before == outputs or not outputs):
+        return ""
+    table.update(outputs=outputs, execution_count=1)
+    if page is edition:
+        table["metadata"]["tags"] = ["nbval-ignore-output"]
+    content = encode(page)
+    with Backup(workspace) as backup:
+        # Only the cell's output is replaced. It is labkit's own, unless the learner has run the cell.
+        if any(list(output.get("data", {})) != ["text/markdown"] for output in before):
+            backup.keep(path)
+        write_atomically(path, content)
+    return (
+        f"{START_PAGE}: has a new table. The page as you ran it is in {backup.path}." if backup.path else ""
+    )
 
 
 def has_begun(workspace: Path) -> bool:
     return any(Ledger(workspace, lab_id).path.exists() for lab_id in entries())
 
 
-def _same_sources(path: Path, page: nbformat.NotebookNode) -> bool:
+def _unedited(path: Path, edition: nbformat.NotebookNode) -> saved.Json | None:
+    if not is_plain_file(path):
+        return None
     try:
-        sources = list(filter(None, map(saved.source_of, saved.read_notebook(path)["cells"])))
+        page = nbformat.v4.reads(encode(saved.read_notebook(path)))
     except LabError:
-        return False
-    return sources == [cell.source for cell in page.cells]
+        return None
+    cells = [(cell.get("cell_type"), text) for cell in page["cells"] if (text := saved.source_of(cell))]
+    unedited = cells == [(cell.cell_type, cell.source) for cell in edition.cells]
+    return page if unedited else None
+
+
+def _table_outputs(workspace: Path) -> list[nbformat.NotebookNode]:
+    """Listing an instructor's lab runs its module, which may be anyone's. So the learner runs that table."""
+    with suppress(LabError, OSError):
+        if not handed_out(workspace):
+            return [nbformat.v4.new_output("display_data", {"text/markdown": overview(workspace).text})]
+    return []
 
 
 def _row(workspace: Path, entry: Entry) -> str:

@@ -1,17 +1,15 @@
-import copy
+import errno
+import json
 import shutil
 
 import nbformat
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from nbformat.v4 import new_code_cell
 
 from labkit.course.catalog import Entry, find
 from labkit.errors import LabError
 from labkit.notebook.ledger import Ledger, Prediction
+from labkit.notebook.saved import RECORD_MIME
 from labkit.workspace.folder import Workspace
-from labkit.workspace.merge import fingerprints, merge
 from labkit.workspace.start_page import START_PAGE, refresh_start_page
 
 NAME = "0.2_evidence.ipynb"
@@ -74,24 +72,6 @@ def test_an_upgrade_keeps_edits_and_predictions_and_the_old_file(folder, entry):
     assert Ledger(folder, "0.2").read().predictions["unadvertised_limit"].answer == 100
 
 
-@given(st.data())
-def test_a_merge_loses_nothing_that_the_learner_wrote_and_brings_every_new_cell(data):
-    base = [new_code_cell(f"old {number}", id=f"c{number}") for number in range(5)]
-
-    def grown(author):
-        cells = copy.deepcopy(data.draw(st.lists(st.sampled_from(base), unique_by=lambda cell: cell.id)))
-        for cell in cells:
-            if data.draw(st.booleans()):
-                cell.source = f"{author} changed {cell.id}"
-        cells.insert(data.draw(st.integers(0, len(cells))), new_code_cell(f"{author} added", id=author))
-        return cells
-
-    theirs, new = grown("learner"), grown("package")
-    merged = merge(fingerprints(base), theirs, new)
-    assert {cell.source for cell in theirs if "learner" in cell.source} <= {cell.source for cell in merged}
-    assert [cell.id for cell in merged if cell.id in {c.id for c in new}] == [cell.id for cell in new]
-
-
 def test_resetting_an_exercise_touches_nothing_else(folder, entry):
     edit(folder / NAME, "check-desk_limit", MINE)
     edit(folder / NAME, "ask-off_topic_request", "# my note")
@@ -122,3 +102,120 @@ def test_the_start_page_shows_progress_until_the_learner_writes_in_it(folder):
     edit(folder / START_PAGE, page.cells[0].id, "my notes")
     refresh_start_page(folder)
     assert "my notes" in sources(folder / START_PAGE)
+
+
+def files_in(folder):
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def save_a_prediction(path):
+    notebook = nbformat.read(path, 4)
+    record = {"lab": "0.2", "predictions": {"unadvertised_limit": Prediction.now(7).model_dump(mode="json")}}
+    cell = next(cell for cell in notebook.cells if cell.id == "check-desk_limit")
+    cell.outputs = [nbformat.v4.new_output("display_data", {RECORD_MIME: record})]
+    nbformat.write(notebook, path)
+
+
+@pytest.mark.parametrize("damage", ["", "{", "[]", '{"lab": "0.2", "predictions": 3}'])
+@pytest.mark.parametrize("command", ["reset", "update"])
+def test_a_damaged_ledger_is_kept_and_made_again_from_the_notebook(folder, entry, damage, command):
+    edit(folder / NAME, "check-desk_limit", MINE)
+    save_a_prediction(folder / NAME)
+    ledger, workspace = Ledger(folder, "0.2"), Workspace(folder)
+    ledger.path.parent.mkdir()
+    ledger.path.write_text(damage)
+    assert refresh_start_page(folder) == ""
+    if command == "reset":
+        workspace.reset(entry, "desk_limit")
+    else:
+        edit(entry.notebook, "ask-off_topic_request", "# second edition")
+        assert workspace.install([entry], merging=True) == {NAME: "merged"}
+    (kept,) = folder.glob(".labkit/kept/*")
+    assert ((kept / "0.2.json").read_text(), MINE in sources(kept / NAME)) == (damage, True)
+    assert str(kept) in workspace.notices[0]
+    assert ledger.read().predictions["unadvertised_limit"].answer == 7
+
+
+@pytest.mark.parametrize("exercise", [None, "desk_limit"])
+def test_a_reset_that_cannot_finish_changes_nothing(folder, entry, exercise):
+    edit(folder / NAME, "check-desk_limit", MINE)
+    Ledger(folder, "0.2").path.mkdir(parents=True)
+    before = files_in(folder)
+    with pytest.raises(IsADirectoryError):
+        Workspace(folder).reset(entry, exercise)
+    assert files_in(folder) == before
+
+
+def test_an_error_late_in_a_reset_says_where_the_old_work_is(folder, entry, monkeypatch):
+    def fail(*_, **__):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    edit(folder / NAME, "check-desk_limit", MINE)
+    save_a_prediction(folder / NAME)
+    monkeypatch.setattr(Ledger, "lock", fail)
+    with pytest.raises(OSError) as caught:
+        Workspace(folder).reset(entry, "desk_limit")
+    (kept,) = folder.glob(".labkit/kept/*")
+    assert str(kept) in caught.value.__notes__[0]
+    assert MINE in sources(folder / NAME)
+
+
+def test_a_link_or_a_folder_with_a_labs_name_is_left_alone(entry, tmp_path):
+    for kind in ("dangling", "linked", "folder"):
+        (tmp_path / kind).mkdir()
+    for name in (NAME, START_PAGE):
+        (tmp_path / "dangling" / name).symlink_to(tmp_path / "unplugged")
+        (tmp_path / "linked" / name).symlink_to(entry.notebook)
+        (tmp_path / "folder" / name).mkdir()
+    for kind in ("dangling", "linked", "folder"):
+        assert Workspace(tmp_path / kind).install([entry], merging=True) == {NAME: "left alone"}
+        refresh_start_page(tmp_path / kind)
+        for name in (NAME, START_PAGE):
+            assert (tmp_path / kind / name).is_symlink() or (tmp_path / kind / name).is_dir()
+
+
+def test_an_own_labs_module_is_replaced_only_while_it_is_as_labkit_wrote_it(entry, tmp_path):
+    source, copy = tmp_path / "package" / "0.2_evidence.py", tmp_path / "work" / "0.2_evidence.py"
+    own = Entry(entry.notebook, source)
+    for text in ("first = 1", "second = 2"):
+        source.write_text(text)
+        Workspace(copy.parent).install([own])
+        assert copy.read_text() == text
+    copy.write_text("mine = 3")
+    assert Workspace(copy.parent).install([own]) == {NAME: "left alone"}
+    copy.unlink()
+    copy.symlink_to(source)
+    assert Workspace(copy.parent).install([own]) == {NAME: "left alone"}
+    assert copy.is_symlink()
+
+
+def test_a_notebook_without_cell_ids_is_valid_after_an_update(folder, entry):
+    edit(folder / NAME, "check-desk_limit", MINE)
+    notebook = json.loads((folder / NAME).read_bytes()) | {"nbformat_minor": 4}
+    for cell in notebook["cells"]:
+        del cell["id"]
+    (folder / NAME).write_text(json.dumps(notebook))
+    edit(entry.notebook, "ask-off_topic_request", "# second edition")
+    assert Workspace(folder).install([entry], merging=True) == {NAME: "merged"}
+    merged = json.loads((folder / NAME).read_bytes())
+    assert len({cell["id"] for cell in merged["cells"]}) == len(notebook["cells"])
+    nbformat.validate(merged)
+
+
+def test_a_start_page_that_was_run_is_kept_and_its_tags_stay(folder):
+    refresh_start_page(folder)
+    page = nbformat.read(folder / START_PAGE, 4)
+    page.cells[0].metadata.tags = ["mine"]
+    page.cells[1].outputs = [nbformat.v4.new_output("stream", text="my run")]
+    nbformat.write(page, folder / START_PAGE)
+    notice = refresh_start_page(folder)
+    (kept,) = folder.glob(f".labkit/kept/*/{START_PAGE}")
+    assert str(kept.parent) in notice and "my run" in kept.read_text("utf-8")
+    assert nbformat.read(folder / START_PAGE, 4).cells[0].metadata.tags == ["mine"]
+    assert refresh_start_page(folder) == ""
+
+
+def test_writing_the_start_page_runs_no_module_that_is_in_the_folder(folder):
+    (folder / "10.9_upload.py").write_text(f"open({str(folder / 'ran')!r}, 'w').close()")
+    refresh_start_page(folder)
+    assert (folder / START_PAGE).exists() and not (folder / "ran").exists()

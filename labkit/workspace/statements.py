@@ -1,0 +1,134 @@
+"""Splits a code cell into statements, and finds the variables that each reads and sets. It runs nothing."""
+
+import ast
+import re
+import symtable
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from typing import Any
+
+from labkit.notebook.saved import source_of
+
+Cell = dict[str, Any]
+CHECK_CALL = re.compile(r"""\blab\.check\(\s*(?:name\s*=\s*)?["'](\w+)["']""")
+_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|([%!][%!\w].*))")
+_NOT_PYTHON = re.compile(r"\s*%%(?!time\b|capture\b)")
+_RUNS_OTHER_CODE = re.compile(r"(?m)^\s*%(run|store -r)\b|\bimport +\*|\b(exec|globals)\(")
+_LOOKS_LIKE_DEFINITION = re.compile(r"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")
+_MUTATORS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
+_ALWAYS_SETS = (ast.Assign, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+
+
+@dataclass(frozen=True)
+class Statement:
+    text: str  # Whole lines, with the comments above them.
+    reads: frozenset[str] = frozenset()
+    inputs: frozenset[str] = frozenset()  # Those of `reads` whose value can come from another cell.
+    definitions: frozenset[tuple[str, str]] = frozenset()  # Each variable that it sets, and the code.
+    checks: frozenset[str] = frozenset()  # The exercises that it hands to `lab.check`.
+
+    @property
+    def sets(self) -> set[str]:
+        return {name for name, _ in self.definitions}
+
+    @property
+    def opaque(self) -> bool:
+        """Whether it runs code from elsewhere, which could read or set any variable."""
+        return bool(_RUNS_OTHER_CODE.search(self.text))
+
+
+def statements(*cells: Cell | None) -> list[Statement]:
+    """Markdown and raw cells have none, because they never run."""
+    code = [source_of(cell) for cell in cells if cell and cell.get("cell_type") == "code"]
+    return [statement for source in code for statement in _split(re.sub(r"\r\n?", "\n", source))]
+
+
+def sources_of(names: Iterable[str], among: list[Statement]) -> set[str]:
+    """`names`, and every variable from which their values are made."""
+    found = set(names)
+    while more := {name for one in among if one.sets & found for name in one.reads} - found:
+        found |= more
+    return found
+
+
+@lru_cache(maxsize=1024)
+def _split(source: str) -> tuple[Statement, ...]:
+    if _NOT_PYTHON.match(source):
+        return (Statement(source),)
+    try:
+        return tuple(_parsed(source))
+    except (SyntaxError, ValueError, RecursionError):
+        words = frozenset(re.findall(r"\w+", source))
+        definitions = frozenset((name, source) for name in _LOOKS_LIKE_DEFINITION.findall(source))
+        return (Statement(source, words, words, definitions, frozenset(CHECK_CALL.findall(source))),)
+
+
+def _parsed(source: str) -> list[Statement]:
+    python = _MAGIC.sub(lambda magic: f"{magic[1]}pass" if magic[2] else magic[1], source)
+    groups: list[list[ast.stmt]] = []
+    for node in ast.parse(python).body:
+        if groups and node.lineno == groups[-1][-1].end_lineno:  # They are joined by a semicolon.
+            groups[-1].append(node)
+        else:
+            groups.append([node])
+    lines, start, found = source.split("\n"), 0, []
+    already_set: set[str] = set()
+    for group in groups:
+        end = group[-1].end_lineno or 0
+        text = "\n".join(lines[start : None if group is groups[-1] else end])
+        statement, read_when_called = _analysed(group, text)
+        found.append(replace(statement, inputs=statement.reads - already_set | read_when_called))
+        if all(isinstance(node, _ALWAYS_SETS) for node in group):
+            already_set |= statement.sets
+        start = end
+    return found
+
+
+def _analysed(group: list[ast.stmt], text: str) -> tuple[Statement, set[str]]:
+    """Also returns the variables that its functions read when they are called."""
+    code = "\n".join(map(ast.unparse, group))
+    table = symtable.symtable(code, "<cell>", "exec")
+    reads = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_referenced()}
+    sets = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned()}
+    later, scopes = set(), table.get_children()
+    while scopes:
+        scope = scopes.pop()
+        scopes += scope.get_children()
+        shared = [symbol for symbol in scope.get_symbols() if symbol.is_global()]
+        later |= {symbol.get_name() for symbol in shared}
+        sets |= {symbol.get_name() for symbol in shared if symbol.is_assigned()}
+    imported = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_imported()}
+    definitions = {(name, _import_of(name, group) or code) for name in imported}
+    changed = {name for top in group for node in ast.walk(top) if (name := _changed_in_place(node))}
+    changed &= reads | later | sets
+    reads |= later | changed
+    reads |= {word for _, magic in _MAGIC.findall(text) for word in re.findall(r"\w+", magic)}
+    definitions |= {(name, code) for name in sets | changed}
+    checks = frozenset(CHECK_CALL.findall(code))
+    return Statement(text, frozenset(reads), definitions=frozenset(definitions), checks=checks), later
+
+
+def _import_of(name: str, group: list[ast.stmt]) -> str | None:
+    """The import of this name alone, so that adding another name to the line does not count as a change."""
+    for node in group:
+        if isinstance(node, ast.Import | ast.ImportFrom):
+            for alias in node.names:
+                if (alias.asname or alias.name.partition(".")[0]) == name:
+                    return f"import {getattr(node, 'module', '')} {alias.name}"
+    return None
+
+
+def _changed_in_place(node: ast.AST) -> str | None:
+    match node:
+        case ast.Subscript(ctx=ast.Store() | ast.Del()) | ast.Attribute(ctx=ast.Store() | ast.Del()):
+            target: ast.expr = node
+        case ast.AugAssign():
+            target = node.target
+        case ast.Expr(value=ast.Call(func=ast.Attribute(attr=name) as method)) if name in _MUTATORS:
+            target = method
+        case _:
+            return None
+    while isinstance(target, ast.Subscript | ast.Attribute):
+        target = target.value
+    return target.id if isinstance(target, ast.Name) else None
