@@ -17,6 +17,7 @@ from typing import IO
 
 from labkit.errors import LabError
 from labkit.grading.results import MARKS_FILE, RUNS_FOLDER, readable
+from labkit.workspace.folder import MANIFEST
 
 MB = 2**20
 MAX_FILES = 100_000
@@ -27,7 +28,7 @@ _WRITTEN_BY_GRADE = {MARKS_FILE, "grades.csv", "canvas.csv", "moodle.csv", "juni
 _WRITTEN_BY_GRADE |= {"report.html", "feedback", "gradescope"}
 _UTF8_NAME = 0x800
 NOTHING = "(empty folder)"  # Stands in for a file, so that a student who handed in none still gets a row.
-WORKSPACE_MARKER = PurePosixPath(".labkit/workspace.json")
+WORKSPACE_MARKER = PurePosixPath(MANIFEST.as_posix())
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Works out whose files are whose, from the layout of what `labkit grade` was given."""
 
 import io
+import logging
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
@@ -12,18 +13,17 @@ from labkit.errors import LabError
 from labkit.grading.intake.files import (
     MAX_CLASS_BYTES,
     NOTHING,
+    WORKSPACE_MARKER,
     File,
-    has_marker,
     in_folder,
     in_zip,
     single,
     tidy,
 )
 from labkit.grading.intake.lms import is_download, named_by_lms
-from labkit.grading.intake.notebooks import lab_named_by, lab_of, read
+from labkit.grading.intake.owners import Contents
 from labkit.grading.results import Student
 from labkit.notebook.ledger import LEDGER_FOLDER
-from labkit.workspace.ownership import made_here
 from labkit.workspace.start_page import START_PAGE
 
 MAX_WRAPPERS = 4
@@ -35,7 +35,9 @@ _ENDING = re.compile(rf"(?i)\.(zip|ipynb(\.json|\.txt)?|{'|'.join(_NOT_NOTEBOOKS
 class Submission:
     student: Student
     files: list[File] = field(default_factory=list)
-    yours: bool = False  # In a workspace that was made on this machine, so it may run without a sandbox.
+    yours: bool = (
+        False  # labkit wrote each of its labs into this very folder, so it may run without a sandbox.
+    )
 
     @property
     def numbered(self) -> bool:
@@ -53,10 +55,15 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
     for path in loose:
         if single(path).kind != "ipynb":
             raise LabError(f"{path} is not a notebook (.ipynb), a folder or a zip.")
-    if len(paths) == len(loose) and len({path.resolve().parent for path in loose}) == 1:
-        found = _merged(_notebooks_side_by_side(loose, labs))
-    else:
-        found = [one for path in paths for one in _merged(_in_path(path, labs, ours, len(paths) == 1))]
+    side_by_side: dict[Path, list[Path]] = defaultdict(list)
+    for path in loose:
+        side_by_side[path.resolve().parent].append(path)
+    alone, found = len(side_by_side) + len(paths) - len(loose) == 1, []
+    for folder, named in side_by_side.items():
+        found += _merged(_named_notebooks(named, folder, labs, ours, alone))
+    for path in paths:
+        if path not in loose:
+            found += _merged(_in_path(path, labs, ours, alone))
     if not found:
         raise LabError(f"{', '.join(map(str, paths))} holds no notebook to grade.")
     # An LMS's number means the same student in every download. A folder's name need not.
@@ -69,14 +76,35 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
     return sorted(found, key=lambda one: one.student.id)
 
 
-def _notebooks_side_by_side(paths: list[Path], labs: Mapping[str, Entry]) -> list[Submission]:
-    files, folder = list(map(single, paths)), paths[0].resolve().parent
-    if not _is_workspace(files, labs):
+def _named_notebooks(
+    paths: list[Path], folder: Path, labs: Mapping[str, Entry], left_out: Collection[Path], alone: bool
+) -> list[Submission]:
+    """Notebooks that were named one by one. The rest of their folder says whether they are one person's."""
+    files, name = list(map(single, paths)), tidy(folder.name)
+    marked = (folder / WORKSPACE_MARKER).is_file()
+    if marked:
+        around = Contents(in_folder(folder, left_out), labs, folder)
+        if not around.one_person:
+            ours = [file for file in around.files if file.path.parts[0] == ".labkit"]
+            return _students_in(Contents(files + ours, labs), name, labs)
+        named = {file.path for file in files}
+        beside = [file for file in around.files if file.path not in named and not around.may_be_a_lab(file)]
+    elif alone and Contents(files, labs).one_person:
+        beside = _ledgers_in(folder, labs)
+    else:
         return _class_of(files, labs)
-    ledgers = in_folder(ledger) if (ledger := folder / LEDGER_FOLDER).is_dir() else []
-    name = _stem(files[0]) if len(files) == 1 else tidy(folder.name)
-    ledgers = [file.at(LEDGER_FOLDER.as_posix(), str(file.path)) for file in ledgers]
-    return [Submission(Student(id=name, name=name), files + ledgers, yours=made_here(folder))]
+    name = _stem(files[0]) if len(files) == 1 else name
+    linked = any(path.is_symlink() for path in paths)  # A link's name says nothing about its target.
+    return [_one_person(Contents(files + beside, labs, None if linked else folder), name, alone)]
+
+
+def _ledgers_in(folder: Path, labs: Mapping[str, Entry]) -> list[File]:
+    """In a class's folder, a ledger belongs to whoever last ran a notebook there."""
+    if not (ledgers := folder / LEDGER_FOLDER).is_dir():
+        return []
+    if not Contents([single(path) for path in folder.glob("*.ipynb") if path.is_file()], labs).one_person:
+        return []
+    return [file.at(LEDGER_FOLDER.as_posix(), str(file.path)) for file in in_folder(ledgers)]
 
 
 def _in_path(
@@ -85,60 +113,72 @@ def _in_path(
     if path.is_dir():
         name, files = tidy(path.resolve().name), in_folder(path, left_out)
         from_outside = [file.at(name, str(file.path)) for file in files]
-    elif single(path).kind == "zip":
+    else:
         name, files = _stem(single(path)), in_zip(path, path.name, MAX_CLASS_BYTES)
         from_outside = [single(path)]
-    else:
-        return _class_of([single(path)], labs)
     if not alone and from_outside and named_by_lms(from_outside[0], labs):  # As `download/*` names them.
         return _class_of(from_outside, labs)
-    if _is_workspace(files, labs):
-        if not (alone and path.is_dir()):
-            return [_called(name, files)]
-        nested = any(file.kind == "ipynb" and len(file.path.parts) > 1 for file in files)
-        return [Submission(Student(id=name, name=name), files, yours=made_here(path) and not nested)]
-    found = _merged(_class_of(_unwrapped(files, labs, zipped=not path.is_dir()), labs))
+    contents = Contents(files, labs, path if path.is_dir() else None)
+    if contents.one_person:
+        return [_one_person(contents, name, alone and path.is_dir())]
+    found = _merged(_students_in(Contents(_unwrapped(files, labs, not path.is_dir()), labs), name, labs))
+    if len(found) == 1 and not found[0].numbered:  # It may be a class inside one more folder.
+        _warn_if_several(Contents(found[0].files, labs), found[0].student.id)
     if not alone and len(found) < 2 and not any(one.numbered for one in found):  # As `class/*` names them.
         return [_called(name, files or [File(PurePosixPath(NOTHING), 0, io.BytesIO)])]
     return found
+
+
+def _one_person(contents: Contents, name: str, alone: bool) -> Submission:
+    _warn_if_several(contents, name)
+    if not alone:
+        return _called(name, contents.files)
+    notebooks = [file for file in contents.files if file.kind == "ipynb" and contents.holds_a_lab(file)]
+    yours = bool(notebooks) and all(map(contents.is_yours, notebooks))
+    # labkit did not write what a zip holds, so none of it may run without a sandbox.
+    files = [file for file in contents.files if not (yours and file.kind == "zip")]
+    return Submission(Student(id=name, name=name), files, yours=yours)
+
+
+def _warn_if_several(contents: Contents, name: str) -> None:
+    if names := contents.doubtful:
+        logging.getLogger(__name__).warning(
+            "warning: %s is graded as one person, but holds %s. If those are by other people, put each "
+            "person's work in a folder of their own, outside any workspace.",
+            name,
+            ", ".join(names[:5]) + (" and more" if len(names) > 5 else ""),
+        )
 
 
 def _unwrapped(files: list[File], labs: Mapping[str, Entry], zipped: bool) -> list[File]:
     """Zipping a class puts its folder at the top, and unzipping a download often adds one."""
     inner = files
     for _ in range(MAX_WRAPPERS):
-        tops = {file.path.parts[0] for file in inner if file.is_work or len(file.path.parts) > 1}
         below = [file.at(*file.path.parts[1:]) for file in inner if len(file.path.parts) > 1]
-        if len(tops) != 1 or not below or is_download(inner, labs):
+        if len(_tops(inner)) != 1 or not below or is_download(inner, labs):
             break
-        if is_download(below, labs):
+        # One student's file name must not decide for the others.
+        from_lms = [file for file in below if named_by_lms(file, labs)]
+        if is_download(below, labs) and 2 * len(_tops(from_lms)) >= len(_tops(below) - {".labkit"}):
             return below
-        if zipped and not _is_workspace(below, labs):
+        if zipped and not Contents(below, labs).one_person:
             files = below
         inner, zipped = below, False
     return files
 
 
-def _is_workspace(files: list[File], labs: Mapping[str, Entry]) -> bool:
-    """One that labkit made, or else notebooks of different labs with no folders of others beside them."""
-    work = [file for file in files if file.is_work]
-    on_top = [file for file in work if len(file.path.parts) == 1]
-    if not on_top or is_download(files, labs):
-        return False
-    if has_marker(files):
-        return True
-    if len(on_top) < len(work) or any(file.kind == "zip" for file in on_top):
-        return False
-    if all(named_by_lms(file, labs) for file in on_top):
-        return False
-    held: Counter[str | None] = Counter()
-    for file in on_top:
-        try:
-            held[lab_of(read(file), labs)] += 1
-        except LabError:  # It may be a classmate's copy of a lab, unless the others are named as labs are.
-            if len(on_top) > 1 and not any(lab_named_by(other, labs) for other in on_top):
-                return False
-    return all(count == 1 for lab, count in held.items() if lab)
+def _tops(files: list[File]) -> set[str]:
+    return {file.path.parts[0] for file in files if file.is_work or len(file.path.parts) > 1}
+
+
+def _students_in(contents: Contents, name: str, labs: Mapping[str, Entry]) -> list[Submission]:
+    """The labs that labkit wrote into a class's folder are no student's, unless someone worked in them."""
+    found = _class_of([file for file in contents.files if not contents.from_labkit(file)], labs)
+    if worked := [f for f in contents.files if contents.from_labkit(f) and not contents.is_untouched(f)]:
+        ours = [file for file in contents.files if file.path.parts[0] == ".labkit"]
+        owner = f"{name} (workspace)"
+        found.append(Submission(Student(id=owner, name=owner), worked + ours))
+    return found
 
 
 def _class_of(files: list[File], labs: Mapping[str, Entry]) -> list[Submission]:
