@@ -134,7 +134,7 @@ def _report(workspace: "Workspace", outcomes: Mapping[str, str]) -> None:
     _tell(*workspace.notices)
     for name, outcome in outcomes.items():
         if outcome == "left alone":
-            typer.echo(f"{name}: is not as labkit wrote it, so it was left alone")
+            typer.echo(f"{name}: was changed or is not labkit's, so it was left alone")
     counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(outcomes.values()).items())
     typer.echo(f"Labs in {workspace.folder}: {counts}.")
 
