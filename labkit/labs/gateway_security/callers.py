@@ -1,12 +1,16 @@
 """Who gets in, and which tools they get."""
 
+import json
+
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
 from labkit.views.base import shorten
 from labkit.wire import a2a, mcp
+from labkit.wire.outcomes import accepted, summary, tool_results
 from labkit.wire.traffic import Traffic
+from stack.credentials import AUDIENCE, ISSUER, TOKEN_LIFETIME_S
 
 Replies = dict[str, httpx.Response]
 
@@ -47,16 +51,55 @@ _CALLERS = [
 ]
 
 
+_GOOD = {"sub": "ops-admin", "iss": ISSUER, "aud": AUDIENCE, "lifetime_s": TOKEN_LIFETIME_S}
+_CARD = {"path": a2a.CARD_PATH}
+_AS_LABELLED = {
+    "admin": _GOOD | _CARD,
+    "nobody": _CARD,
+    "expired": _GOOD | _CARD | {"lifetime_s": -3600},
+    "just_expired": _GOOD | _CARD | {"lifetime_s": -5},
+    "other_audience": _GOOD | _CARD | {"aud": "payroll"},
+    "edited": _GOOD | _CARD,
+    "stranger": _GOOD | _CARD | {"sub": "student-1"},
+    "model_listener": _GOOD | {"path": "/v1/models"},
+}
+
+
+def _sent(request: httpx.Request) -> dict[str, object]:
+    """What a request's token claims, and the path. The credential itself is never shown."""
+    import jwt
+
+    sent: dict[str, object] = {}
+    if credential := request.headers.get("authorization"):
+        try:
+            claims = jwt.decode(credential.partition(" ")[2], options={"verify_signature": False})
+            sent = {name: claims[name] for name in ("sub", "iss", "aud")}
+            sent["lifetime_s"] = claims["exp"] - claims["iat"]
+        except (jwt.PyJWTError, KeyError, TypeError):
+            sent = {"credential": "not a token of the usual form"}
+    return sent | {"path": request.url.path}
+
+
+def _named(name: str, reply: httpx.Response) -> str:
+    """The option's key while its label fits the request, and otherwise what was really sent."""
+    sent = _sent(reply.request)
+    # The claims cannot show an edit, but the refusal does.
+    if sent == _AS_LABELLED.get(name) and (name == "edited") == ("InvalidSignature" in reply.text):
+        return name
+    return "A request with " + ", ".join(f"{key}: {value}" for key, value in sent.items())
+
+
+def _which_got_401(replies: Replies) -> list[str]:
+    return [_named(name, reply) for name, reply in replies.items() if reply.status_code == 401]
+
+
 def _show_knocks(replies: Replies) -> views.View:
     labels = {"admin": "A good token for ops-admin"} | {option.key: option.label for option in _CALLERS}
-    rows = [
-        {
-            "sent": labels.get(name, name),
-            "status": reply.status_code,
-            "body": "(the agent's card)" if reply.is_success else reply.text,
-        }
-        for name, reply in replies.items()
-    ]
+    rows = []
+    for name, reply in replies.items():
+        named, is_card = _named(name, reply), reply.is_success and reply.url.path == a2a.CARD_PATH
+        body = "(the agent's card)" if is_card else reply.text
+        rows.append({"sent": labels.get(named, named), "status": reply.status_code, "body": body})
     return views.table(rows, mark=lambda row: row["status"] != 401)
 
 
@@ -65,7 +108,7 @@ WHICH_401 = Several(
     prompt="`ops-admin` can fetch the agent's card with a good token. Which of these requests get the "
     "status **401**?",
     options=_CALLERS,
-    observe=lambda replies: [name for name, reply in replies.items() if reply.status_code == 401],
+    observe=_which_got_401,
     show=_show_knocks,
     explanation='**401 means "I do not know who you are", and 403 means "I do, and you may not".** A fresh '
     "token can cure the first, but the second needs a change of policy. Each 401's body names the check "
@@ -73,11 +116,21 @@ WHICH_401 = Several(
 )
 
 
-def _viewer_sees(lists: Replies, _: Replies) -> str:
-    if not lists["ops-viewer"].is_success:
-        return "refused"
-    seen = len(mcp.tool_names(lists["ops-viewer"]))
-    return {2: "two", 6: "six"}.get(seen, f"{seen} tools")
+def _viewer_sees(lists: Replies, calls: Replies) -> str:
+    if "ops-viewer" not in lists:
+        return Other("; ".join(f"{subject} got {_listing(reply)}" for subject, reply in lists.items()))
+    reply = lists["ops-viewer"]
+    seen = len(mcp.tool_names(reply))
+    if seen == 2:
+        return "two"
+    if seen == 6 and "ops-viewer" in calls and mcp.problem(calls["ops-viewer"]).startswith("Unknown tool"):
+        return "six"
+    return Other(f"ops-viewer got {_listing(reply)}")
+
+
+def _listing(reply: httpx.Response) -> str:
+    problem = mcp.problem(reply)
+    return f"HTTP {reply.status_code} {problem}" if problem else f"a list of {len(mcp.tool_names(reply))}"
 
 
 def _show_tools(lists: Replies, calls: Replies) -> views.View:
@@ -88,10 +141,12 @@ def _show_tools(lists: Replies, calls: Replies) -> views.View:
         for tool in tools
     ]
     outcomes = {
-        subject: f"{reply.status_code} {mcp.problem(reply) or 'with the log lines'}"
+        f"{subject} calls {json.loads(reply.request.content)['params'].get('name')}": (
+            f"{reply.status_code} {mcp.problem(reply) or 'with a result'}"
+        )
         for subject, reply in calls.items()
     }
-    return views.table(rows) + views.heading("Calling search_service_logs") + views.facts(outcomes)
+    return views.table(rows) + views.facts(outcomes)
 
 
 VIEWER_LIST = Choice(
@@ -121,12 +176,17 @@ VIEWER_LIST = Choice(
 
 
 def _errand(reply: httpx.Response, traffic: Traffic) -> str:
-    if not reply.is_success:
+    if reply.status_code == 403:
         return "forbidden"
-    calls = [line for line in traffic.log if line.get("gen_ai.tool.name") == "search_service_logs"]
-    if not calls:
-        return "no_tool"
-    return "logs" if calls[0]["http.status"] == 200 else "call_refused"
+    if accepted(reply):
+        tool, task = "search_service_logs", a2a.task(reply)
+        if a2a.state(task) == "completed" and any("lines" in result for result in tool_results(task, tool)):
+            return "logs"
+        if any(line.get("gen_ai.tool.name") == tool and "reason" in line for line in traffic.log):
+            return "call_refused"
+        if traffic.model_calls and all(tool not in call["tools"] for call in traffic.model_calls):
+            return "no_tool"
+    return Other(shorten(summary(reply)))
 
 
 def _show_errand(reply: httpx.Response, traffic: Traffic) -> views.View:
@@ -136,14 +196,13 @@ def _show_errand(reply: httpx.Response, traffic: Traffic) -> views.View:
             "request": line.get("a2a.method") or line.get("mcp.method.name"),
             "tool": line.get("gen_ai.tool.name"),
             "the token's subject": line.get("jwt.sub"),
-            "status": line["http.status"],
+            "status": line.get("http.status"),
         }
         for line in sorted(traffic.log, key=lambda line: line["listener"])
         if line["listener"] != "llm"
     ]
-    answer = a2a.answer(a2a.task(reply)) if reply.is_success else reply.text
     return (
-        views.facts({"The answer": shorten(answer, 240)})
+        views.facts({"The reply": shorten(summary(reply), 240)})
         + views.heading("In the gateway's log")
         + views.table(rows)
     )

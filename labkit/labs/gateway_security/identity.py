@@ -1,13 +1,15 @@
 """How a caller's name reaches the audit log, and where it can be forged."""
 
+from collections.abc import Callable
 from typing import TYPE_CHECKING
 
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Sentence
+from labkit.course import Choice, Option, Other, Sentence
 from labkit.views.base import shorten
 from labkit.wire import a2a
+from labkit.wire.outcomes import accepted, summary, tool_results
 from labkit.wire.traffic import Traffic
 
 if TYPE_CHECKING:
@@ -17,17 +19,33 @@ Approval = tuple[httpx.Response, "DataFrame"]  # The last reply, and the audit r
 Replays = dict[tuple[str, str | None], tuple[httpx.Response, Traffic]]  # By mode and identity header.
 
 
-def _approver(approval: Approval) -> str:
-    _, rows = approval
-    return str(rows["approved_by"].iloc[0]) if len(rows) else "no_row"
+def _approver(approval: Approval, offered: tuple[str, ...], refused: Callable[[httpx.Response], bool]) -> str:
+    """`refused` says whether a reply shows the refusal that the question's option `no_row` describes."""
+    reply, rows = approval
+    if not len(rows):
+        return "no_row" if refused(reply) else Other(f"No audit row. {shorten(summary(reply))}")
+    name = str(rows["approved_by"].iloc[0])
+    return name if name in offered else Other(f"A row approved by {name}")
+
+
+def _write_refused(reply: httpx.Response) -> bool:
+    results = tool_results(a2a.task(reply), "restart_service") if accepted(reply) else []
+    return any("was refused" in result.get("error", "") for result in results)
+
+
+def _request_refused(reply: httpx.Response) -> bool:
+    return reply.is_client_error or _write_refused(reply)
 
 
 def _show_approval(title: str, approval: Approval) -> views.View:
     reply, rows = approval
-    if len(rows):
-        return views.heading(title) + views.table(rows)
-    said = a2a.answer(a2a.task(reply)) if reply.is_success else f"{reply.status_code} {reply.text}"
-    return views.heading(title) + views.text(f"No audit row. {said}")
+    return views.heading(title) + (
+        views.table(rows) if len(rows) else views.text(f"No audit row. The reply was {summary(reply)}")
+    )
+
+
+def _show_both(first: Approval, second: Approval) -> views.View:
+    return _show_approval("The first time", first) + _show_approval("The second time", second)
 
 
 AUDIT_ROW = Choice(
@@ -53,10 +71,8 @@ AUDIT_ROW = Choice(
             "That happened the first time, when the agent read no header and so had no name to record.",
         ),
     ],
-    observe=lambda _, after: _approver(after),
-    show=lambda before, after: (
-        _show_approval("With the setting off", before) + _show_approval("The same request, with it on", after)
-    ),
+    observe=lambda _, after: _approver(after, ("ops-lead", "agentops-agent", "ops-admin"), _write_refused),
+    show=_show_both,
     explanation="The approval that failed in 5.3 has landed. The name travelled along a chain: **the issuer "
     "signed it, the gateway checked it and wrote it in a header, and the agent copied the header**. The "
     "model had no say in it. The first try shows that a good token is not enough: every link has to be in "
@@ -82,11 +98,8 @@ FORGED_AT_GATEWAY = Choice(
             "token, and nothing says that a viewer may not approve.",
         ),
     ],
-    observe=lambda _, after: _approver(after),
-    show=lambda before, after: (
-        _show_approval("Without the transformation", before)
-        + _show_approval("The same request, with it", after)
-    ),
+    observe=lambda _, after: _approver(after, ("ops-admin", "ops-viewer"), _request_refused),
+    show=_show_both,
     explanation="`set` **overwrites** whatever the caller sent, so the forgery never reached the agent. "
     "Without it, one caller could sign with another's name.\n\nThe true row holds a finding of its own: a "
     "*viewer* restarted a service. The agent records who approved, but has no list of who may. Everyone "
@@ -96,7 +109,7 @@ FORGED_AT_GATEWAY = Choice(
 
 def _show_raw_port(approval: Approval, traffic: Traffic) -> views.View:
     seen = sum(line["listener"] == "a2a" for line in traffic.log)
-    return _show_approval("Sent to the agent's own port", approval) + views.facts(
+    return _show_approval(f"Sent to {approval[0].url}", approval) + views.facts(
         {"Requests that the A2A listener saw": seen}
     )
 
@@ -120,7 +133,7 @@ FORGED_AT_RAW_PORT = Choice(
             "forwards.",
         ),
     ],
-    observe=lambda approval, _: _approver(approval),
+    observe=lambda approval, _: _approver(approval, ("ops-admin",), _request_refused),
     show=_show_raw_port,
     explanation="The row is false, and it looks just like a true one. The agent **believes** the header, "
     "and the word *verified* in its name proves nothing. So the chain has one more link: **the agent's port "
@@ -131,20 +144,29 @@ FORGED_AT_RAW_PORT = Choice(
 
 
 def _stopped_by(reply: httpx.Response, traffic: Traffic) -> str:
-    if reply.is_success:
+    if accepted(reply) and a2a.state(a2a.task(reply)) == "completed":
         return "nobody"
     # The log gives a reason only when the gateway answered by itself.
-    return "gateway" if any("reason" in line for line in traffic.log) else "agent"
+    by_itself = any(line["listener"] == "a2a" and "reason" in line for line in traffic.log)
+    return "gateway" if by_itself else "agent"
+
+
+def _who_stopped_the_first(replays: Replays) -> str:
+    reply, traffic = next(iter(replays.values()))
+    who = _stopped_by(reply, traffic)
+    if who == "nobody" or reply.status_code == 401:
+        return who
+    return Other(f"The {who} replied: {shorten(summary(reply))}")
 
 
 def _show_replays(replays: Replays) -> views.View:
     rows = [
         {
             "mode": mode,
-            "agent reads the header": "yes" if header else "no",
+            "header that the agent reads": header or "none",
             "status": reply.status_code,
             "stopped by": _stopped_by(reply, traffic),
-            "reply": shorten(a2a.answer(a2a.task(reply)), 70) if reply.is_success else reply.text,
+            "reply": shorten(summary(reply), 80) if reply.is_success else reply.text,
         }
         for (mode, header), (reply, traffic) in replays.items()
     ]
@@ -170,7 +192,7 @@ OPTIONAL_MODE = Choice(
         ),
         Option("agent", "The agent, with a 401"),
     ],
-    observe=lambda replays: _stopped_by(*next(iter(replays.values()))),
+    observe=_who_stopped_the_first,
     show=_show_replays,
     explanation="The gateway **forwarded a call that had no token**. The transformation removed the forged "
     "header, and the agent refused a request with no name. The marked row shows that this was the only "
