@@ -1,73 +1,94 @@
+"""Two tools for the desk, tried on the log and the counters of a real gateway."""
+
 import json
 from collections.abc import Callable
 from typing import Any
 
 from labkit.course import Exercise, Trial
 from labkit.wire import telemetry
+from labkit.wire.stand_in import Reply, stand_in
 
-_CHAT = "/v1/chat/completions"
-_HELLO = {"model": "lab-model", "messages": [{"role": "user", "content": "Repeat after me: hello"}]}
+_HELLO = {"model": "lab-model", "messages": [{"role": "user", "content": "hello"}]}
 
 
-def _two_listeners(first: str, second: str, bucket: int) -> str:
-    """Both lead to the model, and each has a bucket that no check outlasts."""
-    limit = {"maxTokens": bucket, "tokensPerFill": bucket, "fillInterval": "24h"}
-    return json.dumps(
-        {
-            "config": {"logging": {"format": "json"}, "tracing": {"otlpEndpoint": "http://localhost:4317"}},
-            "gateways": {first: {"port": 4000}, second: {"port": 3000}},
-            "routes": [
-                {
-                    "gateways": name,
-                    "policies": {"localRateLimit": [limit]},
-                    "backends": [{"host": "localhost:11434"}],
-                }
-                for name in (first, second)
-            ],
+class _Gateway:
+    """Has two listeners with fresh names. The path of a request decides who answers it."""
+
+    def __init__(self, trial: Trial) -> None:
+        self.one, self.two = trial.word(), trial.word()
+        self._backend = trial.cleanup.enter_context(stand_in())
+        self.stack, self._http = trial.start(["gateway"], config=self._config())
+
+    def send(
+        self, listener: str, path: str, trace_id: str = "", status: int = 200, method: str = "POST"
+    ) -> None:
+        """`status` is what the backend answers, if the request reaches it."""
+        self._backend.reply = Reply("{}", status=status)
+        origin = self.stack.urls["gateway_llm" if listener == self.one else "gateway_mcp"]
+        headers = {"traceparent": f"00-{trace_id}-{'1' * 16}-01"} if trace_id else {}
+        self._http.request(method, origin + path, json=_HELLO, headers=headers)
+
+    def _config(self) -> str:
+        backend = {"host": self._backend.address}
+        model = {"name": "model", "hostOverride": "localhost:11434", "provider": {"openAI": {}}}
+        guard = {"regex": {"action": "reject", "rules": [{"pattern": "."}]}, "rejection": {"status": 429}}
+        paths = {
+            "/backend": ({}, backend),
+            "/limited": ({"localRateLimit": [{"maxTokens": 0, "fillInterval": "60s"}]}, backend),
+            "/forbidden": ({"authorization": {"rules": ["false"]}}, backend),
+            "/guarded": ({"ai": {"promptGuard": {"request": [guard]}}}, {"ai": model}),
+            "/down": ({}, {"ai": model}),  # This stack runs no model.
         }
-    )
+        routes = [
+            {
+                "gateways": [self.one, self.two],
+                "matches": [{"path": {"exact": path}}],
+                "policies": policies,
+                "backends": [target],
+            }
+            for path, (policies, target) in paths.items()
+        ]
+        process = {"logging": {"format": "json"}, "tracing": {"otlpEndpoint": "http://localhost:4317"}}
+        gateways = {self.one: {"port": 4000}, self.two: {"port": 3000}}
+        return json.dumps({"config": process, "gateways": gateways, "routes": routes})
 
 
 def check_who_refused(find: Callable[..., Any], trial: Trial) -> None:
-    one, two = trial.word(), trial.word()
-    stack, http = trial.start(["gateway", "model"], config=_two_listeners(one, two, bucket=3))
-    origins = {one: stack.urls["gateway_llm"], two: stack.urls["gateway_mcp"]}
-    healthy, limited, relayed, unreachable = (trial.random.randbytes(16).hex() for _ in range(4))
+    gateway = _Gateway(trial)
+    one, two = gateway.one, gateway.two
 
-    def send(listener: str, trace_id: str, body: Any = _HELLO) -> None:
-        http.post(
-            origins[listener] + _CHAT, json=body, headers={"traceparent": f"00-{trace_id}-{'1' * 16}-01"}
-        )
+    def trace(*requests: tuple[str, str, int]) -> str:
+        trace_id = trial.random.randbytes(16).hex()
+        for listener, path, status in requests:
+            gateway.send(listener, path, trace_id, status)
+        return trace_id
 
-    http.post(origins[one] + _CHAT, json={})  # A failure that belongs to no trace.
-    send(one, healthy)
-    send(one, limited)
-    send(two, relayed, body={})
-    send(one, limited)
-    send(two, healthy)
-    stack.kill("model")
-    send(two, unreachable)
-    send(one, unreachable)
-
-    lines = stack.access_log()
-    cases = [
-        (limited, [one, "RateLimit"]),
-        (healthy, None),
-        (relayed, [two, "Upstream"]),
-        (unreachable, [two, "UpstreamFailure"]),
-    ]
-    # The first round has a fixed order, so that the feedback is the same on every run.
-    for trace_id, wanted in cases + trial.random.sample(cases, len(cases)):
+    def expect(probe: str, trace_id: str, wanted: list[str] | None) -> None:
+        trial.probe(probe)
+        lines = gateway.stack.access_log()
         own = [
             json.dumps({key: line[key] for key in ("listener", "http.status", "reason") if key in line})
             for line in lines
             if line.get("trace.id") == trace_id
         ]
-        trial.doing = tried = "\n".join(
-            [f"A log of {len(lines)} lines, of which these are in the trace:", *own]
-        )
         got = find(lines, trace_id)
+        tried = "\n".join([f"A log of {len(lines)} lines, of which {len(own)} are in the trace:", *own])
         trial.expect(got == wanted, tried, repr(got), repr(wanted))
+
+    # The log grows as the probes go on, so that each adds one difficulty.
+    healthy, limited, down = (two, "/backend", 200), (one, "/limited", 200), (two, "/down", 200)
+    first = trace(healthy, limited, healthy)
+    expect("finds-the-refusal", first, [one, "RateLimit"])
+    expect("other-traces-ignored", trace(healthy), None)
+    expect("unknown-trace-is-none", trace(), None)
+    expect("backend-failure-is-upstream", trace((two, "/backend", 500)), [two, "Upstream"])
+    expect("status-400-counts", trace((one, "/backend", 400)), [one, "Upstream"])
+    expect("status-399-does-not-count", trace((one, "/backend", 399)), None)
+    expect("first-failure-wins", trace(down, limited), [two, "UpstreamFailure"])
+    expect("first-failure-wins", trace((one, "/backend", 404), down), [one, "Upstream"])
+    gateway.send(one, "/limited")
+    expect("line-without-a-trace", trace((two, "/forbidden", 200)), [two, "Authorization"])
+    expect("whole-log-searched", first, [one, "RateLimit"])
 
 
 WHO_REFUSED = Exercise(
@@ -85,29 +106,36 @@ WHO_REFUSED = Exercise(
 
 
 def check_refusals_between(count: Callable[..., Any], trial: Trial) -> None:
-    stack, http = trial.start(
-        ["gateway", "model"], config=_two_listeners(trial.word(), trial.word(), bucket=2)
-    )
-    one, two = stack.urls["gateway_llm"], stack.urls["gateway_mcp"]
-    scrapes = [telemetry.metric_rows(stack)]
+    gateway = _Gateway(trial)
+    one, two = gateway.one, gateway.two
+    gateway.send(one, "/backend")  # A table made from an empty scrape would lack the labels' columns.
+    scrapes = [telemetry.metric_rows(gateway.stack)]
 
-    def between_scrapes(story: str, origins: list[str]) -> None:
-        replies = [http.post(origin + _CHAT, json=_HELLO) for origin in origins]
-        refused = sum(reply.text == "rate limit exceeded" for reply in replies)
-        scrapes.append(telemetry.metric_rows(stack))
+    def expect(probe: str, story: str, refused: int) -> None:
+        trial.probe(probe)
+        scrapes.append(telemetry.metric_rows(gateway.stack))
         got = count(*scrapes[-2:])
-        trial.expect(got == refused, f"Between the scrapes, {story}", repr(got), str(refused))
+        right = got == refused and not isinstance(got, bool)
+        trial.expect(right, f"Between the scrapes, {story}", repr(got), str(refused))
 
-    def some(origin: str) -> list[str]:
-        return [origin] * trial.random.randint(2, 6)
+    def refuse_some(listener: str, method: str = "POST") -> int:
+        refused = trial.random.randint(2, 6)
+        for _ in range(refused):
+            gateway.send(listener, "/limited", method=method)
+        return refused
 
-    between_scrapes("two requests were answered", [one, one])
-    between_scrapes("a bucket refused requests for the first time", some(one))
-    between_scrapes("the same bucket refused some more", some(one))
-    stack.call("model", "script", behaviour="error", status=429)
-    between_scrapes("the model itself answered 429 twice, and the gateway passed that on", [two, two])
-    between_scrapes("buckets on two listeners refused requests", some(one) + some(two))
-    between_scrapes("nothing happened", [])
+    gateway.send(one, "/backend")
+    expect("answers-not-counted", "a request was answered", 0)
+    expect("counts-a-new-series", "a bucket refused requests for the first time", refuse_some(one))
+    expect("counts-only-the-increase", "the same bucket refused some more", refuse_some(one))
+    refused = refuse_some(one) + refuse_some(one, "GET") + refuse_some(two)
+    expect("adds-up-every-series", "buckets refused requests of two methods, on two listeners", refused)
+    gateway.send(two, "/backend", status=429)
+    expect("backend-429-not-counted", "a backend answered 429, and the gateway passed that on", 0)
+    for path in ("/down", "/forbidden", "/guarded", "/nowhere"):
+        gateway.send(two, path)
+    story = "a backend was down, a rule and a prompt guard each refused a request, and one had no route"
+    expect("other-reasons-not-counted", story, 0)
 
 
 REFUSALS_BETWEEN = Exercise(
@@ -122,58 +150,5 @@ REFUSALS_BETWEEN = Exercise(
         "refused.",
         "Add up the matching rows of each scrape, and subtract the earlier total from the later. A series "
         "that is not there yet adds nothing.",
-    ],
-)
-
-
-def check_failure_log(config: str, trial: Trial) -> None:
-    stack, http = trial.start(["gateway", "model"], config=config)
-
-    def send(story: str, path: str, status: int) -> None:
-        team, customer, earlier = trial.word(), trial.word(), len(stack.access_log())
-        address = f"{customer}@shop.example"
-        reply = http.post(
-            f"{stack.urls['gateway_llm']}{path}?{trial.word()}={address}",
-            json=_HELLO | {"messages": [{"role": "user", "content": address}]},
-            headers={"x-team": team, "x-customer": address},
-        )
-        tried = f"Team {team} posts to {path}, and {story}"
-        if reply.status_code != status:
-            trial.expect(False, tried, reply, f"HTTP {status}, as before your change")
-        lines = stack.access_log()[earlier:]
-        got = json.dumps(lines[0]) if lines else "No line"
-        if status < 400:
-            return trial.expect(not lines, tried, "A line in the log" if lines else got, "No line")
-        named = lines and (lines[0].get("team"), lines[0].get("path"), lines[0].get("http.status")) == (
-            team,
-            path,
-            status,
-        )
-        trial.expect(named, tried, got, f"A line with team {team}, path {path} and http.status {status}")
-        return trial.expect(
-            customer not in got,
-            f"Looking in that line for {address}",
-            got if customer in got else "It is not there",
-            "No trace of the address",
-        )
-
-    send("the model answers 200", _CHAT, 200)
-    send("the model answers 404", f"/{trial.word()}", 404)
-    stack.call("model", "script", behaviour="error", status=400)
-    send("the model answers 400", _CHAT, 400)
-    stack.kill("model")
-    send("the gateway answers 503 because the model is down", _CHAT, 503)
-
-
-FAILURE_LOG = Exercise(
-    id="failure_log",
-    title="a log worth keeping",
-    takes="text",
-    check=check_failure_log,
-    hints=[
-        "The filter says which lines to keep: `response.code >= 400`.",
-        'Add a field beside `path`: `team: request.headers["x-team"]`.',
-        "`request.path` has no query in it, but the standard field `http.path` has. List that one under "
-        "`remove`.",
     ],
 )

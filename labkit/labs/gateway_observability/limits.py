@@ -1,12 +1,15 @@
 """What the evidence misses, what it loses, and what it should not hold."""
 
+from collections import Counter
 from typing import TYPE_CHECKING
+from urllib.parse import unquote
 
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Sentence, Several
-from labkit.wire import a2a
+from labkit.course import Choice, Option, Other, Sentence, Several
+from labkit.views.base import shorten
+from labkit.wire.outcomes import summary
 from labkit.wire.traffic import Traffic
 
 if TYPE_CHECKING:
@@ -65,14 +68,22 @@ PORTS = Several(
 
 
 def _logged(_: httpx.Response, traffic: Traffic) -> str:
-    listeners = {line["listener"] for line in traffic.log}
-    return "all" if "a2a" in listeners else "inner" if listeners else "nothing"
+    listeners = Counter(line["listener"] for line in traffic.log)
+    if not listeners:
+        return "nothing"
+    if listeners.keys() == {"mcp", "llm"}:
+        return "inner"
+    if listeners == {"a2a": 1, "mcp": 2, "llm": 2}:
+        return "all"
+    return Other(
+        "New lines: " + ", ".join(f"{count} on the {name} listener" for name, count in listeners.items())
+    )
 
 
 def _show_direct(reply: httpx.Response, traffic: Traffic) -> views.View:
     fields = ("listener", "http.path", "http.status", "trace.id")
     rows = [{field: line.get(field) for field in fields} for line in traffic.log]
-    return views.facts({"Task state": a2a.state(a2a.task(reply))}) + views.table(rows)
+    return views.facts({"The reply": shorten(summary(reply), 120)}) + views.table(rows)
 
 
 DIRECT = Choice(
@@ -100,10 +111,18 @@ DIRECT = Choice(
 )
 
 _KINDS = {
-    "log": "Log lines in its trace",
+    "log": "Its log lines",
     "counter": "Refusals counted since the gateway started",
     "trace": "Spans in its trace",
 }
+
+
+def _still_there(before: dict[str, int], after: dict[str, int]) -> list[str] | Other:
+    # The counter alone cannot tell, because it also holds the refusals of earlier runs.
+    if not (before["log"] and before["counter"]):
+        return Other("No rate limit refused a request of this trace")
+    return [kind for kind, count in after.items() if count]
+
 
 RESTART = Several(
     id="evidence_after_a_restart",
@@ -117,7 +136,7 @@ RESTART = Several(
         ),
         Option("trace", "Its spans", "Each span left the process when it ended."),
     ],
-    observe=lambda _, after: [kind for kind, count in after.items() if count],
+    observe=_still_there,
     show=lambda before, after: views.table(
         [
             {"evidence": _KINDS.get(kind, kind), "before": before[kind], "after": after[kind]}
@@ -133,7 +152,7 @@ RESTART = Several(
 
 
 def _sightings(addresses: dict[str, str], stored: dict[str, "DataFrame"]) -> dict[str, list[str]]:
-    texts = {kind: frame.to_json() for kind, frame in stored.items()}
+    texts = {kind: unquote(frame.to_csv()) for kind, frame in stored.items()}
     return {place: [kind for kind in texts if address in texts[kind]] for place, address in addresses.items()}
 
 
@@ -142,10 +161,13 @@ def _show_addresses(addresses: dict[str, str], stored: dict[str, "DataFrame"]) -
         {"address": addresses[place]} | {kind: "found" if kind in kinds else "no" for kind in stored}
         for place, kinds in _sightings(addresses, stored).items()
     ]
+    table = views.table(rows, mark=lambda row: "found" in row.values())
+    if stored["log"].empty:
+        return table + views.text("The log has no new line.")
     line = stored["log"].iloc[-1].dropna().to_dict()
     return (
-        views.table(rows, mark=lambda row: "found" in row.values())
-        + views.facts({"The log's http.path": line.get("http.path")})
+        table
+        + views.facts({"The last line's http.path": line.get("http.path")})
         + views.folded("The whole log line", views.facts(line))
     )
 

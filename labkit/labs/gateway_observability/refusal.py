@@ -5,21 +5,21 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
-from labkit.wire import a2a
+from labkit.course import Choice, Option, Other, Several
+from labkit.wire.outcomes import summary
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
 def _front_door_status(_: httpx.Response, lines: "DataFrame") -> str:
-    return next(iter(lines.query("listener == 'a2a'")["http.status"].astype(str)), "no_line")
+    status = next(iter(lines.query("listener == 'a2a'")["http.status"].astype(str)), "no_line")
+    return status if status in ("200", "429", "500", "no_line") else Other(status)
 
 
 def _show_lines(reply: httpx.Response, lines: "DataFrame") -> views.View:
-    task = a2a.task(reply)
     columns = ["listener", "http.path", "http.status", "reason", "error", "a2a.task.state"]
-    told = views.facts({"Your colleague was told": a2a.status_text(task) or a2a.answer(task)})
+    told = views.facts({"Your colleague was told": summary(reply)})
     return told + views.table(lines.reindex(columns=columns), mark=lambda row: bool(row["reason"]))
 
 
@@ -55,6 +55,7 @@ FRONT_DOOR = Choice(
     "fills it in only for A2A 0.3 replies that are not streamed.",
 )
 
+_Fields = dict[Any, Any]
 _LABELS = ["listener", "status", "reason"]
 _LOG_FIELDS = {"listener": "listener", "reason": "reason", "caller": "src.addr", "trace": "trace.id"}
 
@@ -65,28 +66,43 @@ def _changes(before: "DataFrame", after: "DataFrame") -> "DataFrame":
     return counts.fillna(0).astype(int).query("before != after").reset_index()
 
 
-def _refusal(after: "DataFrame", lines: "DataFrame") -> tuple[dict[str, Any], dict[str, Any]]:
-    """The labels of the series that counted the refusal, and its log line."""
-    series = after.query("status == '429'").drop(columns=["name", "value"]).tail(1).dropna(axis="columns")
-    line = lines[lines["http.status"] == 429]
-    return next(iter(series.to_dict("records")), {}), next(iter(line.to_dict("records")), {})
+def _series(counts: "DataFrame") -> dict[tuple[tuple[str, str], ...], float]:
+    labels = counts.drop(columns=["name", "value"])
+    return {
+        tuple(sorted((str(name), value) for name, value in row.dropna().items())): counts.at[index, "value"]
+        for index, row in labels.iterrows()
+    }
 
 
-def _counter_knows(_: "DataFrame", after: "DataFrame", lines: "DataFrame") -> list[str]:
-    labels, line = _refusal(after, lines)
+def _refusal(before: "DataFrame", after: "DataFrame", lines: "DataFrame") -> tuple[_Fields, _Fields]:
+    """The labels of the series that counted this run's 429, and its log line. Both are empty without one."""
+    earlier = _series(before)
+    moved = [dict(labels) for labels, count in _series(after).items() if count > earlier.get(labels, 0)]
+    for line in lines[lines["http.status"] == 429].to_dict("records"):
+        for labels in moved:
+            if (labels["status"], labels["listener"]) == ("429", line["listener"]):
+                return labels, line
+    return {}, {}
+
+
+def _counter_knows(before: "DataFrame", after: "DataFrame", lines: "DataFrame") -> list[str] | Other:
+    labels, line = _refusal(before, after, lines)
+    if not labels:
+        return Other("No request of this trace was counted with the status 429")
     return [key for key, field in _LOG_FIELDS.items() if line.get(field) in labels.values()]
 
 
 def _show_counters(before: "DataFrame", after: "DataFrame", lines: "DataFrame") -> views.View:
-    labels, line = _refusal(after, lines)
-    return (
-        views.heading("The request counters that moved")
-        + views.table(_changes(before, after), mark=lambda row: row["status"] == "429")
-        + views.side_by_side(
-            views.heading("Every label of the marked series") + views.facts(labels),
-            views.heading("From the same refusal's log line")
-            + views.facts({field: line.get(field) for field in _LOG_FIELDS.values()}),
-        )
+    labels, line = _refusal(before, after, lines)
+    moved = views.heading("The request counters that moved") + views.table(
+        _changes(before, after), mark=lambda row: row["status"] == "429"
+    )
+    if not labels:
+        return moved
+    return moved + views.side_by_side(
+        views.heading("Every label of the marked series") + views.facts(labels),
+        views.heading("From the same refusal's log line")
+        + views.facts({field: line.get(field) for field in _LOG_FIELDS.values()}),
     )
 
 
@@ -124,16 +140,24 @@ COUNTER = Several(
 )
 
 
-def _failed_steps(spans: "DataFrame") -> list[str]:
-    steps = {
-        ("gateway", "POST /"): "front_door",
-        ("agent", "invoke_agent"): "task",
-        ("agent", "execute_tool get_service_status"): "tool",
-        ("gateway", "POST /v1/chat/completions"): "model_listener",
-        ("model", "chat lab-model"): "model",
-    }
-    failed = spans.query("status == 'ERROR'")
-    return [steps[step] for step in zip(failed["service"], failed["name"], strict=True) if step in steps]
+def _failed_steps(spans: "DataFrame") -> list[str] | Other:
+    if spans.empty:
+        return Other("The trace has no spans")
+    steps, calls = [], 0
+    for span in spans.to_dict("records"):  # In the order that they began.
+        service, name = span["service"], span["name"]
+        is_a_model_call = (service, name) == ("gateway", "POST /v1/chat/completions")
+        calls += is_a_model_call
+        if span["status"] != "ERROR":
+            continue
+        if is_a_model_call or service == "model":
+            key = "model_listener" if is_a_model_call else "model"
+            steps.append(key if calls == 2 else f"The {service}, for model call {calls}")
+        elif (service, name) == ("gateway", "POST /"):
+            steps.append("front_door")
+        elif service == "agent" and name.startswith(("invoke_agent", "execute_tool")):
+            steps.append("task" if name.startswith("invoke_agent") else "tool")
+    return steps
 
 
 SPANS = Several(
