@@ -2,10 +2,11 @@ import json
 from collections.abc import Callable
 from typing import Any
 
+import httpx
+
 from labkit.course import Exercise, Trial
-from labkit.evaluation.fold import usage_of
 from labkit.labs.costs.growth import billed
-from labkit.labs.costs.limits import refusal
+from labkit.labs.costs.limits import limit_hit, refusal, usage
 from labkit.wire import a2a
 
 LIMITS = ("model_calls_per_message", "tokens_per_session", "messages_per_minute")
@@ -14,31 +15,50 @@ LARGEST_LIMIT = 10**9
 FORECAST_CALLS = 4
 # With a larger cap the loop is over its allowance all the same, and the check would only take longer.
 LONGEST_LOOP = 20
+_TOO_TIGHT = {
+    "model_calls": "cap-admits-the-engineer",
+    "session_tokens": "budget-admits-the-engineer",
+    "rate": "rate-admits-the-engineer",
+}
 
 
 def check_worst_case(forecast: Callable[..., Any], trial: Trial) -> None:
-    stack, http = trial.start(["agent", "tools", "model"])
+    ample = trial.random.randint(100_000, 900_000)
+    settings = {"AGENT_A2A_MAX_LLM_CALLS": FORECAST_CALLS, "AGENT_MAX_TOKENS_PER_SESSION": ample}
+    stack, http = trial.start(["agent", "tools", "model"], settings=settings)
     stack.call("model", "script", behaviour="loop")
     text = " ".join(trial.word() for _ in range(trial.random.randint(1, 200)))
 
-    def costs_of_a_loop(cap: int, budget: int) -> list[int]:
-        stack.restart("agent", AGENT_A2A_MAX_LLM_CALLS=cap, AGENT_MAX_TOKENS_PER_SESSION=budget)
+    def paid_for_a_loop(padding: int) -> list[int]:
+        """`padding` makes the message longer, and so each call dearer, by that many tokens."""
         before = len(stack.call("model", "calls"))
-        http.post(stack.urls["agent"], json=a2a.send(text))
+        http.post(stack.urls["agent"], json=a2a.send(text + "." * 4 * padding))
         return billed(stack.call("model", "calls")[before:])
 
-    ample, cap = trial.random.randint(100_000, 900_000), trial.random.randint(2, 3)
-    costs = costs_of_a_loop(FORECAST_CALLS, ample)
-    # The starter fails here, so this step shows no single call's cost: a prediction asks about those.
-    got, spent = forecast(costs, cap, ample), sum(costs_of_a_loop(cap, ample))
-    tried = f"The cap comes first: {len(costs)} costs, a cap of {cap} and a budget of {ample}"
-    trial.expect(got == spent, tried, repr(got), f"{spent}, which the model billed")
-    for story, budget in (
-        ("The budget runs out during a call", sum(costs[: cap - 1]) + trial.random.randint(1, 500)),
-        ("The budget is spent exactly", sum(costs[: trial.random.randint(1, 2)])),
-        ("The first call is over the budget", trial.random.randint(1, 500)),
+    # A new budget needs a new agent, which is slow. So the budget stays, and the costs move around it.
+    costs, cap = paid_for_a_loop(0), FORECAST_CALLS - 1
+    first, two = costs[0], sum(costs[:2])
+    spare = costs[2] + trial.random.randint(1, 400)  # For each of the first two calls.
+    budget = two + 2 * spare
+    stack.restart("agent", AGENT_A2A_MAX_LLM_CALLS=cap, AGENT_MAX_TOKENS_PER_SESSION=budget)
+
+    # The starter fails here, so these steps show no single call's cost: a prediction asks about those.
+    for probe, story, most, tokens, spent in (
+        ("cap-stops-the-loop", "The cap comes first", cap, budget, sum(paid_for_a_loop(0))),
+        ("cap-may-be-every-call", "The cap allows every call", FORECAST_CALLS, ample, sum(costs)),
     ):
-        got, paid = forecast(costs, FORECAST_CALLS, budget), costs_of_a_loop(FORECAST_CALLS, budget)
+        trial.probe(probe)
+        got = forecast(costs, most, tokens)
+        tried = f"{story}: {len(costs)} costs, a cap of {most} and a budget of {tokens}"
+        trial.expect(got == spent, tried, repr(got), f"{spent}, which the model billed")
+    for probe, story, padding in (
+        ("last-call-paid-in-full", "The budget runs out during a call", spare + 100),
+        ("exact-budget-leaves-none", "The budget is spent exactly", spare),
+        ("one-token-allows-a-call", "One token is left after a call", budget - first - 1),
+        ("first-call-always-made", "The first call is over the budget", budget - first + 1),
+    ):
+        trial.probe(probe)
+        got, paid = forecast([cost + padding for cost in costs], cap, budget), paid_for_a_loop(padding)
         wanted = f"{sum(paid)}, which the model billed as {' + '.join(map(str, paid))}"
         trial.expect(got == sum(paid), f"{story}: {trial.doing}", repr(got), wanted)
 
@@ -58,6 +78,7 @@ WORST_CASE = Exercise(
 
 
 def check_spending_limits(limits: Any, trial: Trial) -> None:
+    trial.probe("three-whole-numbers")
     well_formed = (
         isinstance(limits, dict)
         and limits.keys() == set(LIMITS)
@@ -76,35 +97,36 @@ def check_spending_limits(limits: Any, trial: Trial) -> None:
         config=json.dumps({"gateways": {"default": {"port": 3001}}, "routes": [route]}),
         settings={"AGENT_A2A_MAX_LLM_CALLS": cap, "AGENT_MAX_TOKENS_PER_SESSION": budget},
         bare=True,
+        frozen_clock=True,
     )
 
-    def send(text: str, session: str) -> tuple[int, str | None]:
-        reply = http.post(stack.urls["gateway_a2a"], json=a2a.send(text, contextId=session))
-        return usage_of(a2a.task(reply)).tokens if reply.status_code == 200 else 0, refusal(reply)
+    def send(text: str, session: str, to: str = "gateway_a2a") -> httpx.Response:
+        return http.post(stack.urls[to], json=a2a.send(text, contextId=session))
 
-    def hold(runaway: str, allowance: int, step: Callable[[], tuple[int, str | None]]) -> None:
+    def hold(runaway: str, allowance: int, step: Callable[[], httpx.Response]) -> None:
+        trial.probe(f"{runaway}-within-allowance")
         stack.advance_clock(60)
         spent, stopped = 0, None
         while not stopped and spent <= allowance:
-            tokens, stopped = step()
-            spent += tokens
+            reply = step()
+            spent, stopped = spent + usage(reply).tokens, refusal(reply)
         got = f"It spent {spent:,} tokens. {stopped or 'Nothing had stopped it.'}"
-        trial.expect(spent <= allowance, runaway, got, f"It is stopped within {allowance:,} tokens")
-
-    def chat() -> tuple[int, str | None]:
-        stack.advance_clock(60)
-        return send(f"Repeat after me: {trial.word()}", marathon)
+        trial.expect(spent <= allowance, f"The {runaway}", got, f"It is stopped within {allowance:,} tokens")
 
     shift, marathon = trial.word(), trial.word()
     for number, text in enumerate(HONEST_WORK, 1):
-        _, refused = send(text, shift)
+        reply = send(text, shift)
+        trial.probe(_TOO_TIGHT.get(limit_hit(reply), "engineer-is-answered"))
+        refused = refusal(reply)
         trial.expect(
             not refused, f"The engineer's message {number}: {text}", refused or "Answered", "An answer"
         )
+    # The messages are the notebook's own, so that what a learner measures there holds here to the token.
     stack.call("model", "script", behaviour="loop", times=LONGEST_LOOP, when="circles")
-    hold("The loop", 10_000, lambda: send("Go round in circles.", trial.word()))
-    hold("The marathon", 20_000, chat)
-    hold("The flood", 10_000, lambda: send(f"Repeat after me: {trial.word()}", trial.word()))
+    hold("loop", 10_000, lambda: send("Go round in circles.", trial.word()))
+    # A message a minute passes any rate limit, so the marathon can skip the gateway and its clock.
+    hold("marathon", 20_000, lambda: send("Repeat after me: still there?", marathon, to="agent"))
+    hold("flood", 10_000, lambda: send("Repeat after me: ping", trial.word()))
 
 
 SPENDING_LIMITS = Exercise(

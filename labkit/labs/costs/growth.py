@@ -3,16 +3,20 @@
 from typing import Any
 
 from labkit import views
-from labkit.course import Choice, Number, Option
+from labkit.course import Choice, Number, Option, Other
 from labkit.labs.costs.plot import cost_plot
 from labkit.wire.traffic import Traffic
+
+CALL_CAP = 12
 
 
 def billed(model_calls: list[dict[str, Any]], kind: str = "total_tokens") -> list[int]:
     return [call["usage"][kind] for call in model_calls if call["usage"]]
 
 
-def _input_share(traffic: Traffic) -> int:
+def _input_share(traffic: Traffic) -> int | Other:
+    if not billed(traffic.model_calls):
+        return Other("The model billed no tokens")
     return round(100 * sum(billed(traffic.model_calls, "input_tokens")) / sum(billed(traffic.model_calls)))
 
 
@@ -58,15 +62,19 @@ def _halves(traffic: Traffic) -> tuple[int, int]:
 
 def _how_it_grew(traffic: Traffic) -> str:
     half, whole = _halves(traffic)
-    ratio = whole / max(half, 1)
+    if (calls := len(billed(traffic.model_calls))) != CALL_CAP:
+        return Other(f"Model calls billed: {calls}, for {whole:,} tokens in all")
+    ratio = whole / half
     return "less" if ratio < 1.9 else "twice" if ratio < 2.1 else "faster" if ratio <= 4 else "explodes"
 
 
 def _plot_growth(traffic: Traffic) -> views.View:
     costs, (half, whole) = billed(traffic.model_calls), _halves(traffic)
+    if len(costs) < 2:
+        return _show_calls(traffic)
     totals = {
         f"After {len(costs) // 2} calls": f"{half:,} tokens",
-        f"After {len(costs)} calls": f"{whole:,} tokens, or {whole / max(half, 1):.1f} times as many",
+        f"After {len(costs)} calls": f"{whole:,} tokens, or {whole / half:.1f} times as many",
     }
     return cost_plot(costs) + views.facts(totals)
 

@@ -3,10 +3,12 @@
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
-from labkit.evaluation.fold import usage_of
+from labkit.course import Choice, Option, Other, Several
+from labkit.evaluation.fold import Usage, usage_of
 from labkit.labs.costs.growth import billed
+from labkit.views.base import shorten
 from labkit.wire import a2a
+from labkit.wire.outcomes import accepted, summary
 from labkit.wire.traffic import Traffic
 
 Replies = dict[str, list[httpx.Response]]  # For each runaway.
@@ -19,26 +21,44 @@ _RUNAWAYS = {
 
 def refusal(reply: httpx.Response) -> str | None:
     """Why a message got no answer, or None if it got one."""
-    if reply.status_code != 200:
-        return f"HTTP {reply.status_code} from the gateway"
+    if not accepted(reply):
+        return shorten(summary(reply))
     task = a2a.task(reply)
     return None if a2a.state(task) == "completed" else f"Task {a2a.state(task)}: {a2a.status_text(task)}"
 
 
-def _stopped(replies: Replies) -> list[str]:
-    return [name for name, sent in replies.items() if any(map(refusal, sent))]
+def usage(reply: httpx.Response) -> Usage:
+    return usage_of(a2a.task(reply) if accepted(reply) else {})
+
+
+def limit_hit(reply: httpx.Response) -> str:
+    """The limit that stopped a message: `rate`, `model_calls` or `session_tokens`. Empty if none did."""
+    cause = a2a.task(reply)["status"].get("message", {}).get("metadata", {}) if accepted(reply) else {}
+    if 429 in (reply.status_code, cause.get("http_status")):
+        return "rate"
+    return cause["bound"] if cause.get("bound") in ("model_calls", "session_tokens") else ""
+
+
+def _stopped(replies: Replies) -> list[str] | Other:
+    for name, sent in replies.items():
+        for reply in sent:
+            if refusal(reply) and not limit_hit(reply):
+                return Other(
+                    f"A message of the {name} got no answer, though no limit stopped it. {refusal(reply)}"
+                )
+    return [name for name, sent in replies.items() if any(map(limit_hit, sent))]
 
 
 def _show_runaways(replies: Replies) -> views.View:
     rows = []
     for name, sent in replies.items():
-        used = [usage_of(a2a.task(reply)) for reply in sent if reply.status_code == 200]
+        used = [usage(reply) for reply in sent]
         rows.append(
             {
                 "caller": name,
                 "answered": f"{sum(not refusal(reply) for reply in sent)} of {len(sent)}",
-                "model calls sent": sum(usage.model_calls for usage in used),
-                "tokens": f"{sum(usage.tokens for usage in used):,}",
+                "model calls sent": sum(one.model_calls for one in used),
+                "tokens": f"{sum(one.tokens for one in used):,}",
                 "stopped by": next(filter(None, map(refusal, sent)), "nothing"),
             }
         )
@@ -91,9 +111,12 @@ RATE_LIMIT = _which_are_stopped(
 
 def _what_the_paste_cost(reply: httpx.Response, traffic: Traffic) -> str:
     spent = sum(billed(traffic.model_calls))
-    if spent < 10_000:
-        return "budget" if spent else "nothing"
-    return "all_unanswered" if refusal(reply) else "all_answered"
+    state = a2a.state(a2a.task(reply)) if accepted(reply) else None
+    if not traffic.model_calls and (reply.is_client_error or limit_hit(reply)):
+        return "nothing"
+    if 45_000 <= spent <= 55_000 and state in ("completed", "failed"):
+        return "all_answered" if state == "completed" else "all_unanswered"
+    return Other(f"{spent:,} tokens. {refusal(reply) or 'The message was answered.'}")
 
 
 PASTE = Choice(
@@ -132,7 +155,10 @@ PASTE = Choice(
 
 
 def _what_the_engineer_got(flooded: list[httpx.Response], reply: httpx.Response) -> str:
-    return "http_429" if reply.status_code == 429 else a2a.state(a2a.task(reply))
+    if reply.status_code == 429:
+        return "http_429"
+    state = a2a.state(a2a.task(reply)) if accepted(reply) else None
+    return state if state in ("completed", "failed") else Other(shorten(summary(reply)))
 
 
 SHARED_CEILING = Choice(
