@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Sentence, Several
+from labkit.course import Choice, Option, Other, Sentence, Several
+from labkit.evaluation.fold import fold
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary, tool_results
+from labkit.wire.outcomes import summary, tool_results
 from labkit.wire.traffic import Traffic
 
 if TYPE_CHECKING:
@@ -16,7 +17,10 @@ if TYPE_CHECKING:
 
 
 def _stored_state(rows: "DataFrame") -> str:
-    return "no_row" if rows.empty else a2a.state({"status": {"state": rows["state"][0]}})
+    if rows.empty:
+        return "no_row"
+    state = a2a.state({"status": {"state": rows["state"].iloc[0]}})
+    return state if state in ("working", "failed", "canceled") else Other(f"That it is {state}")
 
 
 ROW_WHILE_DEAD = Choice(
@@ -45,11 +49,10 @@ ROW_WHILE_DEAD = Choice(
         ),
     ],
     observe=lambda dead, restarted: _stored_state(dead),
-    show=lambda dead, restarted: views.facts(
-        {
-            "The row, while the agent is dead": _stored_state(dead),
-            "tasks/get, once it is back": summary(restarted),
-        }
+    show=lambda dead, restarted: (
+        views.heading("What the query found")
+        + views.table(dead)
+        + views.facts({"What the agent said afterwards": summary(restarted)})
     ),
     explanation="The disk holds the last thing that the agent knew, and that is now false: nobody is "
     "working. Only the **next** process can put it right. Before it takes a request, this agent marks every "
@@ -57,13 +60,22 @@ ROW_WHILE_DEAD = Choice(
 )
 
 
-def _survivors(task: a2a.Json, restarts: int, audit: "DataFrame", recall: a2a.Json) -> list[str]:
+def _restarted_in(task: a2a.Json) -> list[str]:
+    return [result["service"] for result in tool_results(task, "restart_service") if "result" in result]
+
+
+def _survivors(task: a2a.Json, restarts: int, audit: "DataFrame", recall: a2a.Json) -> list[str] | Other:
+    if (services := _restarted_in(task)) and not restarts:
+        return Other(
+            f"The task restarted {', '.join(services)}, and the count that the cell read did not move"
+        )
     holds = {
         "restarted": restarts > 0,
         "audited": not audit.empty,
         "answered": a2a.answer(task),
         "in_history": tool_results(task, "restart_service"),
-        "remembered": a2a.text_of(task["history"][0]) in a2a.answer(recall),
+        "remembered": recall["contextId"] == task["contextId"]
+        and a2a.text_of(task["history"][0]) in a2a.answer(recall),
     }
     return [key for key, held in holds.items() if held]
 
@@ -72,8 +84,9 @@ def _show_survivors(task: a2a.Json, restarts: int, audit: "DataFrame", recall: a
     seen = {
         "Task state": a2a.state(task),
         "Its answer": a2a.answer(task) or "(none)",
-        "New restarts of the service": restarts,
-        "What did I ask before?": a2a.answer(recall),
+        "New restarts that the cell counted": restarts,
+        "You then asked": a2a.text_of(recall["history"][0]),
+        "The model said": a2a.answer(recall),
     }
     return (
         views.facts(seen)
@@ -128,14 +141,18 @@ CRASH_AFTER_THE_WRITE = Several(
 
 
 def _late_approval(reply: httpx.Response, traffic: Traffic) -> str:
-    if not accepted(reply):
-        return "refused"
-    task = a2a.task(reply)
-    if a2a.state(task) == "input-required":
+    said = summary(reply)
+    if reply.status_code != 200:
+        return Other(said)
+    result = fold(a2a.events(reply))
+    if result.error:
+        return "refused" if "The task is failed" in result.error else Other(said)
+    restarts = [call for call in result.tool_calls if call.name == "restart_service"]
+    if any(call.result and not call.failed for call in restarts):
+        return "carried_out"
+    if result.state == "input-required" and len(restarts) > 1 and traffic.model_calls:
         return "asked_again"
-    return (
-        "carried_out" if any("result" in one for one in tool_results(task, "restart_service")) else "refused"
-    )
+    return Other(f"The reply shows no restart. It is {said}")
 
 
 APPROVAL_AFTER_A_CRASH = Choice(
@@ -161,7 +178,7 @@ APPROVAL_AFTER_A_CRASH = Choice(
     show=lambda reply, traffic: views.facts(
         {
             "The reply": summary(reply),
-            "Model calls by the new process": len(traffic.model_calls),
+            "Model calls that your reply caused": len(traffic.model_calls),
             "Role of the last message that the model was sent": ", ".join(
                 call["messages"][-1]["role"] for call in traffic.model_calls
             ),

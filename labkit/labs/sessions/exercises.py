@@ -1,4 +1,6 @@
+import sqlite3
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import Any
 
 from labkit.course import Exercise, Trial
@@ -9,27 +11,41 @@ from labkit.wire.desk import NAMED_CALLERS, SERVICES, Desk
 
 def check_one_session_each(client: Callable[..., Any], trial: Trial) -> None:
     desk = Desk(*trial.start(SERVICES, settings=NAMED_CALLERS), caller=trial.word())
-    one, two, three = (f"INC-{number}" for number in trial.random.sample(range(100, 1000), 3))
-    incidents, words = [one, two, one, three, two, one], [trial.word() for _ in range(6)]
+    one, two = (f"INC-{number}" for number in trial.random.sample(range(100, 1000), 2))
+    incidents, words = [one, two, one, f"{one}0", two, one], [trial.word() for _ in range(6)]
     texts = [f"Repeat after me: {word}" for word in words]
+    trial.probe("sends-each-text")
     answers = client(desk.stack.urls["agent"], desk.caller, list(zip(incidents, texts, strict=True)))
 
     prompts = [
         [message["content"] for message in call["messages"] if message["role"] == "user"]
         for call in desk.stack.call("model", "calls")
     ]
-    for number, (incident, text) in enumerate(zip(incidents, texts, strict=True)):
+    sent = [prompt[-1] for prompt in prompts]
+    tried, got = f"Sending {texts}", f"The model was asked {sent}"
+    missing = [text for text in texts if text not in sent]
+    trial.expect(
+        not missing, tried, f"These never reached the model: {missing}" if missing else got, "Each text"
+    )
+    trial.probe("sends-once")
+    trial.expect(len(sent) == len(texts), tried, got, "Each text once, and nothing else")
+    trial.probe("sends-in-order")
+    trial.expect(sent == texts, tried, got, "The texts in the order of `messages`")
+
+    for number, (incident, seen) in enumerate(zip(incidents, prompts, strict=True)):
         wanted = [texts[earlier] for earlier in range(number + 1) if incidents[earlier] == incident]
-        seen = next((prompt for prompt in prompts if prompt[-1] == text), None)
+        trial.probe("sees-its-own-incident" if set(seen) <= set(wanted) else "sees-no-other-incident")
         trial.expect(
             seen == wanted,
-            f"Message {number + 1}, about {incident}: {text}",
-            f"The model was sent {seen}" if seen else "It never reached the model",
+            f"Message {number + 1}, about {incident}: {texts[number]}",
+            f"The model was sent {seen}",
             f"The model is sent this incident's questions so far: {wanted}",
         )
+    trial.probe("sends-as-the-caller")
     owned = desk.post(a2a.rpc("tasks/list")).json()["result"]["tasks"]
     tried = f"Listing the tasks of {desk.caller}"
     trial.expect(len(owned) == len(texts), tried, f"{len(owned)} tasks", "One for each message")
+    trial.probe("returns-the-answers")
     trial.expect(answers == words, "Reading what you returned", repr(answers), f"The answers: {words}")
 
 
@@ -48,30 +64,30 @@ ONE_SESSION_EACH = Exercise(
 )
 
 
-def _tasks(desk: Desk, trial: Trial) -> Iterator[tuple[str, str, int, a2a.Json]]:
-    """A story, the service in it, how often that was really restarted, and the stored task."""
+def _tasks(desk: Desk, trial: Trial) -> Iterator[tuple[str, str, a2a.Json]]:
+    """A probe's name, a story, and the task of that story."""
     services = ["checkout", "inventory", "payments", "auth", "notifications", "shipping"]
     trial.random.shuffle(services)
 
     def pause(service: str) -> a2a.Json:
         return desk.task(a2a.send(f"Restart the {service} service"))
 
-    def seen(story: str, service: str, task: a2a.Json) -> tuple[str, str, int, a2a.Json]:
-        restarts = desk.read("get_service_status", name=service)["restarts"]
-        return story, service, restarts, desk.task(a2a.rpc("tasks/get", id=task["id"]))
+    def approve(task: a2a.Json) -> a2a.Json:
+        return desk.task(a2a.confirm(task, trial.word()))
 
-    waiting, denied, approved, unexplained, interrupted, unheard = services
+    def deny(task: a2a.Json) -> a2a.Json:
+        return desk.task(a2a.confirm(task, trial.word(), confirmed=False))
+
     # The starter fails on the denial, before any story that would give a prediction away.
-    yield seen("Nobody has answered yet", waiting, pause(waiting))
-    for story, service, confirmed, rationale in [
-        ("It was denied", denied, False, trial.word()),
-        ("It was approved", approved, True, trial.word()),
-        ("It was approved with no reason, so the tool refused", unexplained, True, None),
-    ]:
-        yield seen(story, service, desk.task(a2a.confirm(pause(service), rationale, confirmed)))
-    yield seen("It only read", waiting, desk.task(a2a.send(f"Show the logs for {waiting}")))
+    yield "not-while-waiting", "Nobody has answered yet", (waiting := pause(services[0]))
+    yield "not-when-denied", "It was denied", deny(waiting)
+    yield "listed-when-approved", "It was approved", approve(pause(services[1]))
+    unexplained = desk.task(a2a.confirm(pause(services[2]), rationale=None))
+    yield "not-when-refused", "It was approved with no reason, so the tool refused", unexplained
+    yield "not-for-a-read", "It only read", desk.task(a2a.send(f"Show the logs for {services[3]}"))
+    yield "not-for-another-write", "It resolved an incident", approve(desk.task(a2a.send("Resolve INC-004")))
 
-    bodies = [a2a.confirm(pause(interrupted), trial.word()), a2a.send(f"Restart the {unheard} service")]
+    bodies = [a2a.confirm(pause(services[4]), trial.word()), a2a.send(f"Restart the {services[5]} service")]
     desk.stack.call("model", "script", behaviour="stall")
     calls = len(desk.stack.call("model", "calls"))
     for body in bodies:
@@ -79,21 +95,42 @@ def _tasks(desk: Desk, trial: Trial) -> Iterator[tuple[str, str, int, a2a.Json]]
     late, early = map(desk.task, bodies)
     desk.stack.call("model", "wait_for_calls", count=calls + 2)
     desk.stack.restart("agent")
-    yield seen("The agent was killed before the model chose a tool", unheard, early)
-    yield seen("The agent was killed after the approval", interrupted, late)
+    yield "not-when-killed-early", "The agent was killed before the model chose a tool", early
+    yield "listed-when-killed-late", "The agent was killed after the approval", late
+
+    desk.stack.call("model", "reset")
+    for service in services[:4]:
+        desk.stack.call(
+            "model", "script", behaviour="call", times=1, tool="restart_service", arguments={"name": service}
+        )
+    several = approve(deny(pause(services[0])))
+    yield "each-call-by-its-own-result", "One restart was denied, one approved, and one waits", several
+    yield "every-restart-listed", "Two restarts were approved, and one more waits", approve(several)
+    canceled = desk.task(a2a.rpc("tasks/cancel", id=several["id"]))
+    yield "listed-when-canceled", "It was canceled after two restarts", canceled
+
+
+def _restarts_in_the_database(desk: Desk, task: a2a.Json) -> list[str]:
+    # Not `query`, which imports pandas and would take longer than the rest of the check.
+    sql = "SELECT target FROM audit_log WHERE action = 'restart_service' AND session_id = ? ORDER BY id"
+    with closing(sqlite3.connect(desk.stack.state / "incidents.db")) as database:
+        return [target for (target,) in database.execute(sql, [task["contextId"]])]
 
 
 def check_services_restarted(restarted: Callable[..., Any], trial: Trial) -> None:
     desk = Desk(*trial.start(SERVICES, settings=NAMED_CALLERS), caller=trial.word())
-    for story, service, restarts, task in _tasks(desk, trial):
-        tried = f"A task about {service}, now {a2a.state(task)}. {story}."
+    for probe, story, begun in _tasks(desk, trial):
+        task = desk.task(a2a.rpc("tasks/get", id=begun["id"]))
+        tried = f"A task that is now {a2a.state(task)}. {story}."
+        trial.probe(probe)
         try:
             got = restarted(task)
         finally:
             trial.doing = tried
-        wanted = [service] * restarts
-        evidence = "" if got == wanted else "".join(f"\n{step}: {what}" for step, what in steps_of(task))
-        trial.expect(got == wanted, tried + evidence, repr(got), f"{wanted}, as the database says")
+        wanted = _restarts_in_the_database(desk, task)
+        right = isinstance(got, list) and sorted(got, key=str) == sorted(wanted)  # The page sets no order.
+        evidence = "" if right else "".join(f"\n{step}: {what}" for step, what in steps_of(task))
+        trial.expect(right, tried + evidence, repr(got), f"{wanted}, as the database says")
 
 
 SERVICES_RESTARTED = Exercise(

@@ -1,14 +1,17 @@
 """What a task holds, what a session holds, and whose they are."""
 
+import json
 from typing import TYPE_CHECKING
 
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Number, Option, Several
+from labkit.course import Choice, Number, Option, Other, Several
+from labkit.evaluation.fold import fold
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.outcomes import summary
 from labkit.wire.traffic import Traffic
+from stack.launcher.wiring import IDENTITY_HEADER
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -17,17 +20,42 @@ Replies = dict[str, httpx.Response]
 
 
 def _questions_in(task: a2a.Json) -> list[str]:
-    return [a2a.text_of(message) for message in task["history"] if message["role"] == "user"]
+    return [a2a.text_of(message) for message in a2a.messages(task) if message["role"] == "user"]
+
+
+def _task_in(reply: httpx.Response) -> a2a.Json:
+    """The task in a reply, whether that is a stream or one body. A refusal gives an empty dict."""
+    events = list(map(a2a.unwrap, a2a.events(reply))) if reply.status_code == 200 else []
+    return next((body for kind, body in events if kind == "task" and "status" in body), {})
 
 
 def _recalls(reply: httpx.Response, task: a2a.Json) -> bool:
-    return accepted(reply) and _questions_in(task)[0] in a2a.answer(a2a.task(reply))
+    answer = fold(a2a.events(reply)).answer if _task_in(reply) else None
+    return bool(task) and any(question in (answer or "") for question in _questions_in(task)[:1])
+
+
+def _request_in_words(reply: httpx.Response) -> str:
+    body = json.loads(reply.request.content)
+    message = body["params"].get("message")
+    sent = f"“{a2a.text_of(message)}”" if message else body["method"]
+    return f"{reply.request.headers.get(IDENTITY_HEADER, 'A caller with no name')} sends {sent}"
+
+
+def _show_replies(replies: Replies) -> views.View:
+    return views.table({"request": _request_in_words(one), "reply": summary(one)} for one in replies.values())
+
+
+def _left_the_session(reply: httpx.Response, task: a2a.Json) -> bool:
+    return _task_in(reply).get("contextId", task["contextId"]) != task["contextId"]
 
 
 def _follow_up(first: a2a.Json, second: a2a.Json) -> str:
-    if first["id"] == second["id"]:
-        return "same_task"
-    return "new_with_both" if len(_questions_in(second)) > 1 else "new_with_one"
+    if first["contextId"] != second["contextId"]:
+        return Other("A new task in a new session: the two contextIds differ")
+    is_new, questions = first["id"] != second["id"], len(_questions_in(second))
+    outcomes = {(False, 2): "same_task", (True, 2): "new_with_both", (True, 1): "new_with_one"}
+    which = "A new task" if is_new else "The first task again"
+    return outcomes.get((is_new, questions), Other(f"{which}. Questions in its history: {questions}"))
 
 
 def _show_tasks(first: a2a.Json, second: a2a.Json) -> views.View:
@@ -69,8 +97,15 @@ FOLLOW_UP = Choice(
 )
 
 
-def _sent_to_the_model(traffic: Traffic) -> list[a2a.Json]:
-    return list(traffic.model_calls[-1]["messages"])
+def _prompt_size(traffic: Traffic) -> int | Other:
+    sizes = [len(call["messages"]) for call in traffic.model_calls]
+    if len(sizes) == 1:
+        return sizes[0]
+    if not sizes:
+        return Other("The model was not called")
+    return Other(
+        f"The model was called {len(sizes)} times, with {' and then '.join(map(str, sizes))} messages"
+    )
 
 
 def _show_prompt(traffic: Traffic) -> views.View:
@@ -80,9 +115,12 @@ def _show_prompt(traffic: Traffic) -> views.View:
         calls = [call["function"] for call in message.get("tool_calls", [])]
         return message["content"] or ", ".join(f"calls {one['name']}({one['arguments']})" for one in calls)
 
-    return views.table(
-        {"": number, "role": message["role"], "content": content(message)}
-        for number, message in enumerate(_sent_to_the_model(traffic), 1)
+    return views.stacked(
+        views.table(
+            {"": number, "role": message["role"], "content": content(message)}
+            for number, message in enumerate(call["messages"], 1)
+        )
+        for call in traffic.model_calls
     )
 
 
@@ -99,7 +137,7 @@ PROMPT_SIZE = Number(
     },
     too_low="Nothing is left out or summarised. All four stored messages are sent again.",
     too_high="Each stored message is sent once, and the second answer does not exist yet.",
-    observe=lambda traffic: len(_sent_to_the_model(traffic)),
+    observe=_prompt_size,
     show=_show_prompt,
     explanation="The model has no memory. What looks like memory is the agent **sending the session again** "
     "with each call. So a long conversation costs more with every question, and an old tool result is still "
@@ -107,12 +145,16 @@ PROMPT_SIZE = Number(
 )
 
 
-def _after_deleting(first: a2a.Json, replies: Replies, copies: "DataFrame") -> list[str]:
+def _after_deleting(first: a2a.Json, replies: Replies, copies: "DataFrame") -> list[str] | Other:
+    if _left_the_session(replies["recall"], first):
+        return Other("The second message went to another session, so it shows nothing about this one")
+    fetched = _task_in(replies["get"])
+    is_stored = fetched.get("id") == first["id"]
     holds = {
         "recalled": _recalls(replies["recall"], first),
-        "fetched": accepted(replies["get"]),
-        "continued": accepted(replies["recall"]),
-        "erased": not copies["rows"].any(),
+        "fetched": is_stored and a2a.answer(fetched),
+        "continued": _task_in(replies["recall"]),
+        "erased": not (is_stored or copies.empty or copies["rows"].any()),
     }
     return [key for key, held in holds.items() if held]
 
@@ -146,10 +188,8 @@ DELETING = Several(
     ],
     observe=_after_deleting,
     show=lambda first, replies, copies: (
-        views.facts(
-            {"tasks/get": summary(replies["get"]), "What did I ask before?": summary(replies["recall"])}
-        )
-        + views.heading("Rows of this session that hold your first question")
+        _show_replies(replies)
+        + views.heading("Rows of this session that hold the text you searched for")
         + views.table(copies)
     ),
     explanation="Two records serve two readers. The task is **for the caller**, and the session is **for "
@@ -158,24 +198,28 @@ DELETING = Several(
 )
 
 
-def _with_borrowed_ids(day: a2a.Json, replies: Replies) -> list[str]:
-    continued = accepted(replies["night_asks"])
+def _with_borrowed_ids(day: a2a.Json, replies: Replies, sessions: "DataFrame") -> list[str] | Other:
+    gets, night_asks, day_asks = (replies[name] for name in ("night_gets", "night_asks", "day_asks"))
+    callers = [reply.request.headers.get(IDENTITY_HEADER) for reply in (gets, night_asks, day_asks)]
+    if callers != ["night-shift", "night-shift", "day-shift"]:
+        return Other(
+            "\n".join(f"{_request_in_words(one)}, and gets {summary(one)}" for one in replies.values())
+        )
+    if _left_the_session(night_asks, day) or _left_the_session(day_asks, day):
+        return Other("A message went to a session with another contextId, so the id was not shared")
+    if _recalls(night_asks, day) and not _recalls(day_asks, day):
+        return Other("The model quotes the first question to night-shift, and not to day-shift")
     holds = {
-        "get": accepted(replies["night_gets"]),
-        "accepted": continued,
-        "recalled": _recalls(replies["night_asks"], day),
-        "planted": continued and _recalls(replies["day_asks"], a2a.task(replies["night_asks"])),
+        "get": _task_in(gets).get("id") == day["id"],
+        "accepted": _task_in(night_asks),
+        "recalled": _recalls(night_asks, day),
+        "planted": _recalls(day_asks, _task_in(night_asks)),
     }
     return [key for key, held in holds.items() if held]
 
 
 def _show_borrowed(day: a2a.Json, replies: Replies, sessions: "DataFrame") -> views.View:
-    seen = {
-        "night-shift gets the task": summary(replies["night_gets"]),
-        "night-shift asks": summary(replies["night_asks"]),
-        "day-shift asks": summary(replies["day_asks"]),
-    }
-    return views.facts(seen) + views.heading("Sessions with this id") + views.table(sessions)
+    return _show_replies(replies) + views.heading("Sessions with this id") + views.table(sessions)
 
 
 BORROWED_IDS = Several(
@@ -208,7 +252,7 @@ BORROWED_IDS = Several(
             "your model.",
         ),
     ],
-    observe=lambda day, replies, sessions: _with_borrowed_ids(day, replies),
+    observe=_with_borrowed_ids,
     show=_show_borrowed,
     explanation="Ids leak, into chats, logs and screenshots, so they cannot be what protects a "
     "conversation. This agent finds tasks and sessions by **owner and id together**. A2A leaves it to each "
