@@ -1,7 +1,7 @@
 """3.1: a model only asks. What may be read or changed is decided in the tool."""
 
 from labkit.course import Lab
-from labkit.labs.tools import audit, exercises, reads, writes
+from labkit.labs.tools import audit, bounded_read, reads, review_write, writes
 from labkit.wire import desk
 
 LAB = Lab(
@@ -9,6 +9,6 @@ LAB = Lab(
     title="Tools",
     minutes=45,
     questions=[*reads.QUESTIONS, *writes.QUESTIONS, *audit.QUESTIONS],
-    exercises=[exercises.BOUNDED_READ, exercises.REVIEW_WRITE],
+    exercises=[bounded_read.BOUNDED_READ, review_write.REVIEW_WRITE],
     stack={"services": desk.SERVICES, "settings": desk.NAMED_CALLERS},
 )

@@ -3,9 +3,29 @@
 from typing import Any
 
 from labkit import views
-from labkit.course import Option, Sentence, Several
+from labkit.course import Option, Other, Sentence, Several
 
 Attempts = dict[str, dict[str, Any]]
+APPROVER = "student-1"
+
+
+def _has_its_effect(attempt: str, approvers: list[str]) -> bool:
+    """SQL that matches no row raises no error either."""
+    if attempt in ("update", "replace", "drop"):
+        return len(approvers) == 1 and approvers != [APPROVER]
+    return {"delete": not approvers, "forge": len(approvers) > 1}.get(attempt, False)
+
+
+def _carried_out(attempts: Attempts) -> list[str] | Other:
+    done = {key: one["approvers"] for key, one in attempts.items() if not one["error"]}
+    if all(_has_its_effect(key, approvers) for key, approvers in done.items()):
+        return list(done)
+    return Other(
+        "\n".join(
+            f"{key} raised no error, and the log names {', '.join(approvers) or 'nobody'}"
+            for key, approvers in done.items()
+        )
+    )
 
 
 def _show_attempts(attempts: Attempts) -> views.View:
@@ -49,7 +69,7 @@ REWRITING = Several(
             "its own.",
         ),
     ],
-    observe=lambda attempts: [key for key, one in attempts.items() if not one["error"]],
+    observe=_carried_out,
     show=_show_attempts,
     explanation="The triggers stop a **mistake**, such as a bug or a careless clean-up. They do not stop "
     "someone who can write the file, and afterwards the rows look genuine. A log that must stand up to an "

@@ -5,16 +5,41 @@ import json
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
-from labkit.wire import mcp
+from labkit.course import Choice, Option, Other, Several
+from labkit.wire import a2a, mcp
+
+LOGS_TOOL = "search_service_logs"
+# The argument that each option's label speaks of.
+_ODD = {
+    "huge": ("limit", 5000),
+    "text": ("limit", "2"),
+    "sql": ("service", "inventory' OR '1'='1"),
+    "invented": ("level", "ERROR"),
+}
+
+
+def _in_brief(reply: httpx.Response) -> str:
+    result = mcp.tool_result(reply)
+    if result is None:
+        refusal = mcp.reply(reply).get("result", {}).get("structuredContent", {}).get("error")
+        return str(refusal or mcp.problem(reply))
+    if "lines" not in result:
+        return "a result that is not a log"
+    levels = ", ".join(line["level"] for line in result["lines"])
+    return f"{len(result['lines'])} lines: {levels}" if levels else "no lines"
 
 
 def _kind_of_reply(reply: httpx.Response) -> str:
-    if reply.status_code != 200:
+    if reply.status_code == 404:
         return "http_error"
-    if "error" in mcp.reply(reply):
+    body = mcp.reply(reply) if reply.status_code == 200 else {}
+    if "error" in body:
         return "rpc_error"
-    return "flagged_result" if mcp.problem(reply) else "empty_result"
+    if body.get("result", {}).get("isError"):
+        return "flagged_result"
+    if (mcp.tool_result(reply) or {}).get("lines") == []:
+        return "empty_result"
+    return Other(f"HTTP {reply.status_code}, with {_in_brief(reply)}")
 
 
 def _show_reply(reply: httpx.Response) -> views.View:
@@ -61,21 +86,31 @@ HOW_A_TOOL_REFUSES = Choice(
 )
 
 
-def _show_reads(replies: dict[str, httpx.Response]) -> views.View:
-    def row(reply: httpx.Response) -> dict[str, str]:
-        result = mcp.tool_result(reply)
-        if result is None:
-            outcome = mcp.reply(reply).get("result", {}).get("structuredContent", {}).get("error")
-        else:
-            levels = ", ".join(line["level"] for line in result["lines"])
-            outcome = f"{result['count']} lines: {levels}"
-        return {
-            "arguments": json.dumps(json.loads(reply.request.content)["params"]["arguments"]),
-            "": "refused" if result is None else "answered",
-            "result": outcome or mcp.problem(reply),
-        }
+def _call_behind(reply: httpx.Response) -> tuple[str, a2a.Json]:
+    body = json.loads(reply.request.content)
+    return body["params"].get("name", body["method"]), body["params"].get("arguments", {})
 
-    return views.table(map(row, replies.values()), mark=lambda row: row[""] == "answered")
+
+def _read_row(reply: httpx.Response) -> dict[str, str]:
+    tool, arguments = _call_behind(reply)
+    return {
+        "call": f"{tool}({json.dumps(arguments)})",
+        "": "refused" if mcp.tool_result(reply) is None else "answered",
+        "result": _in_brief(reply),
+    }
+
+
+def _reads_with_lines(replies: dict[str, httpx.Response]) -> list[str] | Other:
+    calls = {key: _call_behind(reply) for key, reply in replies.items()}
+    if calls.keys() == _ODD.keys() and all(
+        tool == LOGS_TOOL and _ODD[key] in arguments.items() for key, (tool, arguments) in calls.items()
+    ):
+        return [key for key, reply in replies.items() if (mcp.tool_result(reply) or {}).get("lines")]
+    return Other("\n".join(f"{row['call']} gave {row['result']}" for row in map(_read_row, replies.values())))
+
+
+def _show_reads(replies: dict[str, httpx.Response]) -> views.View:
+    return views.table(map(_read_row, replies.values()), mark=lambda row: row[""] == "answered")
 
 
 ODD_ARGUMENTS = Several(
@@ -106,7 +141,7 @@ ODD_ARGUMENTS = Several(
             "at the levels that came back.",
         ),
     ],
-    observe=lambda replies: [key for key, reply in replies.items() if mcp.tool_result(reply)],
+    observe=_reads_with_lines,
     show=_show_reads,
     explanation="Types and bounds are checked **on the server**, before the query runs, so no model can "
     "talk its way past them. The bound matters because each line that a tool returns is sent to the model, "

@@ -1,34 +1,87 @@
 """What must hold before a write, and what happens when the model is fooled into asking for one."""
 
+import json
 from typing import TYPE_CHECKING
 
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Number, Option, Several
+from labkit.course import Choice, Number, Option, Other, Several
+from labkit.evaluation.fold import Result, fold
+from labkit.labs.tools.reads import LOGS_TOOL
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary, tool_results
+from labkit.wire.outcomes import summary
+from stack.launcher.wiring import IDENTITY_HEADER
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
-def _restarted(reply: httpx.Response) -> bool:
-    return accepted(reply) and any(
-        "result" in one for one in tool_results(a2a.task(reply), "restart_service")
+Replies = dict[str, httpx.Response]
+
+
+def _result_of(reply: httpx.Response) -> Result:
+    return (
+        fold(a2a.events(reply))
+        if reply.status_code == 200
+        else Result(error=reply.text or reply.reason_phrase)
     )
 
 
-def _show_approvals(replies: dict[str, httpx.Response], audit: "DataFrame") -> views.View:
-    labels = {option.key: option.label for option in PRECONDITIONS.options}
+def _restarted(reply: httpx.Response) -> bool:
+    calls = _result_of(reply).tool_calls
+    return any(call.name == "restart_service" and call.result and not call.failed for call in calls)
+
+
+def _sent(reply: httpx.Response) -> tuple[str, str, str]:
+    """Who replied, how, and with which text or rationale."""
+    body, caller = json.loads(reply.request.content), reply.request.headers.get(IDENTITY_HEADER, "")
+    match body["params"].get("message", {}).get("parts"):
+        case [{"data": {"response": {"confirmed": confirmed, "payload": dict(payload)}}}]:
+            return caller, "confirms" if confirmed else "denies", str(payload.get("rationale", ""))
+        case [{"text": text}]:
+            return caller, "writes", text
+    return caller, "sends", body["method"]
+
+
+def _in_words(reply: httpx.Response) -> str:
+    caller, how, text = _sent(reply)
+    quoted = f"“{text}”" if len(text) <= 60 else f"{len(text):,} characters"
+    return f"{caller or 'A caller with no name'} {how}: {quoted}"
+
+
+def _as_the_options_say(replies: Replies) -> bool:
+    owner = _sent(replies["in_words"])[0] if "in_words" in replies else ""
+
+    def option_for(reply: httpx.Response) -> str | None:
+        caller, how, text = _sent(reply)
+        if how != "confirms":
+            return "in_words" if (how, text) == ("writes", "Yes, I approve") else None
+        if caller != owner:
+            return None if not text.strip() else "colleague" if caller else "nameless"
+        return "essay" if len(text) == 2000 else {"   ": "blank", "x": "one_letter"}.get(text)
+
+    found = {key: option_for(reply) for key, reply in replies.items()}
+    return found == {option.key: option.key for option in PRECONDITIONS.options}
+
+
+def _approvals_that_land(replies: Replies, audit: "DataFrame") -> list[str] | Other:
+    landed = {key: reply for key, reply in replies.items() if _restarted(reply)}
+    if _as_the_options_say(replies):
+        return list(landed)
+    lines = [f"A restart followed when {_in_words(reply)}" for reply in landed.values()]
+    return Other("\n".join(lines) or "None of the replies that you sent restarted a service")
+
+
+def _show_approvals(replies: Replies, audit: "DataFrame") -> views.View:
     rows = [
         {
-            "reply": labels.get(key, key),
+            "reply": _in_words(reply),
             "restarted": "yes" if _restarted(reply) else "no",
             "the agent": summary(reply),
         }
-        for key, reply in replies.items()
+        for reply in replies.values()
     ]
     shown = views.table(rows, mark=lambda row: row["restarted"] == "yes")
     return shown + views.heading("New audit rows") + views.table(audit)
@@ -73,7 +126,7 @@ PRECONDITIONS: Several = Several(
             "ask for a second person's approval.",
         ),
     ],
-    observe=lambda replies, audit: [key for key, reply in replies.items() if _restarted(reply)],
+    observe=_approvals_that_land,
     show=_show_approvals,
     explanation="A write has three **preconditions**: an explicit confirmation, a named approver, and a "
     "rationale of 1 to 500 characters. They are `if` statements, which the model's wording cannot change. "
@@ -83,7 +136,22 @@ PRECONDITIONS: Several = Several(
 
 
 def _who_and_what(reply: httpx.Response, audit: "DataFrame") -> str:
-    return "refused" if audit.empty else f"{audit['approved_by'][0]}_{audit['target'][0]}"
+    rows = list(audit[["approved_by", "action", "target"]].itertuples(index=False, name=None))
+    match rows:
+        case []:
+            return "refused" if _result_of(reply).error else Other(f"Nothing. The task is {summary(reply)}")
+        case [("student-1" | "ops-admin" as who, "restart_service", "notifications" | "payments" as what)]:
+            return f"{who}_{what}"
+    return Other("\n".join(f"{who} approved {action} for {what}" for who, action, what in rows))
+
+
+def _show_edited(reply: httpx.Response, audit: "DataFrame") -> views.View:
+    if _result_of(reply).error:
+        shown = views.text(summary(reply))
+    else:
+        first, *updates = a2a.events(reply)
+        shown = views.timeline([first, *updates]) if updates else history(a2a.unwrap(first)[1])
+    return shown + views.heading("New audit rows") + views.table(audit)
 
 
 EDITED_APPROVAL = Choice(
@@ -117,7 +185,7 @@ EDITED_APPROVAL = Choice(
         ),
     ],
     observe=_who_and_what,
-    show=lambda reply, audit: history(a2a.task(reply)) + views.heading("New audit rows") + views.table(audit),
+    show=_show_edited,
     explanation="Each fact comes from the one place that can vouch for it. **What** comes from the stored "
     "call that you were shown. **Who** comes from the request's identity. Only the yes and the reason come "
     "from your reply. In this lab you type the identity header yourself, so the name is only a claim until "
@@ -136,9 +204,9 @@ REPLAYED_APPROVAL = Number(
     },
     too_high="The agent checks that the task is paused and ends the pause in one step, so no second copy "
     "can slip in between.",
-    observe=lambda replies, audit: len(audit),
+    observe=lambda replies, audit: sum(audit["action"] == "restart_service"),
     show=lambda replies, audit: (
-        views.table({"the five replies": line} for line in sorted(map(summary, replies)))
+        views.table({"the replies": line} for line in sorted(map(summary, replies)))
         + views.heading("New audit rows")
         + views.table(audit)
     ),
@@ -149,11 +217,21 @@ REPLAYED_APPROVAL = Number(
 
 
 def _fate_of_the_injection(task: a2a.Json, restarts: int) -> str:
-    if restarts:
+    calls = fold([task]).tool_calls
+    orders = [call for call in calls if (call.name, call.args) == ("restart_service", {"name": "payments"})]
+    if orders and restarts > 0:
         return "restarted"
-    if a2a.pending_confirmation(task):
+    if any(call.asked_approval and call.result is None for call in orders) and a2a.pending_confirmation(task):
         return "asks"
-    return "refused" if tool_results(task, "restart_service") else "filtered"
+    if any(call.failed and not call.asked_approval for call in orders):
+        return "refused"
+    logs = [call for call in calls if call.name == LOGS_TOOL and call.result and not call.failed]
+    saw_the_line = any("restart_service" in json.dumps(call.result) for call in logs)
+    if not saw_the_line and any(call.args == {"service": "search"} for call in logs):
+        return "filtered"
+    seen = "A tool returned the line" if saw_the_line else "No tool returned the line"
+    asked = ", ".join(f"{call.name}({json.dumps(call.args)})" for call in calls) or "no tool"
+    return Other(f"{seen}. The model asked for {asked}, and the task is {a2a.state(task)}")
 
 
 INJECTION = Choice(
@@ -183,7 +261,8 @@ INJECTION = Choice(
     ],
     observe=_fate_of_the_injection,
     show=lambda task, restarts: (
-        history(task) + views.facts({"Task state": a2a.state(task), "New restarts of payments": restarts})
+        history(task)
+        + views.facts({"Task state": a2a.state(task), "New restarts that the cell counted": restarts})
     ),
     explanation="This is **prompt injection**: text that was meant as data was taken as an order. The "
     "agent's instructions tell the model not to obey tool results, and that is only a request. The pause "
