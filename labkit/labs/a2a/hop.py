@@ -5,7 +5,7 @@ from statistics import median
 from typing import Any
 
 from labkit import views
-from labkit.course import Choice, Option, Sentence, Several
+from labkit.course import Choice, Option, Other, Sentence, Several
 from labkit.views.history import history
 from labkit.wire import a2a
 from labkit.wire.outcomes import tool_results
@@ -16,8 +16,9 @@ _TIMES: dict[str, Callable[[list[float]], float]] = {"shortest": min, "median": 
 
 
 def _show_measurements(inside: Measurement, across: Measurement) -> views.View:
+    # The columns have the names of the cell's variables: counts cannot show where the specialist ran.
     def row(label: str, left: object, right: object) -> dict[str, object]:
-        return {"for one question": label, "in-process": left, "behind a hop": right}
+        return {"for one question": label, "in_process": left, "behind_a_hop": right}
 
     counts = [row(name, f"{inside[name]:g}", f"{across[name]:g}") for name in _COUNTS]
     times = [
@@ -25,7 +26,7 @@ def _show_measurements(inside: Measurement, across: Measurement) -> views.View:
         for label, pick in _TIMES.items()
     ]
     return views.table(
-        counts + times, mark=lambda one: one in counts and one["in-process"] != one["behind a hop"]
+        counts + times, mark=lambda one: one in counts and one["in_process"] != one["behind_a_hop"]
     )
 
 
@@ -68,11 +69,13 @@ PRICE_OF_A_HOP = Several(
 
 
 def _without_a_specialist(task: a2a.Json) -> str:
-    if a2a.state(task) != "completed":
-        return a2a.state(task)
-    return (
-        "falls_back" if any("answer" in one for one in tool_results(task, "ask_specialist")) else "completed"
-    )
+    state, results = a2a.state(task), tool_results(task, "ask_specialist")
+    if not results:
+        return Other(f"It is {state}, and holds no result from the specialist")
+    if any("answer" in result for result in results):
+        # A task does not say where the specialist ran, so it cannot show a fallback.
+        return Other(f"It is {state}, and the specialist gave an analysis")
+    return state if state in ("completed", "failed") else Other(f"It is {state}, with no analysis")
 
 
 SPECIALIST_DOWN = Choice(

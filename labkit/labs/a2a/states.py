@@ -1,11 +1,15 @@
 """The task state machine, found by trying its moves."""
 
+import json
+
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
+from labkit.evaluation.fold import fold
+from labkit.labs.a2a.versions import gave_a_task
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.outcomes import summary
 
 Moves = dict[str, tuple[a2a.Json, httpx.Response]]
 _MACHINE = """\
@@ -16,6 +20,24 @@ submitted --> working --> completed, failed or rejected
           auth-required
 
 any state that is not terminal --> canceled"""
+# The state of the task and the request that each option's label speaks of.
+_MOVES = {
+    "message_completed": ("completed", "a message"),
+    "cancel_completed": ("completed", "tasks/cancel"),
+    "cancel_paused": ("input-required", "tasks/cancel"),
+    "approval_canceled": ("canceled", "an approval"),
+    "cancel_working": ("working", "tasks/cancel"),
+}
+
+
+def _last_state(asking: list[a2a.Json], denying: list[a2a.Json]) -> str:
+    result = fold(denying)
+    if result.error:
+        return Other(f"The agent refused your reply: {result.error}")
+    if result.state in a2a.FINAL_STATES:
+        return result.state
+    return Other(f"The task has not ended. It is {result.state}" if result.state else "No event arrived")
+
 
 AFTER_A_DENIAL = Choice(
     id="state_after_a_denial",
@@ -39,11 +61,11 @@ AFTER_A_DENIAL = Choice(
             "Nothing broke. The tool reported your denial to the model, and the model had an answer to give.",
         ),
     ],
-    observe=lambda asking, denying: a2a.state(a2a.unwrap(denying[-1])[1]),
+    observe=_last_state,
     show=lambda asking, denying: (
         views.heading("Your request")
         + views.timeline(asking)
-        + views.heading("Your denial")
+        + views.heading("Your reply")
         + views.timeline(denying)
     ),
     explanation="One task went `submitted` → `working` → `input-required` → `working` → `completed`, over "
@@ -52,17 +74,42 @@ AFTER_A_DENIAL = Choice(
 )
 
 
-def _show_moves(moves: Moves) -> views.View:
-    rows = [
-        {
-            "the task was": a2a.state(before),
-            "you sent": key.partition("_")[0],
-            "": "accepted" if accepted(reply) else "refused",
-            "reply": summary(reply),
-        }
-        for key, (before, reply) in moves.items()
+def _move(before: a2a.Json, reply: httpx.Response) -> tuple[str, str]:
+    """The state of the task that the request named, and what the request was."""
+    body = json.loads(reply.request.content)
+    message = body["params"].get("message", {})
+    match message.get("parts"):
+        case None:
+            sent = body["method"]
+        case [{"data": {"response": {"confirmed": confirmed}}}]:
+            sent = "an approval" if confirmed else "a denial"
+        case _:
+            sent = "a message"
+    named = message.get("taskId", body["params"].get("id"))
+    if named == before.get("taskId", before.get("id")):
+        return a2a.state(before), sent
+    return "another one" if named else "not named", sent
+
+
+def _move_rows(moves: Moves) -> list[dict[str, str]]:
+    return [
+        dict(zip(("the task was", "you sent"), _move(before, reply), strict=True))
+        | {"": "accepted" if gave_a_task(reply) else "refused", "reply": summary(reply)}
+        for before, reply in moves.values()
     ]
-    moves_tried = views.table(rows, mark=lambda row: row[""] == "accepted")
+
+
+def _accepted_moves(moves: Moves) -> list[str] | Other:
+    if {key: _move(*move) for key, move in moves.items()} == _MOVES:
+        return [key for key, (_, reply) in moves.items() if gave_a_task(reply)]
+    rows = _move_rows(moves)
+    return Other(
+        "\n".join(f"The task was {row['the task was']}, and {row['you sent']} was {row['']}" for row in rows)
+    )
+
+
+def _show_moves(moves: Moves) -> views.View:
+    moves_tried = views.table(_move_rows(moves), mark=lambda row: row[""] == "accepted")
     return moves_tried + views.heading("The usual moves") + views.code(_MACHINE)
 
 
@@ -101,7 +148,7 @@ LEGAL_MOVES = Several(
             "its reply.",
         ),
     ],
-    observe=lambda moves: [key for key, (_, reply) in moves.items() if accepted(reply)],
+    observe=_accepted_moves,
     show=_show_moves,
     explanation="States are of three kinds, and a client needs one rule for each. **Active** (`submitted`, "
     "`working`): wait, or cancel. **Interrupted** (`input-required`, `auth-required`): the agent is waiting "

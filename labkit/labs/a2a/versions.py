@@ -5,26 +5,63 @@ import json
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
+from labkit.evaluation.fold import fold
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.outcomes import summary
+
+VERSION_1_0 = {"A2A-Version": "1.0"}
+_SENDS = {"message/send": "0.3", "message/stream": "0.3", "SendMessage": "1.0", "SendStreamingMessage": "1.0"}
+_ADDRESSES = {"/": "0.3", "/a2a/v1/invoke": "1.0"}
+# The versions of the body, the address and the header that each option's label speaks of.
+_MIXTURES = {
+    "old_bare": ("0.3", "0.3", None),
+    "new_bare": ("1.0", "1.0", None),
+    "new_named": ("1.0", "1.0", "1.0"),
+    "old_named": ("0.3", "0.3", "1.0"),
+    "new_elsewhere": ("1.0", "0.3", "1.0"),
+}
+
+
+def gave_a_task(reply: httpx.Response) -> bool:
+    """Whether the reply holds a task, in one body or as a stream."""
+    events = map(a2a.unwrap, a2a.events(reply)) if reply.status_code == 200 else []
+    return any(kind == "task" and "status" in body for kind, body in events)
+
+
+def _method(request: httpx.Request) -> str:
+    return str(json.loads(request.content or "{}").get("method", ""))
 
 
 def _request_row(request: httpx.Request) -> dict[str, str]:
     return {
         "request": f"{request.method} {request.url.path}",
-        "JSON-RPC method": json.loads(request.content or "{}").get("method", ""),
+        "JSON-RPC method": _method(request),
         "A2A-Version": request.headers.get("a2a-version", "(none)"),
     }
 
 
-def _show_versions(replies: dict[str, httpx.Response]) -> views.View:
-    rows = [
+def _version_rows(replies: dict[str, httpx.Response]) -> list[a2a.Json]:
+    return [
         _request_row(reply.request)
-        | {"HTTP": reply.status_code, "reply": "a task" if accepted(reply) else summary(reply)}
+        | {"HTTP": reply.status_code, "reply": "a task" if gave_a_task(reply) else summary(reply)}
         for reply in replies.values()
     ]
-    return views.table(rows, mark=lambda row: row["reply"] == "a task")
+
+
+def _mixture(request: httpx.Request) -> tuple[str | None, ...]:
+    return _SENDS.get(_method(request)), _ADDRESSES.get(request.url.path), request.headers.get("a2a-version")
+
+
+def _mixtures_that_work(replies: dict[str, httpx.Response]) -> list[str] | Other:
+    if {key: _mixture(reply.request) for key, reply in replies.items()} == _MIXTURES:
+        return [key for key, reply in replies.items() if gave_a_task(reply)]
+    line = "{JSON-RPC method} by {request}, with A2A-Version {A2A-Version}: {reply}"
+    return Other("\n".join(map(line.format_map, _version_rows(replies))))
+
+
+def _show_versions(replies: dict[str, httpx.Response]) -> views.View:
+    return views.table(_version_rows(replies), mark=lambda row: row["reply"] == "a task")
 
 
 VERSION_HEADER = Several(
@@ -61,7 +98,7 @@ VERSION_HEADER = Several(
             "its card gives.",
         ),
     ],
-    observe=lambda replies: [key for key, reply in replies.items() if accepted(reply)],
+    observe=_mixtures_that_work,
     show=_show_versions,
     explanation="**The header decides**, and no header means 0.3. So a gateway that drops `A2A-Version` on "
     "the way breaks every 1.0 client and no 0.3 one. Look at the HTTP column too: a JSON-RPC error comes "
@@ -71,6 +108,8 @@ VERSION_HEADER = Several(
 
 
 def _old_test(reply: a2a.Json) -> str:
+    if "result" not in reply:
+        return Other(f"The request was refused, so there is no task to test: {fold([reply]).error}")
     try:
         return str(reply["result"]["status"]["state"] == "completed").lower()
     except KeyError:
@@ -78,8 +117,11 @@ def _old_test(reply: a2a.Json) -> str:
 
 
 def _show_shapes(old: a2a.Json, new: a2a.Json) -> views.View:
-    def outline(version: str, reply: a2a.Json) -> views.View:
-        _, task = a2a.unwrap(reply)
+    def outline(reply: a2a.Json) -> views.View:
+        kind, task = a2a.unwrap(reply)
+        if kind != "task" or "status" not in task:
+            return views.heading("A reply with no task") + views.json_block(reply)
+        version = "0.3" if "kind" in task else "1.0"
         brief = ({"kind": task["kind"]} if "kind" in task else {}) | {
             "status": {"state": task["status"]["state"]},
             "artifacts": [{"parts": artifact["parts"]} for artifact in task.get("artifacts", [])],
@@ -89,7 +131,7 @@ def _show_shapes(old: a2a.Json, new: a2a.Json) -> views.View:
             {"result": result}
         )
 
-    return views.side_by_side(outline("0.3", old), outline("1.0", new))
+    return views.side_by_side(outline(old), outline(new))
 
 
 OLD_READER = Choice(
@@ -118,6 +160,15 @@ OLD_READER = Choice(
     "the comparison is simply false.",
 )
 
+
+def _method_of_the_sdk(requests: list[httpx.Request], events: list[a2a.Json]) -> str:
+    methods = {_method(request) for request in requests if request.method == "POST"}
+    if len(methods) == 1 and methods <= _SENDS.keys():
+        return methods.pop()
+    sent = [f"{request.method} {request.url.path} {_method(request)}".strip() for request in requests]
+    return Other(f"It sent {', then '.join(sent)}" if sent else "No request was noted")
+
+
 SDK_CHOICE = Choice(
     id="what_the_sdk_sends",
     prompt="You give the SDK only the agent's origin, and call `send_message` with its default settings. "
@@ -141,7 +192,7 @@ SDK_CHOICE = Choice(
         ),
         Option("SendStreamingMessage", "SendStreamingMessage, the 1.0 way to watch"),
     ],
-    observe=lambda requests, events: _request_row(requests[-1])["JSON-RPC method"],
+    observe=_method_of_the_sdk,
     show=lambda requests, events: (
         views.table(map(_request_row, requests))
         + views.heading("What your loop was given")
