@@ -1,9 +1,10 @@
 """What a healthy stream carries, and when it arrives."""
 
 from datetime import datetime
+from itertools import pairwise
 
 from labkit import views
-from labkit.course import Choice, Number, Option
+from labkit.course import Choice, Number, Option, Other
 from labkit.evaluation.fold import fold
 from labkit.wire import a2a
 
@@ -16,8 +17,11 @@ def text_updates(events: list[a2a.Json]) -> list[a2a.Json]:
 
 
 def flag_table(events: list[a2a.Json]) -> views.View:
-    rows = []
+    rows: list[dict[str, object]] = []
     for kind, body in map(a2a.unwrap, events):
+        if kind == "error":
+            rows.append({"event": kind, "text": fold([{"error": body}]).error})
+            continue
         row: dict[str, object] = {"event": kind, "task state": a2a.state(body) if "status" in body else ""}
         if artifact := body.get("artifact"):
             row |= {
@@ -27,6 +31,12 @@ def flag_table(events: list[a2a.Json]) -> views.View:
             }
         rows.append(row)
     return views.table(rows, mark=lambda row: row.get("append") is False)
+
+
+def _count_text_updates(events: list[a2a.Json]) -> int | Other:
+    if error := fold(events).error:
+        return Other(f"An error: {error}")
+    return len(text_updates(events))
 
 
 BY_DEFAULT = Number(
@@ -39,7 +49,7 @@ BY_DEFAULT = Number(
         0: "The answer is an artifact, and the stream does deliver it.",
     },
     too_high="The agent waited for the model's whole reply before it sent any text.",
-    observe=lambda events: len(text_updates(events)),
+    observe=_count_text_updates,
     show=views.timeline,
     explanation="Two different things are called streaming. **Task events** tell you how the work is going, "
     "and `message/stream` always gives you those. **Token streaming** passes on the text while the model is "
@@ -49,8 +59,14 @@ BY_DEFAULT = Number(
 
 
 def _what_joining_gave(events: list[a2a.Json], joined: str) -> str:
-    answer = fold(events).answer or ""
-    return {answer: "once", answer * 2: "twice", answer.replace(" ", ""): "no_spaces"}.get(joined, "growing")
+    if not (answer := fold(events).answer):
+        return Other(f"{joined!r}, from a stream that gave no answer")
+    for key, text in {"once": answer, "twice": answer * 2, "no_spaces": answer.replace(" ", "")}.items():
+        if joined == text:
+            return key
+    texts = [a2a.text_of(update["artifact"]) for update in text_updates(events)]
+    grows = len(set(texts)) > 1 and all(later.startswith(earlier) for earlier, later in pairwise(texts))
+    return "growing" if grows and joined == "".join(texts) else Other(repr(joined))
 
 
 JOINING = Choice(
@@ -86,24 +102,37 @@ JOINING = Choice(
 def _when_it_arrived(without_policy: Timed, with_policy: Timed) -> str:
     """By the order of things and not by durations, so that a busy machine gives the same result."""
     arrivals = with_policy[1]
+    result = fold(event for _, event in arrivals)
+    if result.error or result.state not in a2a.FINAL_STATES:
+        return Other(
+            f"The stream stopped before the task ended: {result.error or result.state or 'no events'}"
+        )
     kind, last = a2a.unwrap(arrivals[-1][1])
-    if kind != "status-update":
+    if kind == "task":
         return "one_reply"
     ended = datetime.fromisoformat(last["status"]["timestamp"]).timestamp()
     early = [event for arrived, event in arrivals if arrived < ended]
-    return "unchanged" if text_updates(early) else "words_late" if early else "all_late"
+    if not early:
+        return "all_late"
+    if text_updates(early):
+        return "unchanged"
+    return (
+        "words_late" if result.answer else Other(f"Status events on time, and no words: it is {result.state}")
+    )
 
 
 def _show_arrivals(without_policy: Timed, with_policy: Timed) -> views.View:
-    longest = max(arrivals[-1][0] - sent for sent, arrivals in (without_policy, with_policy))
+    delays = [arrived - sent for sent, arrivals in (without_policy, with_policy) for arrived, _ in arrivals]
+    longest = max(delays, default=0)
 
     def bars(sent: float, arrivals: list[tuple[float, a2a.Json]]) -> views.View:
         lines = []
         for arrived, event in arrivals:
-            _, body = a2a.unwrap(event)
-            label = (
-                f"({a2a.state(body)})" if "status" in body else a2a.text_of(body.get("artifact", {})).strip()
-            )
+            kind, body = a2a.unwrap(event)
+            if kind == "artifact-update":
+                label = a2a.text_of(body["artifact"]).strip()
+            else:
+                label = f"({fold([event]).state or kind})"
             label = label if len(label) <= 12 else f"{label[:11]}…"
             line = "·" * round(BAR_WIDTH * (arrived - sent) / longest)
             lines.append(f"{label:<12} {1000 * (arrived - sent):4.0f} ms {line}●")

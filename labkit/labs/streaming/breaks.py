@@ -1,25 +1,38 @@
 """Streams that end early: a dropped connection, and a cancel."""
 
+import json
+
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
 from labkit.evaluation.fold import fold
 from labkit.labs.streaming.arrivals import flag_table, text_updates
 from labkit.wire import a2a
+from labkit.wire.outcomes import summary
 
 
 def _what_resending_did(first: list[a2a.Json], second: list[a2a.Json]) -> str:
-    if fold(second).error:
-        return "refused"
-    return "same_task" if fold(first).task_id == fold(second).task_id else "second_task"
+    before, after = fold(first), fold(second)
+    if after.error:
+        return "refused" if "duplicate" in after.error.lower() else Other(f"It gives an error: {after.error}")
+    if not (before.task_id and after.task_id):
+        return Other("One of the two replies holds no task")
+    if before.task_id != after.task_id:
+        return "second_task"
+    return "same_task" if len(second) > 1 else Other(f"It replies once, with the first task as {after.state}")
+
+
+def _message_id(events: list[a2a.Json]) -> str:
+    tasks = [body for kind, body in map(a2a.unwrap, events) if kind == "task"]
+    return next((message["messageId"] for task in tasks for message in task.get("history", [])), "")
 
 
 def _show_tries(*tries: list[a2a.Json]) -> views.View:
     return views.table(
         {
             "try": number,
-            "messageId": a2a.unwrap(events[0])[1].get("history", [{}])[0].get("messageId", "")[:8],
+            "messageId": _message_id(events)[:8],
             "task id": (result.task_id or "")[:8],
             "tools it called": ", ".join(call.name for call in result.tool_calls),
             "text received": result.error or result.answer or result.partial,
@@ -55,12 +68,21 @@ RESENDING = Choice(
 
 
 def _what_was_caught_up(before: list[a2a.Json], after: list[a2a.Json]) -> str:
+    earlier, later = fold(before), fold(after)
+    if later.error or not after:
+        return Other(f"An error: {later.error}" if after else "No event at all")
     if after[: len(before)] == before:
         return "replay"
-    if a2a.unwrap(after[0])[0] != "task":
-        return "only_new"
-    first_text = fold(text_updates(after)[:1]).partial
-    return "snapshot_and_draft" if first_text == fold(before).partial else "snapshot"
+    if a2a.unwrap(after[0])[0] == "artifact-update":
+        return "only_new" if text_updates(after)[0].get("append") else Other("Text, with no task before it")
+    if later.task_id != earlier.task_id:
+        return Other("The events of another task")
+    if not (updates := text_updates(after)):
+        return Other(f"The task as {later.state}, and no update with text")
+    if updates[0].get("append"):
+        return "snapshot"
+    text = a2a.text_of(updates[0]["artifact"])
+    return "snapshot_and_draft" if text == earlier.partial else Other(f"The task, then {text!r} in one chunk")
 
 
 RESUBSCRIBING = Choice(
@@ -100,15 +122,22 @@ RESUBSCRIBING = Choice(
 
 
 def _what_came_late(late: httpx.Response, fetched: httpx.Response) -> str:
-    kinds = [a2a.unwrap(event)[0] for event in a2a.events(late)]
-    return "empty" if not kinds else "error" if "error" in kinds else "snapshot"
+    if late.status_code != 200:
+        return Other(summary(late))
+    if not (events := list(a2a.events(late))):
+        return "empty"
+    result = fold(events)
+    if result.error:
+        return "error"
+    return "snapshot" if result.answer and len(events) == 1 else Other(f"A task that is {summary(late)}")
 
 
-def _in_brief(reply: httpx.Response) -> str:
-    return ", ".join(
-        f"error {body['code']}: {body['message']}" if kind == "error" else kind
-        for kind, body in map(a2a.unwrap, a2a.events(reply))
-    )
+def _reply_row(reply: httpx.Response) -> dict[str, object]:
+    return {
+        "method": json.loads(reply.request.content)["method"],
+        "HTTP": reply.status_code,
+        "reply": summary(reply) if reply.content else "(empty)",
+    }
 
 
 TOO_LATE = Choice(
@@ -128,25 +157,28 @@ TOO_LATE = Choice(
         ),
     ],
     observe=_what_came_late,
-    show=lambda late, fetched: views.facts(
-        {
-            "tasks/resubscribe": f"HTTP {late.status_code}, {_in_brief(late)}",
-            "tasks/get": f"{a2a.state(a2a.task(fetched))}: {a2a.answer(a2a.task(fetched))}",
-        }
-    ),
+    show=lambda late, fetched: views.table(map(_reply_row, (late, fetched))),
     explanation="Error -32004 means *unsupported operation*. It arrives under HTTP 200, and it does not "
     "mean that the task failed. A task can end at any moment while you are away, so recovery has two steps: "
     "resubscribe, and if that is refused, `tasks/get`.",
 )
 
 
-def _after_stop(watched: list[a2a.Json], stored: a2a.Json, new_restarts: int) -> dict[str, bool]:
-    return {
+def _after_stop(watched: list[a2a.Json], stored: a2a.Json, new_restarts: int) -> list[str] | Other:
+    if (state := a2a.state(stored)) != "canceled":
+        return Other(f"The task was not canceled. It is {state}")
+    calls = fold([stored]).tool_calls
+    results = [call.result for call in calls if call.name == "restart_service" and call.result]
+    restarted = [result["service"] for result in results if "service" in result]
+    if not new_restarts and restarted != ["shipping"]:
+        return Other(f"The task was canceled, and it had restarted {', '.join(restarted) or 'nothing'}")
+    holds = {
         "told": fold(watched).state == "canceled",
-        "undone": new_restarts == 0,
-        "words_kept": bool(a2a.answer(stored)),
-        "result_kept": any(call.result for call in fold([stored]).tool_calls),
+        "undone": not new_restarts,
+        "words_kept": a2a.answer(stored),
+        "result_kept": results,
     }
+    return [key for key, held in holds.items() if held]
 
 
 STOP = Several(
@@ -176,12 +208,12 @@ STOP = Several(
             "Tool calls and their results are stored as they happen, however the task ends.",
         ),
     ],
-    observe=lambda *evidence: [key for key, so in _after_stop(*evidence).items() if so],
+    observe=_after_stop,
     show=lambda watched, stored, new_restarts: (
         views.timeline(watched)
         + views.facts(
             {
-                "Restarts of shipping": new_restarts,
+                "New restarts that the cell counted": new_restarts,
                 "Stored state": a2a.state(stored),
                 "Stored artifact": a2a.answer(stored) or "none",
                 "Stored tool results": " ".join(

@@ -1,52 +1,84 @@
 import json
-import select
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from http.client import HTTPConnection
+from concurrent.futures import ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any
 
 import httpx
 
 from labkit.course import Exercise, Trial
+from labkit.course.stalls import STALL_S
 from labkit.evaluation.fold import fold
 from labkit.wire import a2a
 from stack.launcher import Stack
-from stack.ports import LOOPBACK
 
 LIMIT = 65536
-GRACE_S = 0.25
+WORDS, WORDS_BEFORE_A_BREAK = 5, 3
 
 
 def check_streaming_gateway(config: str, trial: Trial) -> None:
     # The agent goes straight to its model and tools, so the config needs only the one route.
-    stack, http = trial.start(["gateway", "agent", "tools", "model"], config=config, bare=True)
+    stack, http = trial.start(
+        ["gateway", "agent", "tools", "model"], config=config, bare=True, frozen_clock=True
+    )
+
+    def post(size: int, path: str = "/", chunked: bool = False) -> tuple[str, httpx.Response, bool]:
+        """What was tried, the reply, and whether the agent answered."""
+        body = json.dumps(a2a.stream(f"Repeat after me: {(word := trial.word())}")).ljust(size).encode()
+        reply = http.post(
+            stack.urls["gateway_a2a"] + path,
+            content=iter([body]) if chunked else body,
+            headers={"Content-Type": "application/json"},
+        )
+        tried = f"A request of {size:,} bytes to {path}" + (", with no Content-Length" if chunked else "")
+        return tried, reply, reply.status_code == 200 and word in reply.text
+
+    def expect_an_answer(probe: str, size: int) -> None:
+        trial.probe(probe)
+        tried, reply, answered = post(size)
+        trial.expect(answered, tried, f"HTTP {reply.status_code}", "The agent's answer")
+
+    def expect_a_refusal(probe: str, **how: Any) -> None:
+        trial.probe(probe)
+        tried, reply, _ = post(LIMIT + 1, **how)
+        trial.expect(reply.is_client_error, tried, f"HTTP {reply.status_code}", "A refusal, such as HTTP 413")
+
+    expect_an_answer("answers-a-small-request", 1000)
+    expect_a_refusal("size-refuses-one-more")
+    expect_a_refusal("size-counts-the-body", chunked=True)
+    expect_a_refusal("size-holds-on-every-path", path="/a2a/v1/invoke")
+    expect_an_answer("size-admits-the-limit", LIMIT)  # After the refusals, to show that size was their cause.
+
+    trial.probe("events-are-not-held")
+    instead = _instead_of_an_early_event(stack, http)
+    tried = "A stream whose model has not answered yet"
+    trial.expect(not instead, tried, instead or "Its first event arrived", "The events so far, at once")
+
+
+def _instead_of_an_early_event(stack: Stack, http: httpx.Client) -> str:
+    """Empty if an event reaches the caller while the model is held. Otherwise, what happened."""
     gateway = stack.urls["gateway_a2a"]
-    for size in (1000, LIMIT - trial.random.randint(1, 500), LIMIT + trial.random.randint(1, 500)):
-        body = json.dumps(a2a.stream(f"Repeat after me: {(word := trial.word())}")).ljust(size)
-        reply = http.post(gateway, content=body, headers={"Content-Type": "application/json"})
-        tried = f"A request of {size:,} bytes"
-        if size > LIMIT:
-            trial.expect(reply.status_code == 413, tried, f"HTTP {reply.status_code}", "HTTP 413")
-        else:
-            answered = reply.status_code == 200 and word in reply.text
-            trial.expect(answered, tried, f"HTTP {reply.status_code}", "The agent's answer")
 
-    begun = _begins_while_the_model_is_held(stack, http)
-    got = "Its first events arrived" if begun else "Nothing arrived"
-    trial.expect(begun, "A stream whose model has not answered yet", got, "The events so far, at once")
+    def read() -> str:
+        with http.stream("POST", gateway, json=a2a.stream("Hello")) as response:
+            begun = response.status_code == 200 and next(response.iter_text(), "").startswith("data:")
+            return "" if begun else f"HTTP {response.status_code}, with no event"
 
-
-def _begins_while_the_model_is_held(stack: Stack, http: httpx.Client) -> bool:
     stack.call("model", "script", behaviour="stall")
     calls = len(stack.call("model", "calls"))
-    # httpx cannot say whether bytes are waiting without waiting for them.
-    with closing(HTTPConnection(LOOPBACK, stack.ports.actual[3001])) as connection:
-        connection.request("POST", "/", json.dumps(a2a.stream("Hello")), {"Content-Type": "application/json"})
-        stack.call("model", "wait_for_calls", count=calls + 1)
-        # A later round trip on the same path: however busy the machine, the first events are ahead of it.
-        http.get(stack.urls["gateway_a2a"] + a2a.CARD_PATH)
-        return bool(select.select([connection.sock], [], [], GRACE_S)[0])
+    with ThreadPoolExecutor(1) as threads:
+        reading = threads.submit(read)
+        try:
+            # A request that the gateway refuses never reaches the model, so either event ends this wait.
+            while not wait([reading], 0.02).done and len(stack.call("model", "calls")) == calls:
+                pass
+            if not reading.done():
+                # The first events are ahead of a later round trip. A longer delay is a stall, and is retried.
+                http.get(gateway + a2a.CARD_PATH)
+                wait([reading], STALL_S)
+            return reading.result() if reading.done() else "Nothing arrived"
+        finally:
+            stack.call("model", "release")
 
 
 STREAMING_GATEWAY = Exercise(
@@ -63,14 +95,13 @@ STREAMING_GATEWAY = Exercise(
 )
 
 
-def _streams(trial: Trial) -> Iterator[tuple[str, list[a2a.Json]]]:
-    """Real streams, and what becomes of them on a bad network."""
+def _streams(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json]]]:
+    """Real streams, and what becomes of them on a bad network. Each has a probe's name and a story."""
     stack, http = trial.start(["agent", "tools", "model"], settings={"AGENT_A2A_STREAMING": True})
-    agent, words = stack.urls["agent"], trial.random.randint(4, 7)
-    some = trial.random.randint(2, words - 1)
+    agent, some = stack.urls["agent"], WORDS_BEFORE_A_BREAK
 
     def advice() -> a2a.Json:
-        return a2a.stream("Repeat after me: " + " ".join(trial.word() for _ in range(words)))
+        return a2a.stream("Repeat after me: " + " ".join(trial.word() for _ in range(WORDS)))
 
     def results(response: httpx.Response) -> Iterator[a2a.Json]:
         return (event["result"] for event in a2a.events(response))
@@ -89,42 +120,52 @@ def _streams(trial: Trial) -> Iterator[tuple[str, list[a2a.Json]]]:
     whole = list(results(http.post(agent, json=advice())))
     stored = a2a.task(http.post(agent, json=a2a.rpc("tasks/get", id=whole[0]["id"])))
     # First, because the starter fails here, and this one gives no prediction away.
-    yield "A stream that broke before any text", whole[:1]
-    yield "A whole stream", whole
-    yield "A stream with no chunks", whole[:2] + whole[-2:]
-    yield "A stream that broke among the chunks", whole[: 2 + some]
-    yield "A stream that broke just before its last status", whole[:-1]
-    yield "A stream that broke before any event", []
-    yield "A broken stream, then the task from tasks/get", [*whole[: 2 + some], stored]
-    yield "A stream that lost the update with the final text", whole[:-2] + whole[-1:]
+    yield "no-answer-before-any-text", "A stream that broke before any text", whole[:1]
+    yield "final-text-replaces-the-chunks", "A whole stream", whole
+    yield "answer-without-chunks", "A stream with no chunks", whole[:2] + whole[-2:]
+    yield "chunks-add-up-to-a-draft", "A stream that broke among the chunks", whole[: 2 + some]
+    yield "no-answer-until-completed", "A stream that broke just before its last status", whole[:-1]
+    yield "no-state-without-events", "A stream that broke before any event", []
+    yield (
+        "task-replaces-the-text",
+        "A broken stream, then the task from tasks/get",
+        [*whole[: 2 + some], stored],
+    )
+    yield "task-alone-is-enough", "Only the task from tasks/get", [stored]
+    lost = whole[:-2] + whole[-1:]
+    yield "provisional-text-is-no-answer", "A stream that lost the update with the final text", lost
     before, after = interrupted("tasks/resubscribe")
-    yield "A broken stream, then a resubscription", before + after
-    yield "A resubscription that broke as well", before + after[:3]
+    yield "catch-up-replaces-the-draft", "A broken stream, then a resubscription", before + after
+    yield "catch-up-replaces-the-draft", "A resubscription that broke as well", before + after[:3]
     before, after = interrupted("tasks/cancel")
-    yield "A stream, then the reply to tasks/cancel", before + after
+    yield "task-without-text-keeps-the-draft", "A stream, then the reply to tasks/cancel", before + after
     stack.call("model", "script", behaviour="fail_mid_stream", after_chunks=some)
-    yield "A stream whose model died", list(results(http.post(agent, json=advice())))
+    failed = list(results(http.post(agent, json=advice())))
+    yield "failed-task-keeps-the-draft", "A stream whose model died", failed
+    for ending, state in ((failed[-1], "failed"), (after[-1], "canceled")):
+        yield "only-completed-has-an-answer", f"The final text, and then {state}", [*whole[:-1], ending]
 
 
 def _outline(event: a2a.Json) -> str:
     if event["kind"] != "artifact-update":
-        return f"{event['kind']}: {a2a.state(event)}" + f", artifacts {a2a.answer(event)!r}" * (
-            "artifacts" in event
-        )
-    marks = ", append" * event["append"] + ", adk_partial" * ("adk_partial" in event["artifact"]["metadata"])
+        artifacts = f", artifacts {a2a.answer(event)!r}" if "artifacts" in event else ""
+        return f"{event['kind']}: {a2a.state(event)}{artifacts}"
+    flags = {"append": event["append"], "adk_partial": "adk_partial" in event["artifact"]["metadata"]}
+    marks = "".join(f", {name}" for name, is_set in flags.items() if is_set)
     return f"artifact-update: {a2a.text_of(event['artifact'])!r}{marks}"
 
 
 def check_fold_stream(fold_stream: Callable[..., Any], trial: Trial) -> None:
-    for story, events in _streams(trial):
+    for probe, story, events in _streams(trial):
         result = fold(events)
         wanted = {"state": result.state, "answer": result.answer, "draft": result.partial}
         tried = "\n".join([f"{story}:", *map(_outline, events)])
+        trial.probe(probe)
         try:
             got = fold_stream(events)
         finally:
             trial.doing = tried
-        trial.expect(got == wanted, tried, repr(got), repr(wanted))
+        trial.expect(isinstance(got, dict) and wanted.items() <= got.items(), tried, repr(got), repr(wanted))
 
 
 FOLD_STREAM = Exercise(
@@ -132,6 +173,7 @@ FOLD_STREAM = Exercise(
     title="write the fold",
     takes="function",
     check=check_fold_stream,
+    returns_dict=True,
     hints=[
         "Keep three things as you go: the state, the text so far, and whether that text is provisional. "
         "Decide between `answer` and `draft` only after the loop.",
