@@ -2,7 +2,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
 from labkit import views
-from labkit.course import Choice, Number, Option, Several
+from labkit.course import Choice, Number, Option, Other, Several
 from labkit.wire.traffic import Traffic
 
 if TYPE_CHECKING:
@@ -52,7 +52,17 @@ CONFIDENT = Several(
     "first**: it is exact, and fluent words cannot fake it.",
 )
 
-WORDINGS = Several(
+
+def _passing_wordings(outcomes: Mapping[str, "Outcome"]) -> list[str] | Other:
+    said = {name: outcome.result.answer for name, outcome in outcomes.items()}
+    if said == {option.key: option.label for option in WORDINGS.options}:
+        return [name for name, outcome in outcomes.items() if outcome.passed]
+    return Other(
+        "\n".join(f"{_mark(one.passed)}: {one.result.answer or 'no answer'}" for one in outcomes.values())
+    )
+
+
+WORDINGS: Several = Several(
     id="two_wordings",
     prompt="The tool says that inventory is degraded. Which of these answers pass the whole case?",
     options=[
@@ -67,13 +77,24 @@ WORDINGS = Several(
             "*Not degraded* is false, but it contains `degraded`, and the check looks no further.",
         ),
     ],
-    observe=lambda outcomes: [name for name, outcome in outcomes.items() if outcome.passed],
+    observe=_passing_wordings,
     show=_scorecards,
     explanation="A check on words errs both ways: it failed the true answer and passed the false one. The "
     "trajectory was right both times, so it does not settle the matter either. Use text checks for things "
     "with one spelling, such as `INC-002`. Judging meaning takes a person or a second model, and that judge "
     "needs testing too.",
 )
+
+
+def _answer_check(outcome: "Outcome") -> str:
+    return next((_mark(check.ok) for check in outcome.checks if check.name == "answer"), "not in the case")
+
+
+def _transports_that_pass(outcomes: Mapping[str, "Outcome"]) -> str:
+    verdicts = {name: _answer_check(outcome) for name, outcome in outcomes.items()}
+    if verdicts.keys() == {"rest", "a2a"} and set(verdicts.values()) <= {_mark(True), _mark(False)}:
+        return "+".join(name for name in ("rest", "a2a") if verdicts[name] == _mark(True)) or "neither"
+    return Other("\n".join(f"The answer check on {name}: {verdict}" for name, verdict in verdicts.items()))
 
 
 def _show_cut_short(outcomes: Mapping[str, "Outcome"]) -> views.View:
@@ -83,7 +104,7 @@ def _show_cut_short(outcomes: Mapping[str, "Outcome"]) -> views.View:
             "state": outcome.result.state,
             "partial text": outcome.result.partial or "none",
             "answer": outcome.result.answer or "none",
-            "answer check": _mark("answer" in _passed_checks(outcome)),
+            "answer check": _answer_check(outcome),
         }
         for name, outcome in outcomes.items()
     )
@@ -107,15 +128,19 @@ HALF_AN_ANSWER = Choice(
         Option("rest+a2a", "On both", "`rest` never saw the words, and on `a2a` they were only a draft."),
         Option("neither", "On neither"),
     ],
-    observe=lambda outcomes: (
-        "+".join(name for name, outcome in outcomes.items() if "answer" in _passed_checks(outcome))
-        or "neither"
-    ),
+    observe=_transports_that_pass,
     show=_show_cut_short,
     explanation="A harness that joined up whatever text arrived would find the word on one transport and "
     "not on the other, and the score would depend on the wire. This one takes an answer only from a "
     "completed task. It keeps the **partial text** apart, for whoever has to find the fault.",
 )
+
+
+def _runs_that_pass(runs: list["Outcome"]) -> str:
+    if len(runs) != 2:
+        return Other("\n".join(f"Run {number}: {_mark(run.passed)}" for number, run in enumerate(runs, 1)))
+    return "+".join(str(number) for number, run in enumerate(runs, 1) if run.passed) or "neither"
+
 
 TWICE = Choice(
     id="same_case_twice",
@@ -137,9 +162,7 @@ TWICE = Choice(
             "neither", "Neither run", "The harness names itself as the approver, so the first write was made."
         ),
     ],
-    observe=lambda runs: (
-        "+".join(str(number) for number, run in enumerate(runs, 1) if run.passed) or "neither"
-    ),
+    observe=_runs_that_pass,
     show=lambda runs: _scorecards({f"Run {number}": run for number, run in enumerate(runs, 1)}),
     explanation="The agent was right both times, yet one run failed: there was nothing left to resolve or "
     "approve. When cases share a world, a score depends on what ran before. That is why `labkit eval` pays "
@@ -150,22 +173,18 @@ TWICE = Choice(
 def _show_release(
     evaluated: list["Outcome"], evaluation: Traffic, asked: list["Outcome"], production: Traffic
 ) -> views.View:
-    rows = [
-        {
-            "case": before.id,
-            "in the evaluation": _mark(before.passed),
-            "through the gateway": _mark(after.passed),
-            "what the engineer is told": after.result.answer or after.result.status_message,
-        }
-        for before, after in zip(evaluated, asked, strict=True)
-    ]
+    cases: dict[str, dict[str, str]] = {outcome.id: {"case": outcome.id} for outcome in [*evaluated, *asked]}
+    for outcome in evaluated:
+        cases[outcome.id]["in the evaluation"] = _mark(outcome.passed)
+    for outcome in asked:
+        told = outcome.result.answer or outcome.result.error or outcome.result.status_message
+        cases[outcome.id] |= {"for the engineer": _mark(outcome.passed), "what the engineer is told": told}
     crossings = {
         "Requests that the gateway saw during the evaluation": len(evaluation.log),
         "Requests that it saw from the engineer's questions": len(production.log),
     }
-    return views.table(rows, mark=lambda row: row["through the gateway"] == _mark(False)) + views.facts(
-        crossings
-    )
+    shown = views.table(cases.values(), mark=lambda row: row.get("for the engineer") == _mark(False))
+    return shown + views.facts(crossings)
 
 
 RELEASE_DAY = Number(
