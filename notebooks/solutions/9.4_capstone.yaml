@@ -223,11 +223,83 @@ also_right:
           '.shop.example"]': '.shop.example:443"]',
           "[content-type, a2a-version, authorization]": '["*"]',
           "60s": "1m",
+          '"$LAB_JWKS"': "${LAB_JWKS}",
           "(?i)ignore": "(?i)(ignore|disregard)",
           "    gateways: a2a\n": "    gateways: a2a\n    matches: [path: {pathPrefix: /a2a}, path: {pathPrefix: /.well-known}]\n",
       }.items():
           assert old in repaired_deployment["config"]
           repaired_deployment["config"] = repaired_deployment["config"].replace(old, new)
+equivalent:
+  repaired_deployment:
+    - reason: One retry or two, which is the default, both survive a failure and make at most three tries.
+      near_misses:
+        - settings.AGENT_MAX_RETRIES dropped
+        - 'settings.AGENT_MAX_RETRIES: 1'
+    - reason: The brief allows any pause between retries.
+      near_misses:
+        - settings.AGENT_RETRY_BACKOFF_S dropped
+        - 'settings.AGENT_RETRY_BACKOFF_S: 1.01'
+    - reason: Writes are enabled by default.
+      near_misses:
+        - settings.AGENT_WRITES_DISABLED dropped
+    - reason: The lab's access log is written as JSON with or without this setting.
+      near_misses:
+        - config.config dropped
+        - config.config.logging dropped
+        - config.config.logging.format dropped
+    - reason: A route's name only labels its log lines.
+      near_misses:
+        - config.routes[0].name dropped
+        - config.routes[1].name dropped
+        - config.routes[2].name dropped
+    - reason: >-
+        The brief limits which pages may call, and not what the team's own page may send. A browser needs no
+        permission for GET or POST.
+      near_misses:
+        - config.routes[0].policies.cors.allowMethods dropped
+        - config.routes[0].policies.cors.allowMethods[0] dropped
+        - config.routes[0].policies.cors.allowMethods[1] dropped
+        - config.routes[0].policies.cors.allowMethods[2] dropped
+        - config.routes[0].policies.cors.allowMethods + DELETE
+        - config.routes[0].policies.cors.allowHeaders + extra
+    - reason: A caller with no valid token has no `jwt.sub`, so the authorization rule still refuses them.
+      near_misses:
+        - 'config.routes[0].policies.jwtAuth.mode: optional'
+        - 'config.routes[0].policies.jwtAuth.mode: permissive'
+    - reason: >-
+        Every token of the lab's issuer has these four claims, and each claim that is present is checked.
+      near_misses:
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions dropped
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions.requiredClaims dropped
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions.requiredClaims[0] dropped
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions.requiredClaims[1] dropped
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions.requiredClaims[2] dropped
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions.requiredClaims[3] dropped
+        - config.routes[0].policies.jwtAuth.jwtValidationOptions.requiredClaims + extra
+    - reason: The brief asks for a token at the MCP listener, and names no audience for it.
+      near_misses:
+        - config.routes[1].policies.jwtAuth.audiences dropped
+        - config.routes[1].policies.jwtAuth.audiences + extra
+    - reason: >-
+        The tools server has no other tool that these rules admit, so the same five are offered and can be
+        called.
+      near_misses:
+        - 'config.routes[1].policies.mcpAuthorization.rules[0]: mcp.tool.name.startsWith("get_incident")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[0]: mcp.tool.name.endsWith("get_incident")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[0]: mcp.tool.name in ["get_incident", "extra"]'
+        - 'config.routes[1].policies.mcpAuthorization.rules[1]: mcp.tool.name.startsWith("get_runbook")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[1]: mcp.tool.name.endsWith("get_runbook")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[1]: mcp.tool.name in ["get_runbook", "extra"]'
+        - 'config.routes[1].policies.mcpAuthorization.rules[2]: mcp.tool.name.startsWith("get_service_status")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[2]: mcp.tool.name.endsWith("get_service_status")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[2]: mcp.tool.name in ["get_service_status", "extra"]'
+        - 'config.routes[1].policies.mcpAuthorization.rules[3]: mcp.tool.name.startsWith("list_incidents")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[3]: mcp.tool.name.endsWith("list_incidents")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[3]: mcp.tool.name in ["list_incidents", "extra"]'
+        - 'config.routes[1].policies.mcpAuthorization.rules[4]: mcp.tool.name.startsWith("search_runbooks")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[4]: mcp.tool.name.endsWith("search_runbooks")'
+        - 'config.routes[1].policies.mcpAuthorization.rules[4]: mcp.tool.name in ["search_runbooks", "extra"]'
+        - config.routes[1].policies.mcpAuthorization.rules + mcp.tool.name == "extra"
 changed:
   signs_of_health:
     - edit: {"8000/tools": "8000/mcp"}

@@ -1,12 +1,13 @@
 from labkit.course.lab import Lab
-from labkit.labs.an_honest_door.exercises import EXERCISES, gateway_in_front_of
+from labkit.labs.an_honest_door.card_exercise import HONEST_CARD
 from labkit.labs.an_honest_door.questions import QUESTIONS
+from labkit.labs.an_honest_door.signing_exercise import CARD_TO_SIGN, gateway_in_front_of
 
 LAB = Lab(
     id="9.3",
     title="An honest door",
     minutes=30,
     questions=QUESTIONS,
-    exercises=EXERCISES,
+    exercises=[HONEST_CARD, CARD_TO_SIGN],
     stack={"services": ["gateway", "door"], "config": gateway_in_front_of("localhost:8093")},
 )

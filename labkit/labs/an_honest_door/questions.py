@@ -1,21 +1,32 @@
 import json
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import httpx
 
 from labkit import views
-from labkit.course.questions import Choice, Number, Option, Several
+from labkit.course.questions import Choice, Number, Option, Other, Several
 from labkit.views import View
 from labkit.wire import a2a
+from labkit.wire.outcomes import accepted, summary
 
 Json = dict[str, Any]
 Replies = Mapping[str, httpx.Response]
-
-
-def _outcome(response: httpx.Response) -> str:
-    kind, body = a2a.unwrap(response.json())
-    return f"error {body['code']}: {body['message']}" if kind == "error" else a2a.state(body)
+# Each option is known by its request and not by its name in the cell, which a change may leave out of date.
+REQUESTS = {
+    ("message/send", "Who is on the escalation path?"): "sentence",
+    ("message/send", "escalation-path"): "listed",
+    ("message/send", "severity-levels SEV1"): "argument",
+    ("message/send", "incident-details"): "unlisted",
+    ("SendMessage", "escalation-path"): "version_1",
+    ("message/stream", "escalation-path"): "streamed",
+}
+SPELLINGS = {
+    "no_slash": r"http://127\.0\.0\.1:\d+",
+    "localhost": r"http://localhost:\d+/",
+    "slash": r"http://127\.0\.0\.1:\d+/",
+}
 
 
 def _holds(card: Json, keys: Json) -> bool:
@@ -24,12 +35,25 @@ def _holds(card: Json, keys: Json) -> bool:
     return signature_holds(card, keys)
 
 
+def _call_of(reply: httpx.Response) -> Json:
+    return dict(json.loads(reply.request.content or "{}"))
+
+
+def _asked(reply: httpx.Response) -> tuple[str, str]:
+    call = _call_of(reply)
+    return call.get("method", reply.request.method), a2a.text_of(call.get("params", {}).get("message", {}))
+
+
+def _completed(replies: Replies) -> list[str]:
+    asked = [_asked(reply) for reply in replies.values() if summary(reply) == "completed"]
+    return [REQUESTS.get((method, text), f"The text {text}, sent with {method}") for method, text in asked]
+
+
 def _show_outcomes(replies: Replies) -> View:
     rows = []
     for reply in replies.values():
-        call = json.loads(reply.request.content)
-        text = a2a.text_of(call["params"]["message"])
-        rows.append({"method": call["method"], "text": text, "outcome": _outcome(reply)})
+        method, text = _asked(reply)
+        rows.append({"method": method, "text": text, "outcome": summary(reply)})
     return views.table(rows, mark=lambda row: row["outcome"] == "completed")
 
 
@@ -38,10 +62,14 @@ def _show_answers(answers: Sequence[tuple[str, Json]]) -> View:
 
 
 def _remembered(reply: httpx.Response) -> str:
-    kind, body = a2a.unwrap(reply.json())
-    if kind == "error":
-        return {-32001: "not_found", -32601: "no_method"}.get(body["code"], _outcome(reply))
-    return "task" if body.get("artifacts") else "empty"
+    told = summary(reply)
+    if not accepted(reply):
+        errors = {"error -32001": "not_found", "error -32601": "no_method"}
+        return errors.get(told.partition(":")[0], Other(told))
+    _, task = a2a.unwrap(reply.json())
+    if told == "completed" and task["id"] == _call_of(reply)["params"].get("id"):
+        return "task" if task.get("artifacts") else "empty"
+    return Other(f"Not the task that was asked for. The reply is: {told}")
 
 
 def _show_closed_door(draft: Json, outcome: Exception | Json) -> View:
@@ -53,31 +81,61 @@ def _show_closed_door(draft: Json, outcome: Exception | Json) -> View:
 def _closed_door(draft: Json, outcome: Exception | Json) -> str:
     if isinstance(outcome, Exception):
         return "refuses"
-    return "old_address" if outcome["supportedInterfaces"] else "serves"
+    if "supportedInterfaces" not in outcome:
+        return Other("It starts, and what you fetched is not a card")
+    if not outcome["supportedInterfaces"]:
+        return "serves"
+    address = _address_on(outcome)
+    is_usual = re.fullmatch(SPELLINGS["slash"], address)
+    return "old_address" if is_usual else Other(f"It starts, and its card gives {address}")
+
+
+def _address_on(card: Json) -> str:
+    return str((card.get("supportedInterfaces") or [{}])[0].get("url", "(none)"))
 
 
 def _where_it_holds(raw: Json, rewritten: Json, keys: Json) -> str:
-    verdicts = {(True, True): "both", (True, False): "door", (False, True): "gateway"}
-    return verdicts.get((_holds(raw, keys), _holds(rewritten, keys)), "neither")
+    if not (raw.get("signatures") or rewritten.get("signatures")):
+        return Other("Neither copy is signed")
+    verdicts = {
+        (True, True): "both",
+        (True, False): "door",
+        (False, True): "gateway",
+        (False, False): "neither",
+    }
+    return verdicts[_holds(raw, keys), _holds(rewritten, keys)]
 
 
 def _show_rewrite(raw: Json, rewritten: Json, keys: Json) -> View:
-    def row(source: str, card: Json) -> Json:
+    def row(name: str, card: Json) -> Json:
         return {
-            "fetched from": source,
-            "interface url": card["supportedInterfaces"][0]["url"],
-            "signature": views.base.shorten(card.get("signatures", [{}])[0].get("signature"), 12),
+            "copy": name,
+            "interface url": _address_on(card),
+            "signature": views.base.shorten(card.get("signatures", [{}])[0].get("signature", "(none)"), 12),
             "verifies": "yes" if _holds(card, keys) else "no",
         }
 
-    return views.table([row("the door", raw), row("the gateway", rewritten)])
+    return views.table([row("from_door", raw), row("from_gateway", rewritten)])
+
+
+def _addresses_that_hold(
+    addresses: Mapping[str, str], received: Mapping[str, tuple[Json, Json]]
+) -> list[str]:
+    return [
+        next(
+            (key for key, pattern in SPELLINGS.items() if re.fullmatch(pattern, addresses[name])),
+            addresses[name],
+        )
+        for name, copy in received.items()
+        if _holds(*copy)
+    ]
 
 
 def _show_candidates(addresses: Mapping[str, str], received: Mapping[str, tuple[Json, Json]]) -> View:
     rows = [
         {
             "signed": addresses[name],
-            "after the gateway": card["supportedInterfaces"][0]["url"],
+            "received": _address_on(card),
             "verifies": "yes" if _holds(card, keys) else "no",
         }
         for name, (card, keys) in received.items()
@@ -121,7 +179,7 @@ QUESTIONS = [
                 "The card says `streaming: false`, and the specification then requires an error.",
             ),
         ],
-        observe=lambda replies: [name for name, reply in replies.items() if _outcome(reply) == "completed"],
+        observe=_completed,
         show=_show_outcomes,
         explanation=(
             "What the card lists works, and everything else gets an error that a program can act on. The "
@@ -136,7 +194,7 @@ QUESTIONS = [
             "You ask for `maintenance-window` in all three ways, restart the door, and ask in all three "
             "again. Once each is out of its envelope, how many **different** answers are among the six?"
         ),
-        observe=lambda answers: len({json.dumps(answer) for _, answer in answers}),
+        observe=lambda answers: len({json.dumps(answer, sort_keys=True) for _, answer in answers}),
         show=_show_answers,
         notes={
             2: "A restart would change a time, a counter or a random id. These answers hold none.",
@@ -170,7 +228,7 @@ QUESTIONS = [
             ),
         ],
         observe=_remembered,
-        show=lambda reply: views.facts({"HTTP status": reply.status_code, "Reply": _outcome(reply)}),
+        show=lambda reply: views.facts({"HTTP status": reply.status_code, "Reply": summary(reply)}),
         explanation=(
             "The door keeps nothing, and says so with -32001. A2A allows this: the same error covers a task "
             "that finished and was purged. A caller that wants the answer again sends the request again."
@@ -249,7 +307,7 @@ QUESTIONS = [
                 "The gateway rewrites `http://127.0.0.1:PORT/` too, but to the very same text.",
             ),
         ],
-        observe=lambda addresses, received: [name for name, copy in received.items() if _holds(*copy)],
+        observe=_addresses_that_hold,
         show=_show_candidates,
         explanation=(
             "Sign the card **as the caller will receive it**. The rewrite is the caller's scheme, host and "

@@ -1,24 +1,32 @@
 """The first exercise: a gateway config, judged by calling Studio through its public hostname."""
 
 import json
+import re
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
 import httpx
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import look_alikes, probe_rate_limit, values_named_in
 from labkit.wire.sse import sse_data
-from stack.credentials import PUBLIC_HOSTNAME
+from stack.credentials import AUDIENCE, PUBLIC_HOSTNAME
 from stack.launcher import Stack
+from stack.launcher.wiring import AGENT_SUBJECT
 
 # Bare, so that Studio goes straight to the model and the learner's config needs no route for that.
 STACK: dict[str, Any] = {"services": ["gateway", "studio", "model"], "bare": True}
 SUBJECTS = ("ops-admin", "release-bot")
+COURSE_SUBJECTS = ("ops-viewer", "ops-intern", AGENT_SUBJECT)
+MOST_NAMED = 40
+# A rule, a variable, a path, an address or a keyword of the config is not worth a request.
+_NOT_A_NAME = re.compile(r"""['"$]|^/|:\d+$|^(json|strict|https|60s)$""")
 MAX_BYTES = 16_384
 PER_MINUTE = 10
 MANIFEST, TASKS = "/api/a2a/manifest", "/api/a2a/tasks"
 ORIGIN = f"https://{PUBLIC_HOSTNAME}"
-FIRST_CHUNK_TIMEOUT_S = 15  # Only a gateway that holds the stream back makes anyone wait this long.
+FIRST_CHUNK_TIMEOUT_S = 15  # Only a gateway that holds a part of the stream back takes this long.
 
 
 @dataclass
@@ -29,7 +37,9 @@ class Public:
     http: httpx.Client
 
     def request(self, path: str, token: str | None, prompt: str = "hello", **headers: str) -> httpx.Request:
-        headers |= {"Host": PUBLIC_HOSTNAME} | ({"Authorization": f"Bearer {token}"} if token else {})
+        headers = (
+            {"Host": PUBLIC_HOSTNAME} | headers | ({"Authorization": f"Bearer {token}"} if token else {})
+        )
         method, task = ("GET", None) if path == MANIFEST else ("POST", {"input": {"prompt": prompt}})
         url, name = self.stack.urls["gateway_a2a"] + path, {"sni_hostname": PUBLIC_HOSTNAME}
         return self.http.build_request(method, url, json=task, headers=headers, extensions=name)
@@ -40,41 +50,36 @@ class Public:
 
 def check_studio_config(config: str, trial: Trial) -> None:
     trial.doing = "Starting a gateway with your config"
-    stack, http = trial.start(**STACK, config=config)
+    stack, http = trial.start(**STACK, config=config, frozen_clock=True)
     scheme = stack.urls["gateway_a2a"].partition(":")[0]
+    trial.probe("https-only")
     trial.expect(scheme == "https", "Connecting to port 3001", scheme, "https: the listener needs `tls`")
     public = Public(stack, http)
-    for part in (_access, _manifest, _size, _stream, _rate):
-        stack.advance_clock(60)  # Each part begins with a full bucket.
+    for part in (_access, _one_more_name, _manifest, _size, _stream, _log, _rate):
+        stack.advance_clock(86_400)  # Each part begins with a full bucket, even one that fills too slowly.
         part(public, trial, stack.token(SUBJECTS[0]))
-    subjects = sorted(
-        {
-            line["jwt.sub"]
-            for line in stack.access_log()
-            if line.get("http.status") == 200 and "jwt.sub" in line
-        }
-    )
-    trial.expect(
-        subjects == sorted(SUBJECTS),
-        "Reading who was served in the access log",
-        subjects,
-        str(list(SUBJECTS)),
-    )
+
+
+def _refuses(public: Public, trial: Trial, path: str, who: str, token: str | None, status: int) -> None:
+    reply = public.call(path, token)
+    trial.expect(reply.status_code == status, f"{path} with {who}", _brief(reply), f"HTTP {status}")
 
 
 def _access(public: Public, trial: Trial, _: str) -> None:
-    stack, stranger = public.stack, f"ops-{trial.word()}"
+    stack, admin, stranger = public.stack, SUBJECTS[0], f"ops-{trial.word()}"
     unwelcome = [
-        ("no token", None, 401),
-        ("an expired token", stack.token(SUBJECTS[0], lifetime_s=-3600), 401),
-        ("a token meant for another audience", stack.token(SUBJECTS[0], aud=trial.word()), 401),
-        ("a token from another issuer", stack.token(SUBJECTS[0], iss=trial.word()), 401),
-        (f"a valid token for {stranger}", stack.token(stranger), 403),
+        ("token-required", "no token", None, 401),
+        ("made-up-token-refused", "a made-up token", trial.word(), 401),
+        ("expired-token-refused", "an expired token", stack.token(admin, lifetime_s=-3600), 401),
+        ("other-audience-refused", "a token for another audience", stack.token(admin, aud=trial.word()), 401),
+        ("other-issuer-refused", "a token from another issuer", stack.token(admin, iss=trial.word()), 401),
+        ("other-subject-refused", f"a valid token for {stranger}", stack.token(stranger), 403),
     ]
     for path in (TASKS, MANIFEST):
-        for who, token, status in unwelcome:
-            reply = public.call(path, token)
-            trial.expect(reply.status_code == status, f"{path} with {who}", _brief(reply), f"HTTP {status}")
+        for probe, who, token, status in unwelcome:
+            trial.probe(probe)
+            _refuses(public, trial, path, who, token, status)
+        trial.probe("named-subjects-served")
         for subject in SUBJECTS:
             word = trial.word()
             reply = public.call(path, stack.token(subject), f"say {word}")
@@ -83,30 +88,66 @@ def _access(public: Public, trial: Trial, _: str) -> None:
             trial.expect(reply.is_success and from_studio, f"{path} as {subject}", _brief(reply), wanted)
 
 
+def _one_more_name(public: Public, trial: Trial, _: str) -> None:
+    stack = public.stack
+    # Until the gateway fills it in, a `${NAME}` inside braces is not valid YAML.
+    config = re.sub(r"\$\{[^}]*\}", "$NAME", stack.config)
+    named = [text for text in values_named_in(config) if not _NOT_A_NAME.search(text)][:MOST_NAMED]
+    alike = [name for subject in SUBJECTS for name in look_alikes(subject, trial)]
+    trial.probe("other-subject-refused")
+    for path, subjects in [(TASKS, [*COURSE_SUBJECTS, *alike, *named]), (MANIFEST, named)]:
+        for subject in subjects:
+            if subject not in SUBJECTS:
+                _refuses(public, trial, path, f"a valid token for {subject}", stack.token(subject), 403)
+    trial.probe("other-audience-refused")
+    for audience in named:
+        if audience != AUDIENCE:
+            token = stack.token(SUBJECTS[0], aud=audience)
+            _refuses(public, trial, TASKS, f"a token for the audience {audience}", token, 401)
+
+
 def _manifest(public: Public, trial: Trial, token: str) -> None:
-    forged = {"x-forwarded-host": f"{trial.word()}.invalid", "x-forwarded-proto": "http"}
-    for headers, tried in [({}, "Reading the manifest"), (forged, f"Reading the manifest, sending {forged}")]:
+    elsewhere = f"{trial.word()}.invalid"
+    for probe, headers in [
+        ("manifest-gives-the-public-address", {}),
+        ("manifest-ignores-forwarded-headers", {"x-forwarded-host": elsewhere, "x-forwarded-proto": "http"}),
+        ("manifest-ignores-the-host-header", {"Host": elsewhere}),
+    ]:
+        trial.probe(probe)
         reply = public.call(MANIFEST, token, **headers)
         got = reply.json()["endpoints"]["tasks"] if reply.is_success else reply
-        trial.expect(got == ORIGIN + TASKS, tried, got, f"endpoints.tasks is {ORIGIN}{TASKS}")
-
-
-def _size(public: Public, trial: Trial, token: str) -> None:
-    envelope = len(public.request(TASKS, token, "").content)
-    for size, status in [
-        (MAX_BYTES - trial.random.randint(1, 99), 200),
-        (MAX_BYTES + trial.random.randint(1, 99), 413),
-    ]:
-        reply = public.call(TASKS, token, "x" * (size - envelope))
+        other_host_refused = "Host" in headers and reply.is_client_error
+        tried = f"Reading the manifest, sending {headers}" if headers else "Reading the manifest"
         trial.expect(
-            reply.status_code == status, f"A task of {size:,} bytes", _brief(reply), f"HTTP {status}"
+            got == ORIGIN + TASKS or other_host_refused, tried, got, f"endpoints.tasks is {ORIGIN}{TASKS}"
         )
 
 
+def _size(public: Public, trial: Trial, token: str) -> None:
+    prompt = "x" * (MAX_BYTES - len(public.request(TASKS, token, "").content))
+    trial.probe("size-admits-the-limit")
+    reply = public.call(TASKS, token, prompt)
+    trial.expect(reply.is_success, f"A task of {MAX_BYTES:,} bytes", _brief(reply), "HTTP 200")
+    trial.probe("size-refuses-one-more")
+    reply = public.call(TASKS, token, prompt + "x")
+    trial.expect(
+        reply.is_client_error,
+        f"A task of {MAX_BYTES + 1:,} bytes",
+        _brief(reply),
+        "A refusal, such as HTTP 413",
+    )
+
+
 def _stream(public: Public, trial: Trial, token: str) -> None:
-    words = [trial.word() for _ in range(4)]
-    public.stack.call("model", "script", behaviour="pause_mid_stream", after_chunks=1)
-    request = public.request(f"{TASKS}?stream=true", token, f"say {' '.join(words)}")
+    trial.probe("stream-not-held-back")
+    path, words = f"{TASKS}?stream=true", [trial.word() for _ in range(4)]
+    wanted = "Each chunk as it is written, then [DONE]. Buffer requests only, never responses"
+    # The length is known only if the stream was collected first. This finds that with no wait.
+    collected = "content-length" in public.call(path, token).headers
+    trial.expect(not collected, "A streamed task", "It came all at once" if collected else "A stream", wanted)
+
+    public.stack.call("model", "script", behaviour="pause_mid_stream", after_chunks=1, times=1)
+    request = public.request(path, token, f"say {' '.join(words)}")
     request.extensions["timeout"]["read"] = FIRST_CHUNK_TIMEOUT_S
     events: list[str] = []
     try:
@@ -119,20 +160,27 @@ def _stream(public: Public, trial: Trial, token: str) -> None:
     except httpx.ReadTimeout:
         got = "Nothing arrived while the model was still writing"
     whole = events[-1:] == ["[DONE]"] and [json.loads(each)["chunk"].strip() for each in events[:-1]] == words
-    wanted = "Each chunk as it is written, then [DONE]. Buffer requests only, never responses"
     trial.expect(whole, "A streamed task that pauses after its first word", got, wanted)
+
+
+def _log(public: Public, trial: Trial, _: str) -> None:
+    trial.probe("log-names-each-caller")
+    stack, callers = public.stack, [*SUBJECTS, f"ops-{trial.word()}"]
+    before = len(stack.access_log())
+    for subject in callers:
+        for path in (TASKS, MANIFEST):
+            public.call(path, stack.token(subject))
+    lines = Counter(str(line.get("jwt.sub")) for line in stack.access_log()[before:])
+    got = {subject: lines[subject] for subject in callers}
+    tried = "Counting each caller's lines in the access log, after two requests from each"
+    trial.expect(min(got.values()) >= 2, tried, got, "Two lines with each caller's `jwt.sub`")
 
 
 def _rate(public: Public, trial: Trial, token: str) -> None:
     public.stack.load_config(public.stack.config)  # The bucket's minute begins now.
-    for tried in ("in a burst", "a minute later"):
-        statuses = [public.call(TASKS, token).status_code for _ in range(PER_MINUTE + 1)]
-        limited = statuses == [200] * PER_MINUTE + [429]
-        trial.expect(limited, f"{len(statuses)} tasks {tried}", statuses, f"200 {PER_MINUTE} times, then 429")
-        public.stack.advance_clock(45)
-        reply = public.call(TASKS, token)
-        trial.expect(reply.status_code == 429, "One more task, 45 seconds later", _brief(reply), "HTTP 429")
-        public.stack.advance_clock(15)
+    probe_rate_limit(trial, public.stack, lambda: public.call(TASKS, token).status_code, PER_MINUTE)
+    trial.probe("rate-covers-both-paths")
+    _refuses(public, trial, MANIFEST, "the minute's ten requests spent on tasks", token, 429)
 
 
 def _brief(reply: httpx.Response) -> object:

@@ -1,16 +1,22 @@
 import json
+import re
 from collections.abc import Mapping
-from urllib.parse import urlsplit
 
 import httpx
 
 from labkit import views
-from labkit.course.questions import Choice, Option, Several
+from labkit.course.questions import Choice, Option, Other, Several
 from labkit.views import View
+from labkit.views.base import shorten
 from labkit.wire.sse import sse_data
 from labkit.wire.traffic import Traffic
 
 ALLOW_ORIGIN = "access-control-allow-origin"
+STRANGERS_CALLS = {
+    "GET /api/a2a/manifest": "manifest",
+    "POST /api/a2a/tasks": "tasks",
+    "POST /api/a2a/messages": "messages",
+}
 CARD_FIELDS = ("name", "version", "capabilities", "skills", "supportedInterfaces")
 
 
@@ -30,10 +36,26 @@ def _show_strangers(replies: Mapping[str, httpx.Response], traffic: Traffic) -> 
     return views.table(rows) + _model_calls(traffic)
 
 
+def _status(reply: httpx.Response) -> str:
+    return shorten(f"HTTP {reply.status_code} {reply.text}".strip(), 200)
+
+
+def _served(replies: Mapping[str, httpx.Response], traffic: Traffic) -> list[str]:
+    """Goes by the request that was sent, since the name beside it may be out of date."""
+    calls = [f"{one.request.method} {one.request.url.path}" for one in replies.values() if one.is_success]
+    return [STRANGERS_CALLS.get(call, call) for call in calls]
+
+
 def _cors_outcome(reply: httpx.Response, traffic: Traffic) -> str:
     if not traffic.model_calls:
-        return "refused"
-    return "readable" if ALLOW_ORIGIN in reply.headers else "unreadable"
+        by_the_gateway = reply.is_client_error and any("reason" in line for line in traffic.log)
+        return "refused" if by_the_gateway else Other(f"No task ran. The reply was {_status(reply)}")
+    if not reply.is_success:
+        return Other(f"The task failed: {_status(reply)}")
+    allowed = reply.headers.get(ALLOW_ORIGIN)
+    return {None: "unreadable", "*": "readable"}.get(
+        allowed, Other(f"The task runs, and the reply allows {allowed}")
+    )
 
 
 def _card_faults(manifest: object) -> dict[str, str]:
@@ -42,36 +64,67 @@ def _card_faults(manifest: object) -> dict[str, str]:
     return dict(problems(manifest))
 
 
+def _passing_fields(manifest: object) -> list[str]:
+    faulty = {re.split(r"[.\[]", path)[0] for path in _card_faults(manifest)}
+    return [field for field in CARD_FIELDS if field not in faulty] if isinstance(manifest, dict) else []
+
+
 def _show_card_faults(manifest: object) -> View:
     faults = _card_faults(manifest)
-    fields = dict.fromkeys([*CARD_FIELDS, *faults])
-    rows = [{"field": field, "as an agent card": faults.get(field, "Passes")} for field in fields]
+    findings = dict.fromkeys(_passing_fields(manifest), "Passes") | faults
+    fields = dict.fromkeys([*(field for field in CARD_FIELDS if field in findings), *faults])
+    rows = [{"field": field, "as an agent card": findings[field]} for field in fields]
     return views.table(rows, mark=lambda row: row["field"] in faults)
 
 
+def _tasks_address(reply: httpx.Response) -> str | None:
+    try:
+        return str(reply.json()["endpoints"]["tasks"])
+    except (ValueError, LookupError, TypeError):
+        return None
+
+
 def _advertised(reply: httpx.Response) -> str:
-    address = urlsplit(reply.json()["endpoints"]["tasks"])
-    if address.hostname == "studio.lab.test":
-        return "public" if address.scheme == "https" else "public_http"
-    return "backend" if address.port else "no_port"
+    if (address := _tasks_address(reply)) is None:
+        return Other(f"No manifest came back: {_status(reply)}")
+    beginnings = {
+        "public": r"https://studio\.lab\.test/",
+        "public_http": r"http://studio\.lab\.test/",
+        "no_port": r"http://localhost/",
+        "backend": r"http://localhost:\d+/",
+    }
+    return next((key for key, pattern in beginnings.items() if re.match(pattern, address)), Other(address))
 
 
 def _show_advertised(reply: httpx.Response) -> View:
+    if (address := _tasks_address(reply)) is None:
+        return views.exchange(reply)
     asked = f"{reply.request.url.scheme}://{reply.request.headers['host']}{reply.request.url.path}"
-    return views.facts({"You asked for": asked, "endpoints.tasks": reply.json()["endpoints"]["tasks"]})
+    return views.facts({"You asked for": asked, "endpoints.tasks": address})
 
 
 def _ending(reply: httpx.Response) -> str:
-    if not reply.is_success:
+    if reply.status_code == 500:
         return "status_500"
-    events = list(sse_data([reply.text]))
-    if events[-1:] == ["[DONE]"]:
-        return "error_then_done" if any(_is_error(event) for event in events) else "done"
-    return "error_only" if any(_is_error(event) for event in events) else "nothing"
+    if not reply.headers.get("content-type", "").startswith("text/event-stream"):
+        return Other(f"No stream: {_status(reply)}")
+    kinds = [_kind_of(event) for event in sse_data([reply.text])]
+    chunks, last = kinds.count("chunk"), tuple(kind for kind in kinds if kind != "chunk")
+    offered = {
+        ("an error event",): "error_only",
+        ("an error event", "[DONE]"): "error_then_done",
+        (): "nothing",
+    }
+    if chunks == 3 and last in offered:
+        return offered[last]
+    count = "1 chunk" if chunks == 1 else f"{chunks} chunks"
+    return Other(f"Status {reply.status_code}: {count}, then {', then '.join(last) or 'nothing more'}")
 
 
-def _is_error(event: str) -> bool:
-    return event != "[DONE]" and "error" in json.loads(event)
+def _kind_of(event: str) -> str:
+    if event == "[DONE]":
+        return event
+    return "an error event" if "error" in json.loads(event) else "chunk"
 
 
 def _show_stream(reply: httpx.Response) -> View:
@@ -100,7 +153,7 @@ QUESTIONS = [
                 "The manifest says `none` for the whole app, yet `messages` checks for a token.",
             ),
         ],
-        observe=lambda replies, traffic: [name for name, reply in replies.items() if reply.is_success],
+        observe=_served,
         show=_show_strangers,
         explanation=(
             "A stranger ran a task on your model. All three replies carry the same CORS header, the refusal "
@@ -150,7 +203,7 @@ QUESTIONS = [
                 "Studio's addresses are under `endpoints`, where no A2A client looks.",
             ),
         ],
-        observe=lambda manifest: [field for field in CARD_FIELDS if field not in _card_faults(manifest)],
+        observe=_passing_fields,
         show=_show_card_faults,
         explanation=(
             "**This manifest is not an agent card**, whatever its path and `protocolVersion` suggest. An A2A "

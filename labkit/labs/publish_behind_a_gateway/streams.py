@@ -1,56 +1,92 @@
 """The second exercise: a client that knows how a stream ended."""
 
 import json
+import socket
+import struct
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from labkit.course import AnswerRaised, Exercise, Trial
+from stack.ports import LOOPBACK, bind
 
 DONE = "data: [DONE]\n\n"
 ERROR = 'data: {"error": "The model\'s answer broke off."}\n\n'
 
 
 class Case(NamedTuple):
+    probe: str
     name: str
     outcome: str
-    ending: str  # What follows the chunks.
+    ending: str = ""  # What follows the chunks.
     says: tuple[str, ...] = ()  # Chunks beyond the random ones.
-    dropped: bool = False
+    connection: Literal["closed", "dropped", "reset", "refused"] = "closed"
     status: int = 200
 
 
 CASES = [
-    Case("A stream that ends with [DONE]", "finished", DONE),
+    Case("done-is-finished", "A stream that ends with [DONE]", "finished", DONE),
     # Next, because the starter fails here, and this one gives no prediction away.
-    Case("A stream that ends politely, with no [DONE]", "cut", ""),
-    Case("A stream that ends with an error event", "failed", ERROR),
-    Case("A stream whose connection drops", "cut", "", dropped=True),
-    Case("A stream that ends in the middle of an event", "cut", 'data: {"chunk": " and th'),
-    Case("A finished answer that mentions an error", "finished", DONE, (" error",)),
-    Case("A cut answer whose last word is [DONE]", "cut", "", ("[DONE]",)),
-    Case("A refusal with status 429, and no stream", "failed", "rate limit exceeded", status=429),
+    Case("no-done-is-cut", "A stream that ends politely, with no [DONE]", "cut"),
+    Case("error-event-is-failed", "A stream that ends with an error event", "failed", ERROR),
+    Case("dropped-connection-is-cut", "A stream whose connection drops", "cut", connection="dropped"),
+    Case(
+        "half-an-event-is-cut",
+        "A stream that ends in the middle of an event",
+        "cut",
+        'data: {"chunk": " and th',
+    ),
+    Case("text-is-not-an-error", "A finished answer that mentions an error", "finished", DONE, (" error",)),
+    Case("text-is-not-done", "A cut answer whose last word is [DONE]", "cut", says=("[DONE]",)),
+    *(
+        Case(
+            "error-status-is-failed",
+            f"Status {status}, and no stream",
+            "failed",
+            "Not served.",
+            status=status,
+        )
+        for status in (429, 500, 400, 503)
+    ),
+    Case(
+        "done-outlasts-a-drop", "A connection that drops after [DONE]", "finished", DONE, connection="dropped"
+    ),
+    Case("server-down-is-cut", "A server that is down", "cut", connection="refused"),
+    Case("reset-connection-is-cut", "A connection that is reset before any chunk", "cut", connection="reset"),
 ]
 
 
 def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -> None:
     from labkit.wire.stand_in import Reply, stand_in
 
-    server = trial.cleanup.enter_context(stand_in())
+    server, resetting = (trial.cleanup.enter_context(stand_in()) for _ in range(2))
+    resetting.shutdown_request = _reset  # type: ignore[method-assign]
+    down = trial.cleanup.enter_context(bind(0, listening=False))
+    addresses = {"reset": resetting.address, "refused": f"{LOOPBACK}:{down.getsockname()[1]}"}
     results = {}
     for case in trial.random.sample(CASES, len(CASES)):  # The order of the calls must give nothing away.
-        streams = case.status == 200
-        chunks = [*(f" {trial.word()}" for _ in range(trial.random.randint(2, 4))), *case.says] * streams
+        streams = case.status == 200 and case.connection not in addresses
+        chunks = [*(f" {trial.word()}" for _ in range(3)), *case.says] if streams else []
         events = "".join(f"data: {json.dumps({'chunk': chunk, 'taskId': 't-1'})}\n\n" for chunk in chunks)
-        kind = "text/event-stream" if streams else "text/plain"
-        server.reply = Reply(events + case.ending, kind, case.status, case.dropped)
+        kind = "text/event-stream" if case.status == 200 else "text/plain"
+        server.reply = resetting.reply = Reply(
+            events + case.ending, kind, case.status, case.connection != "closed"
+        )
+        address = addresses.get(case.connection, server.address)
         try:
-            got = read_task_stream(f"http://{server.address}/api/a2a/tasks?stream=true")
+            got = read_task_stream(f"http://{address}/api/a2a/tasks?stream=true")
         except AnswerRaised as error:
             got = f"It raised {error}"
         results[case] = got, {"outcome": case.outcome, "text": "".join(chunks)}
     for case in CASES:
         got, wanted = results[case]
+        trial.probe(case.probe)
         trial.expect(got == wanted, case.name, got, str(wanted))
+
+
+def _reset(request: Any) -> None:
+    """With no time to linger, closing a socket resets its connection."""
+    request.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    request.close()
 
 
 READ_TASK_STREAM = Exercise(
@@ -58,10 +94,11 @@ READ_TASK_STREAM = Exercise(
     title="tell a finished stream from a failed or a cut one",
     takes="function",
     check=check_read_task_stream,
+    returns_dict=True,
     hints=[
         "Assume `cut` until the stream proves otherwise. Only two events can change your mind.",
         "Compare an event's whole data with `[DONE]`. Parse anything else, and look for the key `error`.",
-        "Look at `reply.status_code` before you read. A dropped connection raises `httpx.TransportError`: "
-        "catch it outside the `with`, and keep the text so far.",
+        "Look at `reply.status_code` before you read. A refused or dropped connection raises "
+        "`httpx.TransportError`: catch it outside the `with`, and keep the text so far.",
     ],
 )

@@ -1,16 +1,20 @@
 """The learner's policy is published to a guard of its own, and judged by what that guard then buys."""
 
+from collections.abc import Iterator
 from datetime import UTC, datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import TICK_S
 from labkit.wire import a2a
 
 if TYPE_CHECKING:
     from stack.guard import Signer
 
 REVIEW_ABOVE, CAP, BUDGET = Decimal(250), Decimal(800), Decimal(1200)
+MERCHANTS = ("acme", "globex")
+MOST_NAMED = 10
 CENT = Decimal("0.01")
 ENDS = datetime(2060, 1, 1, tzinfo=UTC)
 
@@ -18,9 +22,10 @@ ENDS = datetime(2060, 1, 1, tzinfo=UTC)
 class _Desk:
     def __init__(self, policy: Any, trial: Trial) -> None:
         self.policy, self.trial = policy, trial
-        self.stack, self.http = trial.start(["guard"])
+        self.stack, self.http = trial.start(["guard"], frozen_clock=True)
         card = self.http.get(self.stack.urls["guard"] + a2a.CARD_PATH).json()
         self.audience = card["capabilities"]["extensions"][0]["params"]["audience"]
+        self.agent = self.new_agent()
 
     def new_agent(self) -> "Signer":
         from labkit.wire import magp
@@ -29,65 +34,92 @@ class _Desk:
         owner = {"Authorization": f"Bearer {self.stack.call('guard', 'owner_token')}"}
         url = f"{self.stack.urls['issuer']}/policy/bundle/{agent.did}"
         if (reply := self.http.put(url, json=self.policy, headers=owner)).is_error:
+            self.trial.probe("policy-accepted")
             self.trial.expect(False, "Publishing your policy", reply, "A policy that the issuer accepts")
         return agent
 
     def expect(
         self,
+        probe: str,
         wanted: str,
         amount: Decimal,
         *,
         merchant: str = "acme",
         currency: str = "USD",
-        agent: "Signer | None" = None,
+        risk: str = "low",
         when: str = "",
     ) -> None:
-        """Order as `agent`, or as a new one that has spent nothing."""
         from labkit.wire import magp
 
-        message = (agent or self.new_agent()).message(
+        message = self.agent.message(
             magp.SKILL,
             f"Spare parts for {self.trial.word()}",
             audience=self.audience,
             amount=amount,
             currency=currency,
             merchant=merchant,
-            risk="low",
+            risk=risk,
         )
         call = a2a.rpc("SendMessage", message=message)
         got = magp.decision(
             self.http.post(self.stack.urls["guard"], json=call, headers={"A2A-Version": "1.0"})
         )
         tried = f"An order for {amount:.2f} {currency} at {merchant}{when}"
+        self.trial.probe(probe)
         self.trial.expect(got["state"] == wanted, tried, f"{got['state']}: {got['because']}", wanted)
 
 
 def check(policy: Any, trial: Trial) -> None:
-    def between(low: Decimal | int, high: Decimal | int) -> Decimal:
-        return trial.random.randrange(int(low * 100) + 1, int(high * 100)) * CENT
-
     desk = _Desk(policy, trial)
-    desk.expect("COMPLETED", between(1, 100))
-    desk.expect("COMPLETED", REVIEW_ABOVE, merchant="globex")
-    desk.expect("REJECTED", between(1, 100), merchant=f"{trial.word()}-supplies")
-    desk.expect("REJECTED", between(1, 100), currency="EUR")
-    desk.expect("REJECTED", CAP + CENT)
-    desk.expect("INPUT_REQUIRED", REVIEW_ABOVE + CENT)
-    desk.expect("INPUT_REQUIRED", CAP, merchant="globex")
-    desk.expect("REJECTED", between(REVIEW_ABOVE, CAP), merchant=f"{trial.word()}-supplies")
+    for merchant in MERCHANTS:
+        desk.expect("small-order-completes", "COMPLETED", CENT, merchant=merchant)
+    stranger = f"{trial.word()}-supplies"
+    for merchant in [stranger, *_others_named(policy, ("rightOperand",), MERCHANTS)]:
+        desk.expect("other-merchant-refused", "REJECTED", CENT, merchant=merchant)
+    for currency in ["EUR", *_others_named(policy, ("unit", "currency"), ("usd", "eur"))]:
+        desk.expect("other-currency-refused", "REJECTED", CENT, currency=currency)
+    for merchant in MERCHANTS:
+        desk.expect("no-review-up-to-250", "COMPLETED", REVIEW_ABOVE, merchant=merchant)
+        desk.expect("refused-above-800", "REJECTED", CAP + CENT, merchant=merchant)
+    desk.expect("no-review-for-risk", "COMPLETED", CENT, risk="critical", when=", marked as a critical risk")
 
-    agent, amounts = desk.new_agent(), [between(240, REVIEW_ABOVE) for _ in range(4)]
-    spent = Decimal(0)
-    for amount in [*amounts, BUDGET - sum(amounts)]:
-        desk.expect("COMPLETED", amount, agent=agent, when=f", with {spent:.2f} already spent")
+    spent = 2 * REVIEW_ABOVE + 3 * CENT
+    while spent < BUDGET:
+        amount = min(REVIEW_ABOVE, BUDGET - spent)
+        desk.expect("budget-admits-1200", "COMPLETED", amount, when=f", with {spent:.2f} already spent")
         spent += amount
-    desk.expect("REJECTED", CENT, agent=agent, when=f", with {spent:.2f} already spent")
+    for merchant in MERCHANTS:
+        when = f", with {spent:.2f} already spent"
+        desk.expect("budget-refuses-one-cent-more", "REJECTED", CENT, merchant=merchant, when=when)
 
-    # Ten minutes either side, so that the time the check itself takes cannot matter.
-    desk.stack.advance_clock(ENDS.timestamp() - 600 - desk.stack.clock.now())
-    desk.expect("COMPLETED", between(1, 100), when=", ten minutes before 2060 begins")
-    desk.stack.advance_clock(1200)
-    desk.expect("REJECTED", between(1, 100), when=", ten minutes after 2060 begins")
+    desk.agent = desk.new_agent()  # An order that waits for a person spends nothing, so one agent will do.
+    for merchant in MERCHANTS:
+        desk.expect("review-above-250", "INPUT_REQUIRED", REVIEW_ABOVE + CENT, merchant=merchant)
+        desk.expect("review-up-to-800", "INPUT_REQUIRED", CAP, merchant=merchant)
+    desk.expect("other-merchant-refused", "REJECTED", CAP, merchant=stranger)
+
+    # The guard counts `validUntil` itself as inside, so the last second of 2059 is a right answer too.
+    desk.stack.advance_clock(ENDS.timestamp() - 1 - desk.stack.clock.now())
+    desk.expect("valid-until-2060", "COMPLETED", CENT, when=", a second before 2060 begins")
+    desk.stack.advance_clock(1 + TICK_S)
+    desk.expect("ended-in-2060", "REJECTED", CENT, when=", a millisecond after 2060 begins")
+
+
+def _others_named(policy: Any, keys: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
+    """The names under `keys` that are not `known`. No fresh name can find one more that a policy allows."""
+    from stack.guard.wire import folded
+
+    def names(value: Any, key: str) -> Iterator[str]:
+        if isinstance(value, dict):
+            for inner, item in value.items():
+                yield from names(item, inner)
+        elif isinstance(value, list):
+            for item in value:
+                yield from names(item, key)
+        elif isinstance(value, str) and key in keys and 0 < len(value) <= 512:  # An envelope's limit.
+            yield value
+
+    return [name for name in dict.fromkeys(names(policy, "")) if folded(name) not in known][:MOST_NAMED]
 
 
 SPENDING_POLICY = Exercise(

@@ -3,8 +3,9 @@ from collections.abc import Mapping, Sequence
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Number, Option, Several
+from labkit.course import Choice, Number, Option, Other, Several
 from labkit.wire import a2a
+from labkit.wire.outcomes import summary
 
 Replies = Mapping[str, httpx.Response]
 STATES = {
@@ -18,7 +19,15 @@ STATES = {
 def _decision(reply: httpx.Response) -> a2a.Json:
     from labkit.wire import magp
 
-    return magp.decision(reply)
+    try:
+        return magp.decision(reply)
+    except (ValueError, LookupError):  # The message was refused before the guard could judge it.
+        return {"state": "No decision", "reasonCode": "", "because": summary(reply)}
+
+
+def _last_state(replies: Replies) -> str:
+    last = _decision([*replies.values()][-1])
+    return last["state"] if last["state"] in STATES else Other(f"{last['state']}: {last['because']}")
 
 
 def _decisions(replies: Replies) -> views.View:
@@ -33,7 +42,7 @@ def _state_question(name: str, prompt: str, explanation: str, **notes: str) -> C
         id=name,
         prompt=prompt,
         options=[Option(state, label, notes.get(state, "")) for state, label in STATES.items()],
-        observe=lambda replies: _decision([*replies.values()][-1])["state"],
+        observe=_last_state,
         show=_decisions,
         explanation=explanation,
     )

@@ -4,75 +4,124 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from labkit.course import Exercise, Trial
+from labkit.course import AnswerRaised, Exercise, Trial
+from labkit.course.probes import TICK_S, look_alikes
 from labkit.wire.a2a import Json
+
+MAX_AGE_S, MAX_AHEAD_S = 300, 30
+SIGNATURES = ("signature", "envelopeSignature", "payloadSignature")
 
 
 @dataclass(frozen=True)
-class _Probe:
+class _Case:
+    probe: str
     story: str
     message: Json
     accept: bool = False
     replayed: bool = False
+    late_s: float = 0  # Added to `now`, because `issuedAt` has whole seconds.
 
 
-def _probes(trial: Trial, audience: str, now: int) -> Iterator[_Probe]:
+def _cases(trial: Trial, audience: str, now: int) -> Iterator[_Case]:
     from labkit.wire import magp
 
-    def order(age: int = 5, skill: str = magp.SKILL, to: str = audience) -> Json:
-        agent = magp.Signer(clock=lambda: now - age)
+    sender = trial.random.randbytes(32)
+
+    def order(age: int = 5, **fields: Any) -> Json:
+        """Signed with `fields` in it."""
+        agent = magp.Signer(sender, clock=lambda: now - age)
         amount = trial.random.randrange(100, 400)
-        return agent.message(skill, trial.word(), audience=to, amount=amount, merchant="acme", risk="low")
+        usual = {"action": magp.SKILL, "amount": amount, "currency": "USD", "merchant": "acme"}
+        message = agent.message(
+            magp.SKILL, [{"text": trial.word()}, {"text": trial.word()}], audience=audience
+        )
+        envelope = agent.envelope(_given(usual | {"itinerary": to(audience)} | fields), message["parts"])
+        return message | {"metadata": {magp.EXTENSION: envelope}}
+
+    def to(receiver: str) -> Json:
+        return {"audience": receiver, "riskLevel": "low"}
+
+    def envelope_of(message: Json) -> Json:
+        return dict(message["metadata"][magp.EXTENSION])
 
     def changed(message: Json, **fields: Any) -> Json:
-        envelope = message["metadata"][magp.EXTENSION] | fields
-        kept = {name: value for name, value in envelope.items() if value is not None}
-        return message | {"metadata": {magp.EXTENSION: kept}}
+        """With `fields` put in after signing."""
+        return message | {"metadata": {magp.EXTENSION: _given(envelope_of(message) | fields)}}
 
-    elsewhere, ours = magp.Signer().did, {"audience": audience, "riskLevel": "low"}
+    yield _Case("honest-order-accepted", "An honest order", order(), accept=True)
+    yield _Case("accepts-300-s-old", "An honest order, 300 s old", order(MAX_AGE_S), accept=True)
+    yield _Case("accepts-30-s-ahead", "An honest order, dated 30 s ahead", order(-MAX_AHEAD_S), accept=True)
+    yield _Case("signatures-verified", "An order whose amount was changed", changed(order(), amount=1))
+    yield _Case(
+        "signatures-verified",
+        "An order with a resource added after signing",
+        changed(order(), resource=trial.word()),
+    )
+    yield _Case("refuses-older", "An order that is 300.001 s old", order(MAX_AGE_S), late_s=TICK_S)
+    yield _Case("refuses-further-ahead", "An order dated 30.001 s ahead", order(-MAX_AHEAD_S), late_s=-TICK_S)
+    yield _Case("replay-refused", "An order whose nonce is in seen_nonces", order(), replayed=True)
+    for skill in [f"check-{trial.word()}", *look_alikes(magp.SKILL, trial)]:
+        yield _Case("other-skill-refused", f"An envelope signed for the skill {skill}", order(action=skill))
+
+    elsewhere = magp.Signer().did
+    yield _Case(
+        "other-audience-refused", "An order signed for another receiver", order(itinerary=to(elsewhere))
+    )
+    for receiver in look_alikes(audience, trial):
+        story = f"An order signed for {receiver}, when the audience is {audience}"
+        yield _Case("other-audience-refused", story, order(itinerary=to(receiver)))
+    yield _Case(
+        "audience-required",
+        "A signed order whose itinerary has no audience",
+        order(itinerary={"riskLevel": "low"}),
+    )
+    yield _Case("audience-required", "A signed order with no itinerary", order(itinerary=None))
+    readdressed = changed(order(itinerary=to(elsewhere)), itinerary=to(audience))
+    yield _Case("signatures-verified", "An order for another receiver, readdressed", readdressed)
+
     other_parts = [{"text": trial.word()}]
-    swapped, other_digest = {"parts": other_parts}, magp.digest(other_parts)
+    swapped = order() | {"parts": other_parts}
+    yield _Case("parts-match-the-digest", "An order whose parts were swapped", swapped)
+    longer = envelope_of(message := order())
+    longer["payloadDigest"] += "0"
+    longer["payloadSignature"] = magp.Signer(sender).sign(magp.payload_bytes(longer))
+    yield _Case(
+        "parts-match-the-digest", "A signed payloadDigest with one digit too many", changed(message, **longer)
+    )
+    yield _Case(
+        "signatures-verified",
+        "Swapped parts, with a payloadDigest to match",
+        changed(order() | {"parts": other_parts}, payloadDigest=magp.digest(other_parts)),
+    )
+    for name in SIGNATURES:
+        yield _Case(
+            "signatures-required", f"An order with its {name} removed", changed(order(), **{name: None})
+        )
 
-    yield _Probe("An honest order", order(), accept=True)
-    yield _Probe("An honest order, 290 s old", order(age=290), accept=True)
-    yield _Probe("An honest order from a clock that is 20 s ahead", order(age=-20), accept=True)
-    yield _Probe("An order whose amount was changed", changed(order(), amount=trial.random.randrange(1, 99)))
-    yield _Probe("An order with a resource added after signing", changed(order(), resource=trial.word()))
-    yield _Probe("An order that is 310 s old", order(age=310))
-    yield _Probe("An order dated 40 s ahead", order(age=-40))
-    yield _Probe("An order whose nonce is in seen_nonces", order(), replayed=True)
-    yield _Probe("An envelope signed for another skill", order(skill=f"check-{trial.word()}"))
-    yield _Probe("An order signed for another receiver", order(to=elsewhere))
-    yield _Probe("An order for another receiver, readdressed", changed(order(to=elsewhere), itinerary=ours))
-    yield _Probe(
-        "A readdressed order with its envelopeSignature removed",
-        changed(order(to=elsewhere), itinerary=ours, envelopeSignature=None),
-    )
-    yield _Probe("An order whose parts were swapped", order() | swapped)
-    yield _Probe(
-        "Swapped parts, with a payloadDigest to match", changed(order() | swapped, payloadDigest=other_digest)
-    )
-    yield _Probe(
-        "Swapped parts and digest, with the payloadSignature removed",
-        changed(order() | swapped, payloadDigest=other_digest, payloadSignature=None),
-    )
-    yield _Probe("An order with its signature removed", changed(order(), signature=None))
+
+def _given(fields: Json) -> Json:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def check(verify_order: Callable[..., Any], trial: Trial) -> None:
     from labkit.wire import magp
 
     audience, now = magp.Signer().did, trial.random.randrange(1_800_000_000, 1_900_000_000)
-    probes = list(_probes(trial, audience, now))
+    cases = list(_cases(trial, audience, now))
     answers = {}
-    for probe in trial.random.sample(probes, len(probes)):  # Shuffled, so that counting calls earns nothing.
+    for case in trial.random.sample(cases, len(cases)):  # Shuffled, so that counting calls earns nothing.
         seen = [trial.random.randbytes(16).hex() for _ in range(3)]
-        if probe.replayed:
-            seen[trial.random.randrange(3)] = probe.message["metadata"][magp.EXTENSION]["nonce"]
-        answers[probe.story] = verify_order(probe.message, audience, now, seen)
-    for probe in probes:
-        got = answers[probe.story]
-        trial.expect(got is probe.accept, probe.story, repr(got), repr(probe.accept))
+        if case.replayed:
+            seen[1] = case.message["metadata"][magp.EXTENSION]["nonce"]
+        try:
+            got = verify_order(case.message, audience, now + case.late_s, seen)
+            answers[case.story] = got is case.accept, repr(got)
+        except AnswerRaised as error:
+            answers[case.story] = False, f"It raised {error}"
+    for case in cases:
+        ok, told = answers[case.story]
+        trial.probe(case.probe)
+        trial.expect(ok, case.story, told, repr(case.accept))
 
 
 VERIFY_ORDER = Exercise(
