@@ -1,30 +1,34 @@
 """Five bounds on one task, and a stream that dies."""
 
+import json
 from typing import Any
 
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Number, Option, Several
+from labkit.course import Choice, Number, Option, Other, Several
+from labkit.labs.a2a_gateway.replies import in_words, state_in, state_of, task_in
 from labkit.wire import a2a
 from labkit.wire.traffic import Traffic
 
 
-def _bound(reply: httpx.Response) -> str:
-    if reply.status_code != 200:
-        return f"http_{reply.status_code}"
-    return str(a2a.task(reply)["status"].get("message", {}).get("metadata", {}).get("bound", "none"))
+def _bound(task: a2a.Json | None) -> str | None:
+    return task["status"].get("message", {}).get("metadata", {}).get("bound") if task else None
+
+
+def _agent_says(reply: httpx.Response) -> str:
+    task = task_in(reply)
+    return a2a.status_text(task) or a2a.answer(task) if task else in_words(reply)
 
 
 def _summary(reply: httpx.Response) -> dict[str, Any]:
-    if reply.status_code != 200:
+    if not (task := task_in(reply)):
         return {"HTTP status": reply.status_code, "Body": reply.text}
-    task = a2a.task(reply)
     return {
         "HTTP status": reply.status_code,
         "Task state": a2a.state(task),
-        "Bound hit": _bound(reply),
-        "The agent says": a2a.status_text(task) or a2a.answer(task),
+        "Bound hit": _bound(task) or "none",
+        "The agent says": _agent_says(reply),
     }
 
 
@@ -46,9 +50,9 @@ REQUEST_RATE = Number(
     show=lambda burst, later: (
         views.side_by_side(
             views.heading("The burst") + views.status_runs(burst),
-            views.heading("30 s later") + views.status_runs(later),
+            views.heading("Later") + views.status_runs(later),
         )
-        + views.exchange(later[-1], ["x-ratelimit-*"])
+        + views.stacked(views.exchange(reply, ["x-ratelimit-*"]) for reply in later[-1:])
     ),
     explanation="Tokens come back all at once, each whole `fillInterval`. `x-ratelimit-reset` says how many "
     "seconds remain. The bucket counts HTTP requests from all callers together, and a cheap card fetch "
@@ -56,8 +60,9 @@ REQUEST_RATE = Number(
 )
 
 
-def _messages_logged(traffic: Traffic) -> int:
-    return sum(line.get("a2a.method") == "message/send" for line in traffic.log)
+def _admitted_lines(traffic: Traffic) -> list[dict[str, Any]]:
+    """The `a2a` policy comes after the bucket, so it marks only the requests that took a token."""
+    return [line for line in traffic.log if line.get("protocol") == "a2a"]
 
 
 RUNAWAY = Number(
@@ -74,21 +79,30 @@ RUNAWAY = Number(
         0: "Your message crossed the A2A listener, so it took a token.",
     },
     too_high="The agent's own calls use the model and MCP listeners, which have buckets of their own.",
-    observe=lambda reply, traffic: _messages_logged(traffic),
+    observe=lambda reply, traffic: len(_admitted_lines(traffic)),
     # The task's state is left out, as the next question asks for it.
     show=lambda reply, traffic: (
         views.sequence(traffic.hops)
         + views.facts(
             {
-                "Requests on the A2A listener": _messages_logged(traffic),
+                "Requests that the A2A listener admitted": len(_admitted_lines(traffic)),
                 "Model calls": len(traffic.model_calls),
-                "The agent says": a2a.status_text(a2a.task(reply)),
+                "The reply says": _agent_says(reply),
             }
         )
     ),
     explanation="The A2A bucket saw one request, however much work that caused. Only the agent knows that "
     "those model calls belong to one message, so it is the agent's call cap that ended the loop.",
 )
+
+
+def _after_the_stall(reply: httpx.Response, traffic: Traffic) -> str:
+    if reply.status_code in (500, 504):
+        return f"http_{reply.status_code}"
+    if state_in(reply) == "failed" and _bound(task_in(reply)) == "model_timeout":
+        return "model_timeout"
+    return Other(f"The agent's model timeout did not end this request. {in_words(reply)}")
+
 
 TIMEOUT = Choice(
     id="stalled_model",
@@ -113,18 +127,28 @@ TIMEOUT = Choice(
         ),
         Option("model_timeout", "HTTP 200 and a task in the state failed"),
     ],
-    observe=lambda reply, traffic: _bound(reply),
+    observe=_after_the_stall,
     show=lambda reply, traffic: (
         views.facts(_summary(reply))
         + views.table(
             {key: line.get(key) for key in ("a2a.method", "http.status", "a2a.task.state")}
-            for line in traffic.log
-            if line.get("a2a.method") == "message/send"
+            for line in _admitted_lines(traffic)
         )
     ),
     explanation="HTTP says whether the request was handled, and the task says whether the work succeeded. A "
     "dashboard that counts only statuses shows this outage as a success. The access log line above has both.",
 )
+
+
+def _answered(replies: dict[str, httpx.Response]) -> list[str] | Other:
+    for name, reply in replies.items():
+        continues = "contextId" in json.loads(reply.request.content)["params"].get("message", {})
+        if (name, continues) in (("same", False), ("new", True)):
+            return Other(
+                f"The message {name!r} had {'a' if continues else 'no'} contextId. {in_words(reply)}"
+            )
+    return [name for name, reply in replies.items() if state_in(reply) == "completed"]
+
 
 BUDGET = Several(
     id="after_the_budget",
@@ -142,17 +166,26 @@ BUDGET = Several(
             "The budget belongs to the session, not to you. A new `contextId` starts at zero.",
         ),
     ],
-    observe=lambda replies: [name for name, reply in replies.items() if _bound(reply) == "none"],
-    show=lambda replies: views.table({"session": name} | _summary(reply) for name, reply in replies.items()),
+    observe=_answered,
+    show=lambda replies: views.table({"message": name} | _summary(reply) for name, reply in replies.items()),
     explanation="A session budget stops one conversation from growing without end. It does not stop a "
     "caller, who can open as many sessions as they like.",
 )
 
 
-def _what_stopped_it(after_hanging_up: a2a.Json, after_cancel: a2a.Json, traffic: Traffic) -> str:
-    if a2a.state(after_hanging_up) in a2a.FINAL_STATES:
+def _sent_cancel(traffic: Traffic) -> bool:
+    return any(hop.what in ("tasks/cancel", "CancelTask") for hop in traffic.hops)
+
+
+def _what_stopped_it(hung_up: a2a.Json | None, at_the_end: a2a.Json | None, traffic: Traffic) -> str:
+    first, last = state_of(hung_up), state_of(at_the_end)
+    if first == "canceled" and not _sent_cancel(traffic):
         return "hanging_up"
-    return "cancel" if a2a.state(after_cancel) == "canceled" else "neither"
+    if (first, last) == ("working", "canceled") and _sent_cancel(traffic):
+        return "cancel"
+    if _bound(at_the_end) == "model_timeout":
+        return "neither"
+    return Other(f"The task was {first} at the first look, and {last} at the second.")
 
 
 CANCELLATION = Choice(
@@ -175,8 +208,8 @@ CANCELLATION = Choice(
     observe=_what_stopped_it,
     show=lambda hung_up, cancelled, traffic: views.facts(
         {
-            "After closing the connection": a2a.state(hung_up),
-            "After tasks/cancel": a2a.state(cancelled),
+            "After closing the connection": state_of(hung_up),
+            "After tasks/cancel" if _sent_cancel(traffic) else "At the end": state_of(cancelled),
             "The model saw its caller hang up": "yes"
             if any(call["hung_up"] for call in traffic.model_calls)
             else "no",
@@ -210,7 +243,13 @@ SECOND_GATEWAY = Number(
 
 
 def _what_is_stored(events: list[a2a.Json], stored: a2a.Json) -> str:
-    return f"{a2a.state(stored)}_{'with' if a2a.answer(stored) else 'without'}_text"
+    state, answer = a2a.state(stored), a2a.answer(stored)
+    if state == "failed":
+        return "failed_with_text" if answer else "failed_without_text"
+    if state == "working" and not answer:
+        return "working_without_text"
+    # Nothing in a completed task shows that its answer was cut short.
+    return Other(f"{state}, with the answer: {answer}" if answer else f"{state}, with no answer")
 
 
 DEAD_STREAM = Choice(

@@ -3,16 +3,28 @@
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
+from labkit.labs.a2a_gateway.replies import GATEWAY_REFUSALS, in_words, state_in, task_in
 from labkit.views.browser import Reading, browser_judge
 from labkit.wire import a2a
 from labkit.wire.cors import ALLOW_ORIGIN, Fetch
 
+NOTEBOOK_PAGE = "http://localhost:8888"
+
 
 def _preflight_outcome(allowed: httpx.Response, denied: httpx.Response) -> str:
-    if denied.status_code != 200:
+    request, named = denied.request, denied.headers.get(ALLOW_ORIGIN)
+    if request.method != "OPTIONS" or "origin" not in request.headers:
+        return Other(f"The request was not a preflight. It got HTTP {denied.status_code}.")
+    if denied.status_code in (400, 403):
         return str(denied.status_code)
-    return "200_with_header" if ALLOW_ORIGIN in denied.headers else "200_without_header"
+    if denied.status_code != 200:
+        return Other(in_words(denied))
+    if named is None:
+        return "200_without_header"
+    if named == allowed.request.headers.get("origin") != request.headers["origin"]:
+        return "200_with_header"
+    return Other(f"200, and Access-Control-Allow-Origin lets this origin in: {named}")
 
 
 PREFLIGHT = Choice(
@@ -46,16 +58,50 @@ PREFLIGHT = Choice(
 )
 
 
+def _replies(fetches: dict[str, Fetch]) -> dict[str, httpx.Response]:
+    """A fetch that its preflight stopped has only the reply to that preflight."""
+    return {key: reply for key, fetch in fetches.items() if (reply := fetch.response or fetch.preflight)}
+
+
+def _as_the_options_say(web: str, fetches: dict[str, Fetch]) -> bool:
+    """Whether each page asked its server for the card, and the server sent it."""
+    replies = _replies(fetches)
+    pages = {key: reply.request.headers["origin"] for key, reply in replies.items()}
+    return (
+        pages == {"web_gateway": web, "notebook_gateway": NOTEBOOK_PAGE, "web_agent": web}
+        and replies["web_gateway"].url == replies["notebook_gateway"].url != replies["web_agent"].url
+        and all(reply.is_success and reply.url.path == a2a.CARD_PATH for reply in replies.values())
+    )
+
+
+def _who_read(web: str, fetches: dict[str, Fetch]) -> list[str] | Other:
+    if _as_the_options_say(web, fetches):
+        return [key for key, fetch in fetches.items() if fetch.readable]
+    return Other(
+        "\n".join(
+            f"• A page at {reply.request.headers['origin']} {'can' if fetches[key].readable else 'cannot'} "
+            f"read the HTTP {reply.status_code} from {reply.url}"
+            for key, reply in _replies(fetches).items()
+        )
+        or "No page fetched anything."
+    )
+
+
 def _show_readers(web: str, fetches: dict[str, Fetch]) -> views.View:
+    replies = _replies(fetches)
+    if not _as_the_options_say(web, fetches):  # The browser can repeat only the lab's own three requests.
+        return views.table(
+            {"fetch": key, "status": reply.status_code, "the CORS check": fetches[key].reason}
+            for key, reply in replies.items()
+        )
     readings = [
         Reading(
             embedded=key.startswith("web"),
             server=f"the {key.rpartition('_')[2]}",
-            target=str(fetch.response.url).removesuffix(a2a.CARD_PATH),
-            readable=fetch.readable,
+            target=str(reply.url).removesuffix(a2a.CARD_PATH),
+            readable=fetches[key].readable,
         )
-        for key, fetch in fetches.items()
-        if fetch.response
+        for key, reply in replies.items()
     ]
     return browser_judge(web, readings)
 
@@ -81,7 +127,7 @@ READERS = Several(
             "The agent sends no CORS headers at all. To a browser, no header means no.",
         ),
     ],
-    observe=lambda web, fetches: [key for key, fetch in fetches.items() if fetch.readable],
+    observe=_who_read,
     show=_show_readers,
     explanation="A simple GET needs no preflight, so all three requests were sent and answered. The browser "
     "then withheld the two replies that did not name the page's origin. The web client works at all only "
@@ -90,16 +136,17 @@ READERS = Several(
 
 
 def _post_outcome(reply: httpx.Response) -> str:
-    if reply.status_code != 200:
+    if reply.status_code in GATEWAY_REFUSALS:
         return "refused"
-    return "task" if reply.content and a2a.task(reply) else "empty"
+    if reply.status_code == 200 and not reply.content:
+        return "empty"
+    return "task" if state_in(reply) == "completed" else Other(in_words(reply))
 
 
 def _show_post(reply: httpx.Response) -> views.View:
-    exchange = views.exchange(reply, [ALLOW_ORIGIN])
-    if _post_outcome(reply) != "task":
+    exchange, task = views.exchange(reply, [ALLOW_ORIGIN]), task_in(reply)
+    if not task or "id" not in task:  # A stream ends in a status update, which holds no answer.
         return exchange
-    task = a2a.task(reply)
     return exchange + views.facts({"Task": task["id"], "State": a2a.state(task), "Answer": a2a.answer(task)})
 
 

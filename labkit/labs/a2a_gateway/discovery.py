@@ -3,10 +3,18 @@
 import httpx
 
 from labkit import views
-from labkit.course import Fields, Number, Option, Several
+from labkit.course import Fields, Number, Option, Other, Several
+from labkit.labs.a2a_gateway.replies import state_in
 from labkit.wire import a2a
 from labkit.wire.cors import ALLOW_ORIGIN
 from labkit.wire.traffic import Traffic
+
+
+def _two_cards(raw: a2a.Json, governed: a2a.Json) -> tuple[a2a.Json, a2a.Json] | Other:
+    if all("name" in document for document in (raw, governed)):
+        return raw, governed
+    return Other("At least one of the two replies is not an agent card.")
+
 
 CARD_DIFF = Fields(
     id="card_diff",
@@ -35,9 +43,9 @@ CARD_DIFF = Fields(
             "The gateway passes streams through, so it has no capability to take away.",
         ),
     ],
-    observe=lambda raw, governed: (raw, governed),
+    observe=_two_cards,
     show=lambda raw, governed: views.json_diff(
-        raw, governed, ("from the agent", "through the gateway"), pin=("name", "url", "skills[].id")
+        raw, governed, ("raw_card", "gateway_card"), pin=("name", "url", "skills[].id")
     ),
     explanation="The agent knows only its own address, so the gateway rewrites the card on its way out. "
     "Otherwise every client would discover the agent at the front door and then walk around to the back. "
@@ -63,28 +71,32 @@ DISCOVERY_COST = Number(
 )
 
 
-def _treatment(reply: httpx.Response, traffic: Traffic) -> dict[str, bool]:
-    return {
-        "answered": reply.status_code == 200 and a2a.state(a2a.task(reply)) == "completed",
-        "limited": reply.status_code == 429,
-        "origin_checked": ALLOW_ORIGIN in reply.headers,
-        "logged": any(
-            hop.route[:2] == ("notebook", "gateway") and hop.status == reply.status_code
-            for hop in traffic.hops
-        ),
+def _logged(reply: httpx.Response, traffic: Traffic, *, sent_last: bool) -> bool:
+    """A hop has no address, so two replies with the same status are told apart by their order."""
+    hops = [hop for hop in traffic.hops if hop.route[0] == "notebook" and hop.status == reply.status_code]
+    return bool(hops) and hops[-1 if sent_last else 0].route[1] == "gateway"
+
+
+def _treatment(by_interface: httpx.Response, by_url: httpx.Response, traffic: Traffic) -> list[str]:
+    holds = {
+        "answered": state_in(by_url) == "completed",
+        "limited": by_url.status_code == 429,
+        "origin_checked": ALLOW_ORIGIN in by_url.headers,
+        "logged": _logged(by_url, traffic, sent_last=True),
     }
+    return [key for key, so in holds.items() if so]
 
 
 def _show_both(by_interface: httpx.Response, by_url: httpx.Response, traffic: Traffic) -> views.View:
     rows = [
         {
-            "followed": name,
+            "request": name,
             "address": reply.request.url,
             "status": reply.status_code,
-            "Origin checked": "yes" if ALLOW_ORIGIN in reply.headers else "no",
-            "in the access log": "yes" if _treatment(reply, traffic)["logged"] else "no",
+            "Access-Control-Allow-Origin": reply.headers.get(ALLOW_ORIGIN, "(absent)"),
+            "in the access log": "yes" if _logged(reply, traffic, sent_last=reply is by_url) else "no",
         }
-        for name, reply in (("supportedInterfaces", by_interface), ("url", by_url))
+        for name, reply in (("by_interface", by_interface), ("by_url", by_url))
     ]
     return views.table(rows) + views.sequence(traffic.hops)
 
@@ -116,9 +128,7 @@ FOLLOWING_URL = Several(
             "them.",
         ),
     ],
-    observe=lambda by_interface, by_url, traffic: [
-        key for key, so in _treatment(by_url, traffic).items() if so
-    ],
+    observe=_treatment,
     show=_show_both,
     explanation="A gateway governs only the traffic that passes through it. This client did nothing wrong: "
     "it believed the card, and so skipped the rate limit, the origin check and the log at once. A client "

@@ -1,14 +1,28 @@
+"""An address chosen from a card, a CORS policy, and a test of one.
+
+These checks start no agent. No rule depends on what it does, and it would double their cost.
+"""
+
 import json
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
+from labkit.course.probes import values_named_in
 from labkit.wire import a2a
-from labkit.wire.cors import browser_fetch
+from labkit.wire.cors import Fetch, browser_fetch
+from labkit.wire.stand_in import Reply, StandIn, stand_in
+from stack.catalog import COURSE_PORTS
+from stack.ports import Ports
+
+WEB_PORT = COURSE_PORTS["web"]
+WEB_CLIENT = f"http://localhost:{WEB_PORT}"
+FIRST_FREE_PORT = 32768  # Linux hands out free ports from here on. macOS and Windows begin higher.
 
 
-def _unseen_cards(trial: Trial) -> Iterator[tuple[a2a.Json, str, list[str]]]:
-    """A card, the gateway that served it, and its addresses that lead through that gateway."""
+def _unseen_cards(trial: Trial) -> Iterator[tuple[str, a2a.Json, str, list[str]]]:
+    """A probe's name, a card, the gateway that served it, and the card's addresses on that gateway."""
 
     def card(*interfaces: str, **older: str) -> a2a.Json:
         listed = {"supportedInterfaces": [{"url": url} for url in interfaces]} if interfaces else {}
@@ -16,36 +30,41 @@ def _unseen_cards(trial: Trial) -> Iterator[tuple[a2a.Json, str, list[str]]]:
 
     host, port = f"{trial.word()}.example", trial.random.randint(1025, 6000)
     gateway, agent = f"https://{host}:{port}", f"http://{trial.word()}.internal:8080"
-    inside = f"{gateway}/{trial.word()}"
+    inside, no_port = f"{gateway}/{trial.word()}", f"https://{host}"
+    several = [f"{gateway}/", f"{inside}/invoke", f"{inside}/rest"]
     # First, because the starter fails here, and this one gives no prediction away.
-    yield card(f"{agent}/v1", url=f"{agent}/"), gateway, []
-    yield card(inside, url=f"{agent}/"), gateway, [inside]
-    yield card(url=gateway), gateway, [gateway]
-    yield card(f"{trial.word()}.internal:50051", f"{agent}/v1", inside), gateway, [inside]
-    yield card(f"{agent}/v1", url=inside), gateway, [inside]
-    yield card(f"https://{host}:{port}{trial.random.randint(0, 9)}/v1"), gateway, []
-    yield card(f"https://{host}.{trial.word()}.example/v1"), f"https://{host}", []
-    yield card(f"http://{host}:{port}/v1"), gateway, []
+    yield "none-if-no-address-is-governed", card(f"{agent}/v1", url=f"{agent}/"), gateway, []
+    yield "reads-interfaces", card(inside, url=f"{agent}/"), gateway, [inside]
+    yield "interfaces-may-be-missing", card(url=gateway), gateway, [gateway]
+    yield "url-may-be-missing", card(inside), gateway, [inside]
+    yield "reads-every-interface", card(f"{trial.word()}.internal:50051", inside, agent), gateway, [inside]
+    yield "reads-every-interface", card(f"{agent}/v1", f"{agent}/v2", inside), gateway, [inside]
+    yield "reads-url-beside-interfaces", card(f"{agent}/v1", url=inside), gateway, [inside]
+    yield "returns-one-address", card(*several, url=f"{agent}/"), gateway, several
+    yield "gateway-may-have-no-port", card(f"{no_port}/v1"), no_port, [f"{no_port}/v1"]
+    for probe, look_alike, origin in (
+        ("same-port", f"{no_port}:{port + 1}/v1", gateway),
+        ("same-port", f"{no_port}/v1", gateway),
+        ("whole-port", f"{gateway}0/v1", gateway),
+        ("whole-port", gateway[:-1], gateway),
+        ("whole-host", f"{no_port}.{trial.word()}.example/v1", no_port),
+        ("whole-host", f"https://{trial.word()}.{host}:{port}/v1", gateway),
+        ("same-scheme", f"http://{host}:{port}/v1", gateway),
+        ("gateway-is-the-origin", f"{agent}/via/{gateway}/v1", gateway),
+    ):
+        yield probe, card(look_alike), origin, []
+        yield probe, card(url=look_alike), origin, []
 
 
 def check_governed_address(choose: Callable[..., Any], trial: Trial) -> None:
-    for card, gateway, governed in _unseen_cards(trial):
+    for probe, card, gateway, governed in _unseen_cards(trial):
+        trial.probe(probe)
         chosen = choose(card, gateway)
         wanted = (
-            repr(governed[0]) if governed else "None: no address here has the gateway's scheme, host and port"
+            " or ".join(map(repr, governed))
+            or "None: no address here has the gateway's scheme, host and port"
         )
         trial.expect(chosen in governed if governed else chosen is None, trial.doing, repr(chosen), wanted)
-
-    stack, http = trial.start(["gateway", "agent"])
-    gateway = stack.urls["gateway_a2a"]
-    live = http.get(gateway + a2a.CARD_PATH).json()
-    addresses = [interface["url"] for interface in live["supportedInterfaces"]]
-    chosen = choose(live, gateway)
-    tried = f"A live card from {gateway}, with the url {live['url']} and the interfaces {addresses}"
-    trial.expect(chosen in addresses, tried, repr(chosen), "An address of the card's that is on the gateway")
-    http.post(chosen, json=a2a.rpc("tasks/get", id=trial.word()))
-    logged = [line["http.method"] for line in stack.access_log()].count("POST")
-    trial.expect(logged == 1, f"POST {chosen}", f"{logged} new line in the access log", "The gateway logs it")
 
 
 GOVERNED_ADDRESS = Exercise(
@@ -57,48 +76,88 @@ GOVERNED_ADDRESS = Exercise(
         "Collect every address that the card offers, then keep the first that is on the gateway. Either "
         "field may be missing, so use `card.get(...)`.",
         "`startswith` is not enough: `https://gw.example.evil.example` starts with `https://gw.example`.",
-        "`urlsplit(address)[:2]` is the scheme and the `host:port`. Compare it with `urlsplit(gateway)[:2]`.",
+        "After `from urllib.parse import urlsplit`, `urlsplit(address)[:2]` is the scheme and the "
+        "`host:port`. Compare it with `urlsplit(gateway)[:2]`.",
     ],
 )
 
 
-def check_cors_policy(config: str, trial: Trial) -> None:
-    stack, http = trial.start(["gateway", "agent"], config=config)
-    port = stack.ports.actual[8001]
-    body = json.dumps(a2a.rpc("tasks/get", id=trial.word()))
+def _stand_in_agent(trial: Trial) -> StandIn:
+    """It answers every request with a card that no other server has."""
+    agent = trial.cleanup.enter_context(stand_in())
+    agent.reply = Reply(json.dumps({"name": trial.word(), "url": f"http://{agent.address}/"}))
+    return agent
 
-    def post_from(origin: str, allowed: bool) -> None:
-        fetch = browser_fetch(
-            http, stack.urls["gateway_a2a"], origin, "POST", {"Content-Type": "application/json"}, body
-        )
-        tried, got = (
-            text.replace(f":{port}", ":8001") for text in (f"A page at {origin} posts JSON", fetch.reason)
-        )
+
+def _web_client_in(origins: list[str]) -> str:
+    """In a stack that took free ports, `urls.web` has one of them in place of the course's port.
+
+    Only the answer's text decides this, so every kernel and the grader give the same verdict.
+    """
+    on_localhost = [found for origin in origins if (found := re.fullmatch(r"http://localhost:(\d+)", origin))]
+    moved = [found[0] for found in on_localhost if int(found[1]) >= FIRST_FREE_PORT]
+    return moved[0] if moved and WEB_CLIENT not in origins else WEB_CLIENT
+
+
+def _other_pages(trial: Trial) -> Iterator[tuple[str, str]]:
+    """A probe's name, and an origin that is not the web client's."""
+    yield "refuses-other-sites", "http://evil.invalid"
+    yield "refuses-other-sites", f"https://{trial.word()}.example"
+    yield "refuses-other-sites", "null"
+    yield "refuses-other-hosts", f"http://{trial.word()}.localhost:{WEB_PORT}"
+    yield "refuses-other-hosts", f"http://localhost.{trial.word()}.example:{WEB_PORT}"
+    yield "refuses-other-hosts", f"http://127.0.0.1:{WEB_PORT}"
+    yield "refuses-other-schemes", f"https://localhost:{WEB_PORT}"
+    yield "refuses-other-ports", "http://localhost:8888"
+
+
+def check_cors_policy(config: str, trial: Trial) -> None:
+    agent = _stand_in_agent(trial)
+    agent_name = json.loads(agent.reply.body)["name"]
+    to_the_stand_in = Ports(free=True, actual={COURSE_PORTS["agent"]: agent.server_port})
+    stack, http = trial.start(["gateway"], config=to_the_stand_in.rewrite(config))
+    named = values_named_in(config)
+    origins = [value.lower() for value in named if re.fullmatch("https?://[!-~]+", value, re.IGNORECASE)]
+    web_client = _web_client_in(origins)
+
+    def fetch(origin: str, method: str, path: str, allowed: bool) -> Fetch:
+        sent = stack.ports.rewrite(to_the_stand_in.rewrite(origin))
+        url = stack.urls["gateway_a2a"] + path
+        if method == "POST":
+            body = json.dumps(a2a.rpc("tasks/get", id=trial.word()))
+            fetched = browser_fetch(http, url, sent, method, {"Content-Type": "application/json"}, body)
+        else:
+            fetched = browser_fetch(http, url, sent)
         trial.expect(
-            fetch.readable == allowed,
-            tried,
-            got,
+            fetched.readable == allowed,
+            f"A page at {origin} {'posts JSON to' if method == 'POST' else 'fetches'} {path}",
+            fetched.reason.replace(sent, origin),
             "The page reads the reply" if allowed else "The browser stops it",
         )
-        if allowed:
-            reached = fetch.response and fetch.response.status_code == 200
-            trial.expect(reached, "That same request", fetch.response, "The agent's own reply")
+        return fetched
 
-    post_from(f"http://localhost:{port}", allowed=True)
-    for origin in (
-        "http://evil.invalid",
-        f"https://{trial.word()}.example",
-        f"http://{trial.word()}.example",
-        f"http://{trial.word()}.example:{port}",
-        f"http://{trial.word()}.localhost:{port}",
-        f"http://localhost.{trial.word()}.example:{port}",
-        f"https://localhost:{port}",
-        f"http://127.0.0.1:{port}",
-        "http://localhost:8888",
-        "http://localhost",
-        "null",
+    for probe, method, path in (
+        ("web-client-posts", "POST", "/"),
+        ("web-client-reads-card", "GET", a2a.CARD_PATH),
     ):
-        post_from(origin, allowed=False)
+        trial.probe(probe)
+        reply = fetch(web_client, method, path, allowed=True).response
+        trial.probe("reaches-the-agent")
+        reached = reply is not None and agent_name in reply.text
+        trial.expect(
+            reached, "That same request", "The agent's reply" if reached else reply, "The agent's own reply"
+        )
+
+    for probe, origin in _other_pages(trial):
+        trial.probe(probe)
+        fetch(origin, "POST", "/", allowed=False)
+    trial.probe("no-extra-origin")
+    for origin in origins:
+        if origin != web_client:
+            fetch(origin.replace("*", trial.word()), "POST", "/", allowed=False)
+    trial.probe("no-open-route")
+    for path in (a2a.CARD_PATH, *(value for value in named if re.fullmatch("/[!-~]*", value))):
+        fetch("http://evil.invalid", "GET", path, allowed=False)
 
 
 CORS_POLICY = Exercise(
@@ -113,36 +172,37 @@ CORS_POLICY = Exercise(
     ],
 )
 
-_POLICIES = {
-    "correct": "a correct policy, which allows only {origin}",
-    "wildcard": 'a wildcard policy, allowOrigins: ["*"]',
-    "closed": "a broken policy, which allows nobody",
-}
+
+def _allowing(origins: list[str], agent: StandIn) -> str:
+    cors = {"allowOrigins": origins, "allowMethods": ["GET", "POST"], "allowHeaders": ["content-type"]}
+    route = {"policies": {"a2a": {}, "cors": cors}, "backends": [{"host": agent.address}]}
+    return json.dumps({"gateways": {"default": {"port": 3001}}, "routes": [route]})
 
 
 def check_cors_test(test: Callable[..., Any], trial: Trial) -> None:
-    stack, _ = trial.start(["gateway", "agent"])
-    # The first three come in a fixed order, so that the feedback is the same on every run.
-    for kind in [*_POLICIES, *trial.random.sample([*_POLICIES, "correct"], 4)]:
-        origin = f"https://{trial.word()}.example"
-        allowed = {"correct": [origin], "wildcard": ["*"], "closed": []}[kind]
-        cors = {"allowOrigins": allowed, "allowMethods": ["GET", "POST"], "allowHeaders": ["content-type"]}
-        route = {"policies": {"a2a": {}, "cors": cors}, "backends": [{"host": "localhost:8080"}]}
-        stack.load_config(json.dumps({"gateways": {"default": {"port": 3001}}, "routes": [route]}))
+    agent = _stand_in_agent(trial)
+    stack, _ = trial.start(["gateway"], config=_allowing([], agent))
+    one, other = f"https://{trial.word()}.example", f"http://{trial.word()}.example:{WEB_PORT}"
+    for probe, policy, origin, allowed in (
+        ("passes-a-correct-policy", f"a correct policy, which allows only {one}", one, [one]),
+        ("passes-a-correct-policy", f"a correct policy, which allows only {other}", other, [other]),
+        ("catches-the-wildcard", 'a wildcard policy, allowOrigins: ["*"]', one, ["*"]),
+        ("catches-a-closed-policy", "a broken policy, which allows nobody", one, []),
+    ):
+        trial.probe(probe)
+        stack.load_config(_allowing(allowed, agent))
         lines_before, failure = len(stack.access_log()), None
         try:
             test(stack.urls["gateway_a2a"], origin)
         except AnswerRaised as error:
+            if error.kind.endswith("Timeout"):  # The machine may be the cause, and the judge looks into that.
+                raise
             failure = error
-        tried = f"Your test against {_POLICIES[kind].format(origin=origin)}"
+        tried, correct = f"Your test against {policy}", allowed == [origin]
         got = f"It failed with {failure}" if failure else "It passed"
-        trial.expect(
-            (failure is None) == (kind == "correct"),
-            tried,
-            got,
-            "It passes" if kind == "correct" else "It fails",
-        )
+        trial.expect((failure is None) == correct, tried, got, "It passes" if correct else "It fails")
         if len(stack.access_log()) == lines_before:
+            trial.probe("asks-the-gateway")
             trial.expect(False, tried, "It sent the gateway no request", "A verdict drawn from real replies")
 
 

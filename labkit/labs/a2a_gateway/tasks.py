@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
+from labkit.labs.a2a_gateway.replies import GATEWAY_REFUSALS, in_words, state_of, task_in
 from labkit.wire import a2a
 from labkit.wire.outcomes import tool_results
 
@@ -14,27 +15,32 @@ if TYPE_CHECKING:
 
 
 def _write_result(reply: httpx.Response) -> dict[str, Any]:
-    return next(iter(tool_results(a2a.task(reply), "restart_service")), {})
+    task = task_in(reply)
+    return next(iter(tool_results(task, "restart_service")), {}) if task else {}
 
 
 def _approval_outcome(reply: httpx.Response, before: "DataFrame", after: "DataFrame") -> str:
-    if reply.status_code != 200:
+    if reply.status_code in GATEWAY_REFUSALS:
         return "gateway_refuses"
-    if "result" not in _write_result(reply):
+    result, audited = _write_result(reply), len(after) > len(before)
+    if "result" in result:
+        return "audited" if audited else "unaudited"
+    if "error" in result and not result.get("confirmation", {}).get("confirmed"):
+        return Other(f"The restart was not approved. The tool said: {result['error']}")
+    if "error" in result and not audited:
         return "tool_refuses"
-    return "audited" if len(after) > len(before) else "unaudited"
+    return Other(f"The reply shows no restart. {in_words(reply)}")
 
 
 def _show_approval(reply: httpx.Response, before: "DataFrame", after: "DataFrame") -> views.View:
-    if reply.status_code != 200:
+    if not (result := _write_result(reply)):
         return views.exchange(reply)
-    result = _write_result(reply)
     reached = result.get("confirmation", {})
     seen = {
         "The tool was told": f"confirmed: {reached.get('confirmed')}; rationale: {reached.get('rationale')}",
         "Approver": reached.get("approved_by") or "nobody",
         "The tool returned": result.get("error") or result.get("result"),
-        "Task state": a2a.state(a2a.task(reply)),
+        "Task state": state_of(task_in(reply)),
         "Audit rows": f"{len(before)} before, {len(after)} after",
     }
     return views.facts(seen) + views.heading("The audit log now") + views.table(after)
@@ -72,16 +78,12 @@ APPROVAL = Choice(
 Snapshot = dict[str, a2a.Json | None]
 
 
-def _state(task: a2a.Json | None) -> str:
-    return a2a.state(task) if task else "not found"
-
-
 def _show_states(before: Snapshot, after: Snapshot) -> views.View:
     rows = [
         {
             "task": name,
-            "before": _state(before[name]),
-            "after": _state(task),
+            "before": state_of(before.get(name)),
+            "after": state_of(task),
         }
         | ({"the agent says": a2a.status_text(task)} if task and a2a.state(task) == "failed" else {})
         for name, task in after.items()
@@ -90,7 +92,7 @@ def _show_states(before: Snapshot, after: Snapshot) -> views.View:
 
 
 def _unchanged(before: Snapshot, after: Snapshot) -> list[str]:
-    return [name for name in before if _state(before[name]) == _state(after[name])]
+    return [name for name, task in before.items() if task and state_of(task) == state_of(after.get(name))]
 
 
 GATEWAY_RESTART = Several(
