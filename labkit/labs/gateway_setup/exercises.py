@@ -5,31 +5,47 @@ from typing import Any
 
 import httpx
 
-from labkit.course import Exercise, Trial
-from labkit.labs.gateway_setup.outages import symptom
+from labkit.course import AnswerRaised, Exercise, Trial
+from labkit.course.probes import probe_rate_limit
+from labkit.labs.gateway_setup.outages import answered, symptom
 from labkit.wire import a2a, mcp
 from stack.launcher import Stack
+from stack.yamlfile import load_yaml
 
 SERVICES = ("gateway", "agent", "tools", "model")
+CASES = (None, *SERVICES)  # From the front to the back, so that a learner meets one new case at a time.
 NO_BACKOFF = {"AGENT_RETRY_BACKOFF_S": 0}
 REQUESTS_A_MINUTE = 10
+SEARCH = "search_runbooks"
+
+
+def _diagnoses(diagnose: Callable[..., Any], trial: Trial) -> dict[str | None, Any]:
+    """What the function returns or raises in each case. They are shuffled, so it cannot count its calls."""
+    stack, _ = trial.start(SERVICES, settings=NO_BACKOFF)
+    results: dict[str | None, Any] = {}
+    killed = None
+    for dead in trial.random.sample(CASES, len(CASES)):
+        if killed:
+            stack.start(killed)
+        if killed := dead:
+            stack.kill(killed)
+        try:
+            results[dead] = diagnose(stack.urls["gateway_a2a"])
+        except AnswerRaised as error:
+            results[dead] = error
+            if error.kind.endswith("Timeout"):  # The other cases might each wait as long.
+                raise
+    return results
 
 
 def check_what_is_down(diagnose: Callable[..., Any], trial: Trial) -> None:
-    stack, _ = trial.start(SERVICES, settings=NO_BACKOFF)
-    faults = [*SERVICES, None]
-    # First from the front to the back, so that a learner meets one new case at a time.
-    for dead in [None, *SERVICES, *trial.random.choices(faults, k=5)]:
-        if dead:
-            stack.kill(dead)
-        tried = f"Your function, with the {dead} dead" if dead else "Your function, with everything running"
-        try:
-            named = diagnose(stack.urls["gateway_a2a"])
-        finally:
-            trial.doing = tried
-        trial.expect(named == dead, tried, repr(named), repr(dead))
-        if dead:
-            stack.start(dead)
+    results = _diagnoses(diagnose, trial)
+    for dead in CASES:
+        trial.probe(f"finds-dead-{dead}" if dead else "none-if-all-is-well")
+        trial.doing = f"Your function, with {f'the {dead} dead' if dead else 'everything running'}"
+        if isinstance(named := results[dead], AnswerRaised):
+            raise named
+        trial.expect(named == dead, trial.doing, repr(named), repr(dead))
 
 
 WHAT_IS_DOWN = Exercise(
@@ -70,9 +86,39 @@ def _send(trial: Trial, port: int, what: str, request: Callable[[], httpx.Respon
     return reply
 
 
-def _check_listeners(stack: Stack, http: httpx.Client, trial: Trial) -> None:
-    front, tools, model = (stack.urls[f"gateway_{name}"] for name in ("a2a", "mcp", "llm"))
+def _logged(stack: Stack, field: str) -> Any:
+    """The newest value of a field. A config can filter lines out, so the log may even be empty."""
+    return next((line[field] for line in reversed(stack.access_log()) if field in line), None)
+
+
+def _check_nothing_extra(config: str, trial: Trial) -> None:
+    """No request can show that a listener or a route is absent, so this reads the config."""
+    document = load_yaml(config, "config") or {}
+    binds = document.get("binds") or []  # The older layout, with routes inside their listener.
+    routes = [
+        route
+        for part in (document, *(b["listeners"][0] for b in binds))
+        for route in part.get("routes") or []
+    ]
+    for probe, what, count, wanted in (
+        ("three-listeners", "the listeners", len(document.get("gateways") or {}) + len(binds), 3),
+        ("one-route-each", "the routes", len(routes), 3),
+        (
+            "one-backend-each",
+            "each route's backends",
+            max((len(r.get("backends") or []) for r in routes), default=0),
+            1,
+        ),
+    ):
+        trial.probe(probe)
+        trial.expect(count <= wanted, f"Counting {what}", count, f"No more than {wanted}")
+
+
+def _check_agent_listener(stack: Stack, http: httpx.Client, trial: Trial) -> None:
+    front = stack.urls["gateway_a2a"]
+    trial.probe("leads-to-the-agent")
     card = _send(trial, 3001, "Fetching the agent's card", lambda: http.get(front + a2a.CARD_PATH))
+    trial.probe("a2a-policy")
     rewritten = f"{front}/" in card.text
     trial.expect(
         rewritten,
@@ -81,19 +127,32 @@ def _check_listeners(stack: Stack, http: httpx.Client, trial: Trial) -> None:
         "They name the gateway, which the `a2a` policy sees to",
     )
 
-    search = mcp.call_tool("search_runbooks", query=trial.word())
-    _send(trial, 3000, "Calling search_runbooks", lambda: mcp.post(http, tools, search))
-    tool = stack.access_log()[-1].get("gen_ai.tool.name")
+
+def _check_tools_listener(stack: Stack, http: httpx.Client, trial: Trial) -> None:
+    def send(what: str, body: a2a.Json) -> httpx.Response:
+        return _send(trial, 3000, what, lambda: mcp.post(http, stack.urls["gateway_mcp"], body))
+
+    trial.probe("leads-to-the-tools")
+    names = mcp.tool_names(send("Listing the tools", mcp.list_tools()))
+    search = next((name for name in names if name.endswith(SEARCH)), SEARCH)  # It may have a prefix.
+    send(f"Calling {search}", mcp.call_tool(search, query=trial.word()))
+    trial.probe("logs-the-tool")
+    tool = _logged(stack, "gen_ai.tool.name")
     trial.expect(
-        tool,
+        tool == SEARCH,
         "Reading that call's log line",
         tool or "It names no tool",
         "The tool's name, which only an `mcp` backend can read",
     )
 
+
+def _check_model_listener(stack: Stack, http: httpx.Client, trial: Trial) -> None:
+    trial.probe("leads-to-the-model")
+    url = f"{stack.urls['gateway_llm']}/v1/chat/completions"
     prompt = {"model": "lab-model", "messages": [{"role": "user", "content": trial.word()}]}
-    _send(trial, 4000, "Calling the model", lambda: http.post(f"{model}/v1/chat/completions", json=prompt))
-    used = stack.access_log()[-1].get("gen_ai.usage.input_tokens")
+    _send(trial, 4000, "Calling the model", lambda: http.post(url, json=prompt))
+    trial.probe("logs-the-tokens")
+    used = _logged(stack, "gen_ai.usage.input_tokens")
     trial.expect(
         used,
         "Reading that call's log line",
@@ -103,31 +162,19 @@ def _check_listeners(stack: Stack, http: httpx.Client, trial: Trial) -> None:
 
 
 def check_first_config(config: str, trial: Trial) -> None:
-    stack, http = trial.start(SERVICES, config=config, settings=NO_BACKOFF)
+    stack, http = trial.start(SERVICES, config=config, settings=NO_BACKOFF, frozen_clock=True)
     front = stack.urls["gateway_a2a"]
-    _check_listeners(stack, http, trial)
-
-    def admits(wanted: int, when: str) -> None:
-        sent = REQUESTS_A_MINUTE + 2
-        admitted = sum(http.get(front + a2a.CARD_PATH).is_success for _ in range(sent))
-        trial.expect(
-            admitted == wanted,
-            f"{sent} requests to port 3001, {when}",
-            f"{admitted} got through",
-            f"{wanted} get through",
-        )
+    _check_nothing_extra(config, trial)
+    for check in (_check_agent_listener, _check_tools_listener, _check_model_listener):
+        check(stack, http, trial)
 
     stack.load_config(config)  # Fills the buckets, and starts their minute.
-    admits(REQUESTS_A_MINUTE, "all at once")
-    stack.advance_clock(30)
-    admits(0, "30 seconds later")
-    stack.advance_clock(30)
-    admits(REQUESTS_A_MINUTE, "a minute after the first")
+    probe_rate_limit(trial, stack, lambda: http.get(front + a2a.CARD_PATH).status_code, REQUESTS_A_MINUTE)
 
+    trial.probe("answers-a-question")
     stack.advance_clock(60)
-    reply = http.post(front, json=a2a.send("Triage INC-002"))
-    answered = reply.is_success and a2a.answer(a2a.task(reply))
-    trial.expect(answered, "Asking the agent to triage INC-002", symptom(reply), "A completed task")
+    reply = http.post(front, json=a2a.send("What is the status of inventory?"))
+    trial.expect(answered(reply), "Asking the agent about inventory", symptom(reply), "A completed task")
 
 
 FIRST_CONFIG = Exercise(

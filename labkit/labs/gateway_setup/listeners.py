@@ -3,8 +3,9 @@
 from collections import Counter
 
 from labkit import views
-from labkit.course import Number, Option, Several
+from labkit.course import Number, Option, Other, Several
 from labkit.wire import a2a
+from labkit.wire.outcomes import tool_results
 from labkit.wire.traffic import Traffic
 
 
@@ -36,13 +37,16 @@ LINES = Number(
 )
 
 
-def _logged_steps(task: a2a.Json, traffic: Traffic) -> list[str]:
-    messages = sum("a2a.method" in line for line in traffic.log)
+def _logged_steps(task: a2a.Json, traffic: Traffic) -> list[str] | Other:
+    if not any("result" in result for result in tool_results(task, "restart_service")):
+        return Other(f"No service restarted. The agent says: {a2a.answer(task) or a2a.status_text(task)}")
+    # The two messages look alike in the log, except for the state in which each left the task.
+    states = {line.get("a2a.task.state") for line in traffic.log}
     logged = {
-        "message": messages >= 1,
-        "decision": any(line["protocol"] == "llm" for line in traffic.log),
+        "message": "input-required" in states,
+        "decision": any(line.get("protocol") == "llm" for line in traffic.log),
         "restart": any(line.get("gen_ai.tool.name") == "restart_service" for line in traffic.log),
-        "approval": messages >= 2,
+        "approval": a2a.state(task) in states,
     }
     return [step for step, found in logged.items() if found]
 

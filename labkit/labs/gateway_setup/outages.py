@@ -1,10 +1,14 @@
 """What a caller, the readiness page and the log each show when a process is down."""
 
+from contextlib import suppress
+
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
+from labkit.course import Choice, Option, Other, Several
+from labkit.views.base import shorten
 from labkit.wire import a2a
+from labkit.wire.outcomes import summary
 from labkit.wire.traffic import Traffic
 
 Attempt = tuple[httpx.Response | httpx.HTTPError, Traffic]
@@ -14,16 +18,20 @@ def symptom(outcome: httpx.Response | httpx.HTTPError) -> str:
     """What a caller can tell from sending one message."""
     if isinstance(outcome, httpx.HTTPError):
         return f"httpx.{type(outcome).__name__}: {outcome}"
-    if outcome.status_code != 200:
-        return f"HTTP {outcome.status_code}: {outcome.text}"
-    task = a2a.task(outcome)
-    return f"HTTP 200, task {a2a.state(task)}: {a2a.status_text(task) or a2a.answer(task)}"
+    if outcome.status_code == 200:
+        with suppress(ValueError):
+            return f"HTTP 200, {summary(outcome)}"
+    return f"HTTP {outcome.status_code}: {outcome.text}"
+
+
+def answered(reply: httpx.Response) -> bool:
+    """Whether the reply holds a completed task, or a stream that ends in one."""
+    return symptom(reply).startswith("HTTP 200, completed")
 
 
 def _readiness(page: httpx.Response, attempt: httpx.Response) -> str:
-    if page.status_code != 200:
-        return "not_ready"
-    return "ready" if page.text.strip() == "ready" else "degraded"
+    options = {(503, "not ready"): "not_ready", (200, "degraded"): "degraded", (200, "ready"): "ready"}
+    return options.get((page.status_code, page.text.strip()), Other(shorten(symptom(page))))
 
 
 READINESS = Choice(
@@ -54,8 +62,13 @@ READINESS = Choice(
 
 
 def _gateway_down(attempt: Attempt) -> str:
-    outcome, _ = attempt
-    return str(outcome.status_code) if isinstance(outcome, httpx.Response) else "no_response"
+    outcome, traffic = attempt
+    if isinstance(outcome, httpx.HTTPError):
+        return "no_response" if isinstance(outcome, httpx.TransportError) else Other(symptom(outcome))
+    from_the_agent = any(hop.route == ("notebook", "agent") for hop in traffic.hops)
+    if outcome.status_code in (502, 503) or (outcome.status_code == 200 and from_the_agent):
+        return str(outcome.status_code)
+    return Other(symptom(outcome))
 
 
 GATEWAY_DOWN = Choice(
@@ -95,8 +108,9 @@ def _outage_row(process: str, attempt: Attempt) -> dict[str, str]:
     outcome, traffic = attempt
     failed_at = {f"{line['listener']} ({line['http.status']})" for line in traffic.log if "error" in line}
     cause = ""
-    if isinstance(outcome, httpx.Response) and outcome.status_code == 200:
-        cause = a2a.task(outcome)["status"].get("message", {}).get("metadata", {}).get("error", "")
+    if isinstance(outcome, httpx.Response):
+        with suppress(ValueError):  # The reply holds no task.
+            cause = a2a.task(outcome)["status"].get("message", {}).get("metadata", {}).get("error", "")
     return {
         "dead": process,
         "the caller got": symptom(outcome),

@@ -1,16 +1,18 @@
 """The ways around a gateway, and the way in that a gateway opens."""
 
+from contextlib import suppress
 from ipaddress import ip_address
 
 import httpx
 
 from labkit import views
-from labkit.course import Option, Sentence, Several
-from labkit.labs.gateway_setup.outages import symptom
-from labkit.wire import a2a, mcp
+from labkit.course import Option, Other, Sentence, Several
+from labkit.labs.gateway_setup.outages import answered, symptom
+from labkit.labs.gateway_setup.sockets import Listening
+from labkit.wire import mcp
 from labkit.wire.traffic import Traffic
-from stack.launcher import Stack
 
+LOG_SEARCH = "search_service_logs"
 Tries = dict[str, tuple[httpx.Response, Traffic]]
 
 _WAYS_IN = [
@@ -38,6 +40,7 @@ def _show_tries(tries: Tries) -> views.View:
     return views.table(
         {
             "asked": labels.get(way, way),
+            "at": reply.request.url,
             "got": symptom(reply),
             "model calls": len(traffic.model_calls),
             "log lines": len(traffic.log),
@@ -50,9 +53,7 @@ BRAKE = Several(
     id="past_the_brake",
     prompt="The gateway has no routes. Which of these still answers the question about inventory?",
     options=_WAYS_IN,
-    observe=lambda tries: [
-        way for way, (reply, _) in tries.items() if reply.is_success and a2a.answer(a2a.task(reply))
-    ],
+    observe=lambda tries: [way for way, (reply, _) in tries.items() if answered(reply)],
     show=_show_tries,
     explanation="A gateway governs only the traffic that is sent to it. The bare agent read the shop's data "
     "and spent two model calls, with the brake on and not one line in the log. Nothing was hacked: two "
@@ -61,43 +62,61 @@ BRAKE = Several(
 )
 
 
-def _addresses(stack: Stack, service: str) -> list[tuple[str, int]]:
-    """Where a process really listens, as the operating system reports it."""
-    import psutil
-
-    sockets = psutil.Process(stack.pids[service]).net_connections("tcp")
-    return sorted(
-        (one.laddr[0], one.laddr[1]) for one in sockets if one.laddr and one.status == psutil.CONN_LISTEN
-    )
+def _agent_is_exposed(sockets: Listening) -> bool:
+    return any(not ip_address(host).is_loopback for host, _ in sockets.get("agent", []))
 
 
-def _open_to_a_stranger(replies: dict[str, httpx.Response], stack: Stack) -> list[str]:
-    exposed = any(not ip_address(host).is_loopback for host, _ in _addresses(stack, "agent"))
-    return [name for name, reply in replies.items() if reply.is_success] + ["raw_port"] * exposed
+def _tokens_used(reply: httpx.Response) -> int:
+    with suppress(ValueError):  # A stream, or an error in plain text.
+        return int(reply.json().get("usage", {}).get("total_tokens", 0))
+    return 0
 
 
-def _gist(name: str, reply: httpx.Response) -> str:
-    if reply.is_success and name == "tools":
-        return f"HTTP 200, {(mcp.tool_result(reply) or {}).get('count', 0)} lines of the service's log"
-    if reply.is_success and name == "model":
-        return f"HTTP 200, {reply.json()['usage']['total_tokens']} tokens of text on your bill"
+def _worked(name: str, reply: httpx.Response, sockets: Listening) -> bool:
+    match name:
+        case "agent":
+            return answered(reply)
+        case "tools":
+            return mcp.tool_result(reply) is not None
+        case "raw_port":  # This machine can always connect. Another can only if the port is not on loopback.
+            return _agent_is_exposed(sockets)
+    return reply.is_success
+
+
+def _open_to_a_stranger(replies: dict[str, httpx.Response], sockets: Listening) -> list[str] | Other:
+    if "tools" in replies and replies["tools"].request.headers.get("mcp-name") != LOG_SEARCH:
+        return Other(
+            f"The MCP request was not a log search. It got {_gist('tools', replies['tools'], sockets)}"
+        )
+    return [name for name, reply in replies.items() if _worked(name, reply, sockets)]
+
+
+def _gist(name: str, reply: httpx.Response, sockets: Listening) -> str:
+    status = f"HTTP {reply.status_code}"
+    if name == "tools" and reply.is_success:
+        lines = (mcp.tool_result(reply) or {}).get("count")
+        if lines is not None and reply.request.headers.get("mcp-name") == LOG_SEARCH:
+            return f"{status}, {lines} lines of the service's log"
+        return f"{status}, {mcp.problem(reply) or 'with a result'}"
+    if name == "model" and (tokens := _tokens_used(reply)):
+        return f"{status}, {tokens} tokens of text on your bill"
+    if name == "raw_port" and not _agent_is_exposed(sockets):
+        return f"{status}, but only from this machine: the port is on loopback"
     return symptom(reply)
 
 
-def _show_stranger(replies: dict[str, httpx.Response], stack: Stack) -> views.View:
+def _show_stranger(replies: dict[str, httpx.Response], sockets: Listening) -> views.View:
     listening = [
-        {
-            "process": name,
-            "listens, in this lab, on": ", ".join(f"{host}:{port}" for host, port in _addresses(stack, name)),
-        }
-        for name in sorted(stack.pids)
+        {"process": name, "listens, in this lab, on": ", ".join(f"{host}:{port}" for host, port in addresses)}
+        for name, addresses in sockets.items()
     ]
     return (
         views.text(
             "These requests came from this machine. The config has no rule about where a request comes from."
         )
         + views.table(
-            {"with no credential, to the": name, "got": _gist(name, reply)} for name, reply in replies.items()
+            {"with no credential, to the": name, "got": _gist(name, reply, sockets)}
+            for name, reply in replies.items()
         )
         + views.table(listening)
     )
