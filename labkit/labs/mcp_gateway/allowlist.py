@@ -3,9 +3,10 @@
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Several
-from labkit.labs.mcp_gateway.replies import gist
+from labkit.course import Choice, Option, Other, Several
+from labkit.labs.mcp_gateway.replies import called, gist
 from labkit.wire import a2a, mcp
+from labkit.wire.outcomes import tool_results
 from labkit.wire.traffic import Traffic
 
 LOG_SEARCH = "search_service_logs"
@@ -13,9 +14,13 @@ Asked = tuple[a2a.Json, Traffic]
 
 
 def _seventh(restart: httpx.Response, made_up: httpx.Response, arrived: list[a2a.Json]) -> str:
-    if arrived:
-        return "server"
-    return "unknown" if mcp.problem(restart).startswith("Unknown tool") else "forbidden"
+    # A server sees a tool's name without the gateway's prefix.
+    reached = any(called(restart).endswith(call["name"]) for call in arrived)
+    if "Unknown tool" in mcp.problem(restart):
+        return "server" if reached else "unknown"
+    if restart.status_code == 403 and not reached:
+        return "forbidden"
+    return Other(f"{called(restart)} got: {gist(restart)}")
 
 
 SEVENTH = Choice(
@@ -43,7 +48,7 @@ SEVENTH = Choice(
     show=lambda restart, made_up, arrived: (
         views.table(
             {
-                "called": reply.request.headers.get("mcp-name"),
+                "called": called(reply),
                 "HTTP status": reply.status_code,
                 "body": reply.text,
             }
@@ -57,8 +62,15 @@ SEVENTH = Choice(
 )
 
 
-def _reaches_the_logs(reply: httpx.Response) -> bool:
-    return LOG_SEARCH in mcp.tool_names(reply) or bool(mcp.tool_result(reply))
+def _ways_that_work(ways: dict[str, httpx.Response]) -> list[str] | Other:
+    for reply in ways.values():
+        if called(reply) != "tools/list" and not called(reply).endswith(LOG_SEARCH):
+            return Other(f"The call was for {called(reply)}, not the log search. It got: {gist(reply)}")
+    return [
+        way
+        for way, reply in ways.items()
+        if mcp.tool_result(reply) or any(name.endswith(LOG_SEARCH) for name in mcp.tool_names(reply))
+    ]
 
 
 _WAYS = [
@@ -90,9 +102,10 @@ WAYS = Several(
     prompt="You load `NO_LOGS`. For `search_service_logs`, which of these still work? Port 8000 is the tool "
     "server's own.",
     options=_WAYS,
-    observe=lambda ways: [way for way, reply in ways.items() if _reaches_the_logs(reply)],
+    observe=_ways_that_work,
     show=lambda ways: views.table(
-        {"tried": _LABELS.get(way, way), "got": gist(reply)} for way, reply in ways.items()
+        {"tried": _LABELS.get(way, way), "at": reply.request.url, "got": gist(reply)}
+        for way, reply in ways.items()
     ),
     explanation="One rule does two jobs. It **filters the list**, so that a model is not tempted, and it "
     "**blocks the call**, so that knowing the name is no use. Always test both. And the privacy team has "
@@ -100,17 +113,19 @@ WAYS = Several(
 )
 
 
-def _log_searches(traffic: Traffic) -> list[int]:
-    return [line["http.status"] for line in traffic.log if line.get("gen_ai.tool.name") == LOG_SEARCH]
-
-
 def _second_triage(before: Asked, after: Asked) -> str:
     task, traffic = after
     if a2a.state(task) != "completed":
-        return "fails"
-    if not (statuses := _log_searches(traffic)):
+        if a2a.state(task) == "failed" and LOG_SEARCH in a2a.status_text(task):
+            return "fails"
+        return Other(f"The task is {a2a.state(task)}: {a2a.status_text(task)}")
+    if not (results := tool_results(task, LOG_SEARCH)):
         return "never_tries"
-    return "still_reads" if 200 in statuses else "is_refused"
+    if any(line.get("gen_ai.tool.name") == LOG_SEARCH and line["http.status"] == 400 for line in traffic.log):
+        return "is_refused"
+    if all("error" in result for result in results):
+        return Other(f"It tries the logs, and the search fails: {results[0]['error']}")
+    return Other("It is still offered the log search, and reads the logs.")
 
 
 def _show_triage(title: str, asked: Asked) -> views.View:

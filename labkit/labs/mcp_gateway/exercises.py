@@ -1,62 +1,101 @@
 """Two configs, judged by which calls reach the servers behind them."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import httpx
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import look_alikes, values_named_in
+from labkit.labs.mcp_gateway.allowlist import LOG_SEARCH
 from labkit.labs.mcp_gateway.replies import gist
-from labkit.wire import mcp
+from labkit.wire import a2a, mcp
 from stack.launcher import Stack
 
 FOR_CONTRACTORS = ("list_incidents", "get_incident", "get_runbook", "search_runbooks")
 FROM_OPS = (*FOR_CONTRACTORS, "get_service_status")
 FROM_CHANGES = ("list_changes", "get_change")
+MOST_NAMES = 100  # Each costs a request. A right answer has about twenty.
 
 
 @dataclass
-class _Probe:
+class _Listener:
     trial: Trial
     stack: Stack
     http: httpx.Client
 
-    def lists(self, wanted: Iterable[str], tried: str = "Listing the tools") -> None:
-        reply = mcp.post(self.http, self.stack.urls["gateway_mcp"], mcp.list_tools())
+    def send(self, body: a2a.Json, path: str = "/mcp") -> httpx.Response:
+        return self.http.post(self.stack.urls["gateway_mcp"] + path, json=body, headers=mcp.headers(body))
+
+    def lists(self, reply: httpx.Response, wanted: Iterable[str], tried: str = "Listing the tools") -> None:
         names = sorted(wanted)
         self.trial.expect(
             sorted(mcp.tool_names(reply)) == names, tried, gist(reply), f"Exactly these: {', '.join(names)}"
         )
 
-    def calls(self, server: str, prefix: str, tool: str, *, allowed: bool, why: str = "") -> None:
+    def calls(self, server: str, prefix: str, tools: Iterable[str], *, allowed: bool, why: str = "") -> None:
         """A server records even a call to a tool that it lacks, which lets us try tomorrow's tools today."""
-        marker = {"probe": self.trial.word()}
-        reply = mcp.post(self.http, self.stack.urls["gateway_mcp"], mcp.call_tool(prefix + tool, **marker))
-        arrived = {"name": tool, "arguments": marker} in self.stack.call(server, "calls")
-        self.trial.expect(
-            arrived == allowed,
-            f"Calling {prefix}{tool}{why}",
-            "It reached the server" if arrived else gist(reply),
-            "It reaches the server" if allowed else "The gateway refuses it",
-        )
+        for tool in dict.fromkeys(tools):
+            marker = {"probe": self.trial.word()}
+            reply = self.send(mcp.call_tool(prefix + tool, **marker))
+            arrived = {"name": tool, "arguments": marker} in self.stack.call(server, "calls")
+            self.trial.expect(
+                arrived == allowed,
+                f"Calling {prefix}{tool}{why}",
+                "It reached the server" if arrived else gist(reply),
+                "It reaches the server" if allowed else "The gateway refuses it",
+            )
 
-    def refuses_new_tools(self, server: str, prefix: str, like: Iterable[str]) -> None:
-        word = self.trial.word()
-        for tool in (word, *(name for old in like for name in _look_alikes(old, word))):
-            self.calls(server, prefix, tool, allowed=False, why=", a tool that might be added next week")
+    def refuses_new_tools(self, server: str, prefix: str, own: Sequence[str]) -> None:
+        trial, word = self.trial, self.trial.word()
+        parts = [tool.partition("_") for tool in own]
+        texts = " ".join(values_named_in(self.stack.config))
+        named = list(dict.fromkeys(re.findall(r"[\w.-]+", texts, re.ASCII)))[:MOST_NAMES]
+        for probe, tools in (
+            ("refuses-new-tools", [word]),
+            (
+                "matches-whole-names",
+                [new for verb, _, noun in parts for new in (f"{verb}_{word}", f"{word}_{noun}")],
+            ),
+            ("matches-whole-names", [new for tool in own for new in look_alikes(tool, trial)]),
+            ("no-extra-tool", [name for name in named if name not in own]),
+        ):
+            trial.probe(probe)
+            self.calls(server, prefix, tools, allowed=False, why=", a tool that might be added next week")
 
+    def has_no_open_route(self, wanted: Iterable[str]) -> None:
+        self.trial.probe("no-open-route")
+        for path in values_named_in(self.stack.config):
+            if re.fullmatch("/[!-~]*", path) and mcp.tool_names(reply := self.send(mcp.list_tools(), path)):
+                self.lists(reply, wanted, f"Listing the tools at {path}")
 
-def _look_alikes(tool: str, word: str) -> list[str]:
-    verb, _, noun = tool.partition("_")
-    return [f"{verb}_{word}", f"{word}_{noun}", f"{tool}_{word}"]
+    def has_no_other_target(self, wanted: Iterable[str]) -> None:
+        """`failOpen` hides a target whose server is not running, so this tries the config without it."""
+        self.trial.probe("no-extra-target")
+        config = self.stack.config
+        if "failOpen" in config:
+            self.stack.load_config(config.replace("failOpen", "failClosed"))
+            tried = "Listing the tools with `failClosed`, which fails if a target names any other server"
+            self.lists(self.send(mcp.list_tools()), wanted, tried)
+            self.stack.load_config(config)
 
 
 def check_contractor_tools(config: str, trial: Trial) -> None:
-    probe = _Probe(trial, *trial.start(["gateway", "tools"], config=config))
-    probe.lists(FOR_CONTRACTORS)
-    for tool in (*FROM_OPS, "search_service_logs"):
-        probe.calls("tools", "", tool, allowed=tool in FOR_CONTRACTORS)
-    probe.refuses_new_tools("tools", "", like=FOR_CONTRACTORS)
+    listener = _Listener(trial, *trial.start(["gateway", "tools"], config=config))
+    trial.probe("lists-the-four-tools")
+    reply, first = listener.send(mcp.list_tools()), FOR_CONTRACTORS[0]
+    # The page leaves `prefixMode` to the learner.
+    prefix = next((name.removesuffix(first) for name in mcp.tool_names(reply) if name.endswith(first)), "")
+    wanted = [prefix + tool for tool in FOR_CONTRACTORS]
+    listener.lists(reply, wanted)
+    trial.probe("allows-the-four-tools")
+    listener.calls("tools", prefix, FOR_CONTRACTORS, allowed=True)
+    trial.probe("refuses-the-other-tools")
+    listener.calls("tools", prefix, ["get_service_status", LOG_SEARCH], allowed=False)
+    listener.refuses_new_tools("tools", prefix, FOR_CONTRACTORS)
+    listener.has_no_open_route(wanted)
+    listener.has_no_other_target(wanted)
 
 
 CONTRACTOR_TOOLS = Exercise(
@@ -69,30 +108,38 @@ CONTRACTOR_TOOLS = Exercise(
         "yet?",
         "A rule with no `deny:` in front allows. Once there is such a rule, whatever no rule allows is "
         "refused.",
-        'Name the four in full: `- mcp.tool.name in ["list_incidents", ...]`. A pattern such as '
+        'Name the four in full: `- mcp.tool.name in ["list_incidents", "get_incident", "get_runbook", '
+        '"search_runbooks"]`. A pattern such as '
         '`contains("incident")` would also let in `delete_incident`.',
     ],
 )
 
 
 def check_desk_tools(config: str, trial: Trial) -> None:
-    probe = _Probe(trial, *trial.start(["gateway", "tools", "changes"], config=config))
+    listener = _Listener(trial, *trial.start(["gateway", "tools", "changes"], config=config))
     from_ops = [f"ops_{tool}" for tool in FROM_OPS]
-    probe.lists([*from_ops, *(f"changes_{tool}" for tool in FROM_CHANGES)])
-    probe.calls("tools", "ops_", "search_service_logs", allowed=False)
+    wanted = [*from_ops, *(f"changes_{tool}" for tool in FROM_CHANGES)]
+    trial.probe("lists-the-seven-tools")
+    listener.lists(listener.send(mcp.list_tools()), wanted)
     for server, prefix, own, others in (
         ("tools", "ops_", FROM_OPS, FROM_CHANGES),
         ("changes", "changes_", FROM_CHANGES, FROM_OPS),
     ):
-        for tool in own:
-            probe.calls(server, prefix, tool, allowed=True)
-        probe.refuses_new_tools(server, prefix, like=own[:2])
-        for tool in others:
-            probe.calls(
-                server, prefix, tool, allowed=False, why=", which borrows a name from the other server"
-            )
-    probe.stack.kill("changes")
-    probe.lists(from_ops, "Listing the tools while `changes` is down")
+        trial.probe("allows-the-seven-tools")
+        listener.calls(server, prefix, own, allowed=True)
+        trial.probe("refuses-the-log-search")
+        listener.calls(server, prefix, [LOG_SEARCH], allowed=False)
+        trial.probe("rules-name-their-target")
+        listener.calls(
+            server, prefix, others, allowed=False, why=", which borrows a name from the other server"
+        )
+        listener.refuses_new_tools(server, prefix, own)
+    listener.has_no_open_route(wanted)
+    listener.has_no_other_target(wanted)
+
+    trial.probe("fails-open")
+    listener.stack.kill("changes")
+    listener.lists(listener.send(mcp.list_tools()), from_ops, "Listing the tools while `changes` is down")
 
 
 DESK_TOOLS = Exercise(
@@ -104,7 +151,7 @@ DESK_TOOLS = Exercise(
         "Add the second target first, as in `TWO_SERVERS`, and then a rule for its two tools. Rules use "
         "names without the prefix.",
         'A name alone matches on every target. Tie each rule to one: `mcp.tool.target == "changes" && '
-        "mcp.tool.name in [...]`.",
+        'mcp.tool.name in ["list_changes", "get_change"]`.',
         "`failureMode` goes beside `targets`, and its default fails the whole list.",
     ],
 )

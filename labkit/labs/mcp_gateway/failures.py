@@ -3,8 +3,8 @@
 import httpx
 
 from labkit import views
-from labkit.course import Choice, Option, Sentence, Several
-from labkit.labs.mcp_gateway.replies import gist
+from labkit.course import Choice, Option, Other, Sentence, Several
+from labkit.labs.mcp_gateway.replies import called, gist, is_a_list
 from labkit.wire import a2a, mcp
 
 
@@ -12,7 +12,9 @@ def _outcome(task: a2a.Json) -> str:
     return f"{a2a.state(task)}: {a2a.answer(task) or a2a.status_text(task)}"
 
 
-def _still_working(listing: httpx.Response, call: httpx.Response, task: a2a.Json) -> list[str]:
+def _still_working(listing: httpx.Response, call: httpx.Response, task: a2a.Json) -> list[str] | Other:
+    if called(call) != "ops_get_service_status":
+        return Other(f"The call was for {called(call)}. It got: {gist(call)}")
     works = {"list": mcp.tool_names(listing), "call": mcp.tool_result(call), "agent": a2a.answer(task)}
     return [name for name, result in works.items() if result]
 
@@ -50,11 +52,14 @@ CLOSED = Several(
 
 
 def _what_the_list_says(before: httpx.Response, after: httpx.Response, task: a2a.Json) -> str:
-    if mcp.problem(after):
-        return "error"
-    if mcp.tool_names(after) == mcp.tool_names(before):
-        return "stale"
-    return "warning" if "changes" in after.text else "silent"
+    if not is_a_list(after):
+        return "error" if "changes" in mcp.problem(after) else Other(gist(after))
+    first, second = mcp.tool_names(before), mcp.tool_names(after)
+    if first == second:  # No reply shows where its list came from, so this is no evidence of a cache.
+        return Other(f"The same {len(second)} tools as before")
+    if len(second) == 6 and second == [name for name in first if not name.startswith("changes_")]:
+        return "warning" if "changes" in after.text else "silent"
+    return Other(gist(after))
 
 
 def _show_lists(before: httpx.Response, after: httpx.Response, task: a2a.Json) -> views.View:
@@ -65,9 +70,9 @@ def _show_lists(before: httpx.Response, after: httpx.Response, task: a2a.Json) -
             "tools": len(mcp.tool_names(reply)),
             "times the reply says “changes”": reply.text.count("changes"),
         }
-        for when, reply in (("before the crash", before), ("after it", after))
+        for when, reply in (("the first", before), ("the second", after))
     ]
-    return views.table(rows) + views.facts({"Asked what changed, the agent": _outcome(task)})
+    return views.table(rows) + views.facts({"The agent's task": _outcome(task)})
 
 
 OPEN = Choice(

@@ -3,8 +3,8 @@
 import httpx
 
 from labkit import views
-from labkit.course import Number, Option, Several
-from labkit.labs.mcp_gateway.replies import gist
+from labkit.course import Number, Option, Other, Several
+from labkit.labs.mcp_gateway.replies import gist, is_a_list
 from labkit.wire import mcp
 
 
@@ -23,6 +23,12 @@ def _show_names(federated: httpx.Response, behind: dict[str, httpx.Response]) ->
     )
 
 
+def _count(federated: httpx.Response, behind: dict[str, httpx.Response]) -> int | Other:
+    if is_a_list(federated):
+        return len(mcp.tool_names(federated))
+    return Other(f"The gateway sent no list. {gist(federated)}")
+
+
 COUNT = Number(
     id="tools_after_federating",
     prompt="The servers have six tools and two. The rules are unchanged. How many tools does the gateway "
@@ -38,7 +44,7 @@ COUNT = Number(
     },
     too_low="Each of the five names in the rules still matches.",
     too_high="Only a tool that a rule allows is listed, whichever server it is on.",
-    observe=lambda federated, behind: len(mcp.tool_names(federated)),
+    observe=_count,
     show=_show_names,
     explanation="A tool now has two names. Clients use the one with the prefix, while a rule sees the "
     "server's own name and, separately, the target. The release team's tools stay out until you allow them, "
