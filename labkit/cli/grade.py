@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from labkit.grading.reports.moodle import Worksheet
     from labkit.grading.results import Results
+    from labkit.grading.update import Update
 
 app = typer.Typer()
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Write the marks and reports here.")]
@@ -45,7 +45,7 @@ def grade(
 ) -> None:
     """Mark a notebook, a workspace, a folder per student, or a zip from Canvas or Moodle."""
     from labkit.grading.labs import gradable_labs
-    from labkit.grading.reports.moodle import Worksheet
+    from labkit.grading.reports.moodle import read_worksheet
     from labkit.grading.rubric import Rubric, read_rubric
     from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
     from labkit.grading.sandbox.spawned import Spawned
@@ -53,7 +53,7 @@ def grade(
 
     labs, part = gradable_labs(own_labs), parse_shard(shard)
     rubric = read_rubric(rubric_file, labs) if rubric_file else Rubric()
-    worksheet = Worksheet(moodle) if moodle else None
+    worksheet, earlier = read_worksheet(moodle) if moodle else None, _earlier_marks(out)
     sandbox: Bubblewrap | Spawned = Spawned(rubric.limits)
     refusal = None
     try:  # First, so that the warm parent's imports overlap with ours.
@@ -64,16 +64,20 @@ def grade(
 
     with closing(sandbox):
         from labkit.grading import batch
+        from labkit.grading.intake.returning import recognised
         from labkit.grading.intake.roster import with_roster
         from labkit.grading.intake.students import find_submissions
         from labkit.grading.marking.examination import Findings
         from labkit.grading.marking.memory import Memory
         from labkit.grading.results import RUNS_FOLDER
 
-        submissions = find_submissions(paths, labs, out)
+        # Every shard must see the same class, whatever its own folder holds.
+        known = earlier.students if earlier and part == (1, 1) else []
+        submissions = recognised(find_submissions(paths, labs, out), paths, known, labs)
         if roster:
             submissions, unlisted = with_roster(submissions, roster)
-            _warn(unlisted, f"not in {roster}")
+            if unlisted:
+                _warn(f"not in {roster}: {', '.join(unlisted)}")
         if refusal and not all(submission.yours for submission in submissions if submission.files):
             raise refusal
         memory = Memory(out / RUNS_FOLDER, fresh=fresh)
@@ -82,7 +86,7 @@ def grade(
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
     ran, recalled = (list(runs.values()).count(Findings) for runs in (memory.ran, memory.recalled))
     typer.echo(f"Notebooks run {how}: {ran}. Unchanged since the last run: {recalled}.")
-    _publish(results, out, worksheet, least)
+    _publish(results.replaced(worksheet=worksheet), earlier, out, least)
 
 
 @app.command()
@@ -93,10 +97,13 @@ def merge(
     least: Least = None,
 ) -> None:
     """Join the results of `grade --shard`."""
-    from labkit.grading.reports.moodle import Worksheet
+    from labkit.grading.reports.moodle import read_worksheet
     from labkit.grading.shards import merged
 
-    _publish(merged(shards), out, Worksheet(moodle) if moodle else None, least)
+    results = merged(shards)
+    if moodle:
+        results = results.replaced(worksheet=read_worksheet(moodle))
+    _publish(results, _earlier_marks(out), out, least)
 
 
 @app.command()
@@ -107,6 +114,7 @@ def gradescope(
 ) -> None:
     """Build an autograder zip for Gradescope."""
     from labkit.errors import LabError
+    from labkit.files import write_output
     from labkit.grading.gradescope.bundle import autograder_zip
     from labkit.grading.labs import gradable_labs
     from labkit.grading.rubric import read_rubric
@@ -116,7 +124,7 @@ def gradescope(
     labs = gradable_labs(own_labs)
     if rubric_file:
         read_rubric(rubric_file, labs)
-    out.write_bytes(autograder_zip(labs, rubric_file))
+    _say(write_output(out, autograder_zip(labs, rubric_file)))
     typer.echo(f"Wrote {out}. It holds the solutions, so give it only to Gradescope.")
 
 
@@ -147,25 +155,64 @@ def _progress_bar() -> Iterator[Callable[[float], None]]:
         signal.signal(signal.SIGTERM, before)
 
 
-def _publish(results: "Results", out: Path, worksheet: "Worksheet | None", least: float | None) -> None:
-    from labkit.grading.reports.folder import write_reports
-    from labkit.grading.reports.terminal import summary
+def _earlier_marks(out: Path) -> "Results | None":
+    from labkit.grading.marks_file import DamagedMarks, read_marks
 
-    write_reports(results, out, worksheet)
-    for line in summary(results):
-        typer.echo(line)
-    _warn(worksheet.lacks(results) if worksheet else [], "not in the Moodle worksheet")
-    if not worksheet and (out / "moodle.csv").exists():
-        typer.echo(f"warning: {out / 'moodle.csv'} is from an earlier run. Give --moodle again.", err=True)
-    typer.echo(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")
-    if least is None:
-        return
-    # Someone with no score has not been shown to reach it.
-    if short := [one for one in results.standings if one.percent is None or one.percent < least]:
-        typer.echo(f"Below {least:g}%: {', '.join(one.student.id for one in short)}", err=True)
+    try:
+        return read_marks(out)
+    except FileNotFoundError:
+        return None
+    except DamagedMarks as error:
+        _warn(f"{error} Only the students of this run will be in the reports.")
+        return None
+
+
+def _publish(new: "Results", earlier: "Results | None", out: Path, least: float | None) -> None:
+    from labkit.grading.reports import notices
+    from labkit.grading.reports.folder import keep_marks, write_reports
+    from labkit.grading.reports.terminal import summary
+    from labkit.grading.update import updated
+
+    update = updated(earlier, new, out)
+    results, copies = update.results, keep_marks(out) if update.losses else None
+    replaced = write_reports(results, out)
+    _say(*summary(results, update.graded), update.notice, replaced, notices.canvas_scale(results))
+    _warn(*notices.warnings(results), *update.losses)
+    if copies:
+        _warn(f"The earlier marks are in {copies}.")
+    if results.worksheet and not new.worksheet:
+        _warn(
+            "moodle.csv is made from the worksheet of an earlier run. Moodle skips a grade that has "
+            "changed since, so if you have uploaded marks, give --moodle a new worksheet."
+        )
+    elif not results.worksheet and (out / "moodle.csv").exists():
+        _warn(f"{out / 'moodle.csv'} is from an earlier run. Give --moodle again.")
+    _say(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")
+    if least is not None:
+        _require(least, update)
+
+
+def _require(least: float, update: "Update") -> None:
+    """Someone with no final score has not been shown to reach the minimum."""
+    percents = {one.student.id: one.final_percent for one in update.results.standings}
+    graded = {name: percent for name, percent in percents.items() if name in update.graded}
+    below = [name for name, percent in graded.items() if percent is not None and percent < least]
+    unknown = [name for name, percent in graded.items() if percent is None]
+    for what, names in {
+        f"Below {least:g}%": below,
+        f"No final score to compare with {least:g}%": unknown,
+    }.items():
+        if names:
+            typer.echo(f"{what}: {', '.join(names)}", err=True)
+    if below or unknown:
         raise typer.Exit(1)
 
 
-def _warn(students: list[str], what: str) -> None:
-    if students:
-        typer.echo(f"warning: {what}: {', '.join(students)}", err=True)
+def _say(*lines: str) -> None:
+    for line in filter(None, lines):
+        typer.echo(line)
+
+
+def _warn(*warnings: str) -> None:
+    for warning in warnings:
+        typer.echo(f"warning: {warning}", err=True)

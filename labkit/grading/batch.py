@@ -3,15 +3,20 @@
 import hashlib
 import warnings
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from queue import Empty, SimpleQueue
 
 from labkit.course.catalog import Entry, course_order
 from labkit.grading.intake.students import Submission
 from labkit.grading.intake.work import Work
+from labkit.grading.marking import scoring
 from labkit.grading.marking.marker import Marker, Sandbox
 from labkit.grading.marking.memory import Memory
-from labkit.grading.results import LabFacts, Results, Row
+from labkit.grading.results import Results, Row, Student
 from labkit.grading.rubric import Rubric
+
+_WAKE_EVERY_S = 0.2
 
 
 def grade(
@@ -23,16 +28,43 @@ def grade(
     warnings.filterwarnings("ignore", module="<cell>")  # About a learner's syntax, as it is parsed.
     ours = submissions[shard[0] - 1 :: shard[1]]
     rows = _mark_all(ours, labs, rubric, Marker(labs, rubric, sandbox, memory), jobs, advance)
-    counted = [
-        labs[lab].lab for lab in sorted(rubric.labs or {r.lab for r in rows if r.lab}, key=course_order)
-    ]
-    everyone = [submission.student.id for submission in submissions]
+    return results_of([submission.student for submission in submissions], rows, labs, rubric, shard)
+
+
+def counted_labs(work: Work, labs: Mapping[str, Entry], rubric: Rubric) -> list[str]:
+    """The labs of one student that are marked. What the others handed in plays no part."""
+    handed_in = sorted(work.labs, key=course_order)
+    if rubric.labs:
+        return [lab_id for lab_id in handed_in if lab_id in rubric.labs]
+    return [lab_id for lab_id in handed_in if work.labs[lab_id].begun(labs[lab_id])] or handed_in
+
+
+def marked(marker: Marker, student: Student, work: Work, lab_id: str) -> Row:
+    return scoring.held_for_sentences(marker.row(student, work, lab_id))
+
+
+def unreadable(student: Student, work: Work) -> list[Row]:
+    """A row for the files that could not be told to be any lab, if there are such files."""
+    row = Row(student=student.id, lab="", status="error", max_score=0, notes=work.problems)
+    return [row] if work.problems else []
+
+
+def results_of(
+    students: Sequence[Student], rows: Sequence[Row], labs: Mapping[str, Entry], rubric: Rubric,
+    shard: tuple[int, int] = (1, 1),
+) -> Results:  # fmt: skip
+    """`students` is the whole class, and `rows` are those of the shard."""
+    counted = sorted(rubric.labs or {row.lab for row in rows if row.lab}, key=course_order)
+    everyone = [student.id for student in students]
     return Results(
         title=rubric.title,
+        points=rubric.points,
+        rubric=rubric.marking_settings,
         batch=hashlib.sha256(f"{everyone} {rubric.model_dump_json()}".encode()).hexdigest()[:16],
         shard=shard,
-        labs={lab.id: LabFacts(title=lab.title, max_score=rubric.max_score(lab)) for lab in counted},
-        students=[submission.student for submission in ours],
+        labs={lab_id: rubric.facts(labs[lab_id].lab) for lab_id in counted},
+        required=counted if rubric.labs else [],
+        students=list(students[shard[0] - 1 :: shard[1]]),
         rows=sorted(rows, key=lambda row: (row.student, row.lab)),
     )
 
@@ -43,10 +75,13 @@ def _mark_all(
 ) -> list[Row]:  # fmt: skip
     rows: list[Row] = []
     running: dict[Future[Row], float] = {}
+    finished: SimpleQueue[Future[Row]] = SimpleQueue()
 
     def collect_down_to(most: int) -> None:
         while len(running) > most:
-            for future in wait(running, return_when=FIRST_COMPLETED).done:
+            # A signal that arrives just before a wait does not end it, so no wait is long.
+            with suppress(Empty):
+                future = finished.get(timeout=_WAKE_EVERY_S)
                 rows.append(future.result())
                 advance(running.pop(future))
 
@@ -54,15 +89,12 @@ def _mark_all(
         try:
             for submission in submissions:  # Read as they are needed, so memory does not grow with the class.
                 student, work = submission.student, Work(submission.files, labs)
-                counted = [lab_id for lab_id in work.labs if rubric.covers(lab_id)]
+                counted = counted_labs(work, labs, rubric)
                 for lab_id in counted:
-                    running[pool.submit(marker.row, student, work, lab_id)] = (
-                        1 / len(counted) / len(submissions)
-                    )
-                if work.problems:
-                    rows.append(
-                        Row(student=student.id, lab="", status="error", max_score=0, notes=work.problems)
-                    )
+                    future = pool.submit(marked, marker, student, work, lab_id)
+                    running[future] = 1 / len(counted) / len(submissions)
+                    future.add_done_callback(finished.put)
+                rows += unreadable(student, work)
                 advance(0 if counted else 1 / len(submissions))
                 collect_down_to(jobs)
             collect_down_to(0)

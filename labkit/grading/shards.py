@@ -1,14 +1,13 @@
 """Splits a class over several machines, and joins their results."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from pydantic import ValidationError
-
-from labkit.course.catalog import course_order
 from labkit.errors import LabError
-from labkit.grading.results import MARKS_FILE, Results
+from labkit.grading.marks_file import read_marks
+from labkit.grading.results import Results
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -20,25 +19,25 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 def merged(folders: Sequence[Path]) -> Results:
     """Refuses anything but each shard once, from one class and one rubric."""
-    parts = sorted(map(_read, folders), key=lambda part: part.shard)
+    parts = sorted(map(read_marks, folders), key=lambda part: part.shard)
     count = parts[0].shard[1]
     if [part.shard for part in parts] != [(number, count) for number in range(1, count + 1)]:
         found = ", ".join(f"{number}/{of}" for number, of in (part.shard for part in parts))
         raise LabError(f"Merging needs each of the {count} shards once, and these are {found}.")
-    if len({part.batch for part in parts}) > 1:
+    if len({(part.batch, part.rubric) for part in parts}) > 1:
         raise LabError("These shards come from different classes or rubrics. Grade them all alike.")
+    students = [student for part in parts for student in part.students]
+    if twice := [name for name, times in Counter(student.id for student in students).items() if times > 1]:
+        raise LabError(f"Two shards hold {twice[0]}. Merge the shards first, and regrade into the result.")
     labs = {lab: facts for part in parts for lab, facts in part.labs.items()}
-    return Results(
-        title=parts[0].title,
-        batch=parts[0].batch,
-        labs={lab: labs[lab] for lab in sorted(labs, key=course_order)},
-        students=sorted((student for part in parts for student in part.students), key=lambda s: s.id),
-        rows=sorted((row for part in parts for row in part.rows), key=lambda row: (row.student, row.lab)),
+    if changed := [lab for part in parts for lab, facts in part.labs.items() if facts != labs[lab]]:
+        raise LabError(
+            f"These shards come from different editions of lab {changed[0]}. Grade them all alike."
+        )
+    return parts[0].replaced(
+        shard=(1, 1),
+        labs=labs,
+        required=sorted({lab for part in parts for lab in part.required}),
+        students=students,
+        rows=[row for part in parts for row in part.rows],
     )
-
-
-def _read(folder: Path) -> Results:
-    try:
-        return Results.model_validate_json((folder / MARKS_FILE).read_bytes())
-    except ValidationError:
-        raise LabError(f"{folder / MARKS_FILE} is damaged or from another labkit. Grade it again.") from None

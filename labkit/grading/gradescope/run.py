@@ -1,44 +1,108 @@
 """Grades /autograder/submission into /autograder/results/results.json."""
 
 import json
+import signal
 import sys
 import tempfile
-from contextlib import closing
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 
+from labkit.files import write_atomically
 from labkit.grading import batch
 from labkit.grading.intake.files import in_folder
-from labkit.grading.intake.students import Submission
+from labkit.grading.intake.work import Work
 from labkit.grading.labs import gradable_labs
-from labkit.grading.marking.marker import Sandbox
+from labkit.grading.marking.marker import Marker, Sandbox
 from labkit.grading.marking.memory import Memory
 from labkit.grading.reports.gradescope import results_json
-from labkit.grading.results import Student
+from labkit.grading.reports.terminal import summary
+from labkit.grading.results import Results, Row, Standing, Student
 from labkit.grading.rubric import Rubric, read_rubric
 from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
+from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.spawned import Spawned
+
+# Gradescope's default container has 768 MB, which also holds the grader and the files that cells write.
+# With half a processor, a second of work takes two, and one lab must leave time for the others.
+_CONTAINER_LIMITS = {"memory_mb": 512, "disk_mb": 32, "notebook_seconds": 60, "check_seconds": 90}
+_USABLE_TIME = 0.9  # The rest of Gradescope's timeout is for starting and stopping.
+_STOPPED = "The autograder stopped before this was graded. Tell your instructor."
+_OUT_OF_TIME = "The autograder ran out of time before this was graded. Tell your instructor."
 
 
 def main(root: Path) -> None:
-    own_labs, rubric_file = root / "source" / "labs", root / "source" / "rubric.yaml"
-    labs = gradable_labs(own_labs if own_labs.is_dir() else None)
-    rubric = read_rubric(rubric_file, labs) if rubric_file.exists() else Rubric()
+    started = time.monotonic()
     user = (json.loads((root / "submission_metadata.json").read_bytes()).get("users") or [{}])[0]
     roster_id = str(user.get("sid") or user.get("email") or "test student")
-    submission = Submission(Student(id=roster_id, name=roster_id, roster_id=roster_id))
-    submission.files = in_folder(root / "submission")
-    sandbox: Sandbox
+    student = Student(id=roster_id, name=roster_id, roster_id=roster_id)
+    _write(root, Standing(student=student, rows=[_not_graded(student, "", 0, _STOPPED)]))
+
+    own_labs, rubric_file = root / "source" / "labs", root / "source" / "rubric.yaml"
+    labs = gradable_labs(own_labs if own_labs.is_dir() else None)
+    rubric = _for_the_container(read_rubric(rubric_file, labs) if rubric_file.exists() else Rubric())
+    work = Work(in_folder(root / "submission"), labs)
+    counted, finished = batch.counted_labs(work, labs, rubric), dict[str, Row]()
+
+    def publish(cause: str) -> Results:
+        rows = [
+            finished.get(lab) or _not_graded(student, lab, rubric.max_score(labs[lab].lab), cause)
+            for lab in counted
+        ]
+        results = batch.results_of([student], rows + batch.unreadable(student, work), labs, rubric)
+        _write(root, results.standings[0])
+        return results
+
+    publish(_STOPPED)
+    deadline = started + 60 * rubric.gradescope_minutes * _USABLE_TIME
+    with closing(_sandbox(root, rubric.limits)) as sandbox, tempfile.TemporaryDirectory() as scratch:
+        marker = Marker(labs, rubric, sandbox, Memory(Path(scratch), fresh=True))
+        with _stopped_after(deadline - time.monotonic()):
+            for lab in counted:
+                finished[lab] = batch.marked(marker, student, work, lab)
+                publish(_STOPPED)
+        results = publish(_OUT_OF_TIME)
+    # Gradescope shows this output to the instructor alone.
+    print(*summary(results, [student.id]), sep="\n")
+
+
+def _for_the_container(rubric: Rubric) -> Rubric:
+    limits = Limits.model_validate(_CONTAINER_LIMITS | rubric.limits.model_dump(exclude_unset=True))
+    return rubric.model_copy(update={"limits": limits})
+
+
+def _sandbox(root: Path, limits: Limits) -> Sandbox:
     try:
-        sandbox = Bubblewrap(rubric.limits, [root])
+        return Bubblewrap(limits, [root])
     except NoSandbox:
         # The container is this one submission's. What is left to protect is the judge and the results.
         root.chmod(0o700)
-        sandbox = Spawned(rubric.limits, as_strangers=True)
-    with closing(sandbox), tempfile.TemporaryDirectory() as scratch:
-        memory = Memory(Path(scratch), fresh=True)
-        results = batch.grade([submission], labs, rubric, sandbox, memory, jobs=1)
+        return Spawned(limits, as_strangers=True)
+
+
+@contextmanager
+def _stopped_after(seconds: float) -> Iterator[None]:
+    """Leaves the block when the time is up, or when the container is asked to stop."""
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    timer = threading.Timer(seconds, signal.pthread_kill, [threading.get_ident(), signal.SIGTERM])
+    try:
+        with suppress(KeyboardInterrupt):
+            timer.start()
+            yield
+    finally:
+        timer.cancel()
+        signal.signal(signal.SIGTERM, before)
+
+
+def _not_graded(student: Student, lab: str, max_score: float, cause: str) -> Row:
+    return Row(student=student.id, lab=lab, status="error", max_score=max_score, notes=[cause])
+
+
+def _write(root: Path, standing: Standing) -> None:
     (root / "results").mkdir(exist_ok=True)
-    (root / "results" / "results.json").write_bytes(results_json(results.standings[0]))
+    write_atomically(root / "results" / "results.json", results_json(standing))
 
 
 if __name__ == "__main__":

@@ -6,8 +6,9 @@ from collections.abc import Collection
 from labkit.grading.intake.files import File
 from labkit.grading.results import Student
 
+# The default group, for students who are in no other, has no number.
 _MOODLE = re.compile(
-    r"(?P<name>.+?)_(?P<id>\d+)_assignsubmission_(file|onlinetext)(_(?P<file>.*))?", re.DOTALL
+    r"(?P<name>.+?)(_(?P<id>\d+))?_assignsubmission_(file|onlinetext)(_(?P<file>.*))?", re.DOTALL
 )
 _CANVAS_FILE = r"((?P<attachment>\d+)_(?P<file>.+)|(?P<page>(text|link)\.html))"
 # Canvas keeps the vowel signs of scripts such as Devanagari and Thai, which Python's \w leaves out.
@@ -22,7 +23,7 @@ def named_by_lms(file: File, labs: Collection[str]) -> tuple[Student, File] | No
     top, *rest = file.path.parts
     if found := _MOODLE.fullmatch(top):
         # Nobody knows their participant number, so checks are told the name.
-        name, number = found["name"], found["id"]
+        name, number = found["name"], found["id"] or "0"
         student = Student(id=f"{name}_{number}", name=name, roster_id=name, moodle_id=number)
         return student, file.at(*filter(None, [found["file"], *rest]))
     if rest:

@@ -6,8 +6,13 @@ from pathlib import Path
 from labkit.errors import LabError
 from labkit.grading.intake.files import tidy
 from labkit.grading.intake.students import Submission
-from labkit.grading.intake.tables import column, read_table
+from labkit.grading.intake.tables import column, comparable, read_table, spaced
 from labkit.grading.results import Student
+
+
+def names_of(student: Student) -> list[str]:
+    """What a roster may call them."""
+    return [comparable(n) for n in (student.id, student.name, student.canvas_id, student.moodle_id) if n]
 
 
 def with_roster(submissions: list[Submission], path: Path) -> tuple[list[Submission], list[str]]:
@@ -19,19 +24,19 @@ def with_roster(submissions: list[Submission], path: Path) -> tuple[list[Submiss
     )
     called: dict[str, set[str]] = defaultdict(set)
     for student in (submission.student for submission in submissions):
-        for name in filter(None, (student.id, student.name, student.canvas_id, student.moodle_id)):
-            called[name.casefold()].add(student.id)
+        for name in names_of(student):
+            called[name].add(student.id)
     everyone, listed = {submission.student.id: submission for submission in submissions}, set()
     for row in rows:
-        name, roster_id = (tidy(row[column(header, key) or 0]) for key in ("student", "id"))
+        name, roster_id = (tidy(spaced(row[column(header, key) or 0])) for key in ("student", "id"))
         if not (name and roster_id):
             raise LabError(f"{path}: the row of {name or roster_id or row} needs both a student and an id.")
-        key, *others = sorted(called.get(name.casefold(), {name}))
+        key, *others = [name] if name in everyone else sorted(called.get(comparable(name), {name}))
         if others:
             raise LabError(f"{path}: {name} could be {key} or {others[0]}. Write one of those.")
         if key in listed:
             raise LabError(f"{path} lists {key} twice.")
         listed.add(key)
-        found = everyone.setdefault(key, Submission(Student(id=name, name=name)))
+        found = everyone.setdefault(key, Submission(Student(id=name, name=name, absent=True)))
         found.student = found.student.model_copy(update={"roster_id": roster_id})
     return [everyone[key] for key in sorted(everyone)], sorted(everyone.keys() - listed)

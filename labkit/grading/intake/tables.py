@@ -2,6 +2,7 @@
 
 import csv
 import io
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from labkit.errors import LabError
 
 MAX_TABLE_BYTES = 50 * 2**20
 Table = list[list[str]]
+_INVISIBLE = str.maketrans("", "", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
 
 
 def read_table(path: Path, begins_here: Callable[[Table], bool], wanted: str) -> Table:
@@ -19,7 +21,7 @@ def read_table(path: Path, begins_here: Callable[[Table], bool], wanted: str) ->
         text = path.read_bytes().decode("utf-8-sig")
         for separator in ",;\t":
             lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator)
-            rows = [cells for line in lines if any(cells := [cell.strip() for cell in line])]
+            rows = [cells for line in lines if any(map(spaced, cells := [cell.strip() for cell in line]))]
             for top in range(min(len(rows), 20)):
                 if begins_here(rows[top:]):
                     return [row + [""] * (len(rows[top]) - len(row)) for row in rows[top:]]
@@ -31,5 +33,15 @@ def read_table(path: Path, begins_here: Callable[[Table], bool], wanted: str) ->
 
 
 def column(header: list[str], name: str) -> int | None:
-    names = [" ".join(cell.replace("_", " ").casefold().split()) for cell in header]
+    names = list(map(comparable, header))
     return names.index(name) if name in names else None
+
+
+def spaced(text: str) -> str:
+    """With plain single spaces. Text that was copied from a web page has other kinds, and invisible ones."""
+    return " ".join(text.translate(_INVISIBLE).split())
+
+
+def comparable(name: str) -> str:
+    """The same for two spellings of a name that look alike. Moodle writes an underscore as a space."""
+    return spaced(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("\u2019", "'"))

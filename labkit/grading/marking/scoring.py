@@ -8,7 +8,7 @@ from labkit.course.questions import Question, Sentence
 from labkit.errors import LabError
 from labkit.grading.intake.work import LabWork
 from labkit.grading.marking.examination import Findings, Outcome
-from labkit.grading.results import ExerciseMark, PredictionMark, readable
+from labkit.grading.results import ExerciseMark, PredictionMark, Row, number, readable
 from labkit.grading.rubric import Rubric
 
 
@@ -17,12 +17,12 @@ def points(lab: Lab, findings: Findings) -> int:
 
 
 def exercise_marks(lab: Lab, findings: Findings, rubric: Rubric) -> list[ExerciseMark]:
-    marks = []
+    marks, worth = [], rubric.facts(lab).exercises
     for exercise in lab.exercises:
-        outcome, most = findings.outcomes.get(exercise.id, Outcome()), exercise.points * rubric.weight(lab.id)
+        outcome, most = findings.outcomes.get(exercise.id, Outcome()), worth[exercise.id]
         marks.append(
             ExerciseMark(
-                id=exercise.id, title=exercise.title, score=most * outcome.passed, max_score=most,
+                id=exercise.id, title=exercise.title, score=most if outcome.passed else 0, max_score=most,
                 attempted=exercise.id in findings.outcomes, passed=outcome.passed, failure=outcome.failure,
             )
         )  # fmt: skip
@@ -49,21 +49,30 @@ def predictions_made(lab: Lab, work: LabWork) -> tuple[dict[str, Any], list[str]
 def prediction_marks(
     lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], rubric: Rubric
 ) -> list[PredictionMark]:
-    rule, marks = rubric.prediction_rule(lab.id), []
+    facts, marks = rubric.facts(lab), []
     for question in lab.questions:
-        most = question.points * rubric.weight(lab.id) * (rule != "ignored")
         mark = PredictionMark(
             id=question.id,
             prompt=question.prompt,
             score=0,
-            max_score=most,
+            max_score=facts.questions[question.id],
             free_text=isinstance(question, Sentence),
         )
         if question.id in answers:
             _compare(mark, question, answers[question.id], truths)
-            mark.score = most * bool(rule == "made" or mark.right or mark.free_text)
+            mark.score = mark.earned(facts.predictions)
         marks.append(mark)
     return marks
+
+
+def held_for_sentences(row: Row) -> Row:
+    """A sentence that is worth points earns none by itself, so its lab waits for a person."""
+    doubts = [
+        f"The sentence for `{mark.id}` is worth {number(mark.max_score)}, and only a person can mark it."
+        for mark in row.predictions
+        if mark.awaits_a_person
+    ]
+    return row.model_copy(update={"status": "review", "doubts": row.doubts + doubts}) if doubts else row
 
 
 class _NoLongerOffered(str):

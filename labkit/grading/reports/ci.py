@@ -3,7 +3,7 @@
 import re
 from xml.etree import ElementTree
 
-from labkit.grading.reports.lines import lines_of
+from labkit.grading.reports.lines import UNDER_REVIEW, lines_of
 from labkit.grading.results import Results, number
 
 MAX_SUMMARY_ROWS = 500  # GitHub drops a summary of over 1 MiB.
@@ -14,8 +14,11 @@ def junit_xml(results: Results) -> bytes:
     for standing in results.standings:
         suite = ElementTree.SubElement(root, "testsuite", name=standing.student.id)
         for row in standing.rows:
+            group = f"{standing.student.id} lab {row.lab}".strip()
+            if row.status == "review":
+                case = ElementTree.SubElement(suite, "testcase", classname=group, name="review")
+                ElementTree.SubElement(case, "error", message=UNDER_REVIEW)
             for line in lines_of(row):
-                group = f"{standing.student.id} lab {row.lab}".strip()
                 case = ElementTree.SubElement(suite, "testcase", classname=group, name=line.name)
                 if not line.passed:
                     kind = "error" if row.status == "error" else "failure"

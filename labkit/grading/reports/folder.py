@@ -3,9 +3,12 @@
 import hashlib
 import os
 import re
+import sys
 from collections import Counter
+from contextlib import suppress
 from pathlib import Path
 
+from labkit.files import Backup, OutputFolder
 from labkit.grading.reports import ci, gradescope, pages, spreadsheets
 from labkit.grading.reports.moodle import Worksheet
 from labkit.grading.results import MARKS_FILE, Results
@@ -13,31 +16,61 @@ from labkit.grading.results import MARKS_FILE, Results
 _DEVICE = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # Windows has these in every folder.
 
 
-def write_reports(results: Results, out: Path, worksheet: Worksheet | None) -> None:
-    def write(name: str, content: bytes) -> None:
-        (out / name).parent.mkdir(parents=True, exist_ok=True)
-        (out / name).write_bytes(content)
-
+def write_reports(results: Results, out: Path) -> str:
+    """Returns what to tell the user about files of theirs that were replaced."""
     names, summary = _file_names(results), ci.job_summary(results).encode()
-    write(MARKS_FILE, results.model_dump_json().encode())
-    write("grades.csv", spreadsheets.grades_csv(results))
-    write("canvas.csv", spreadsheets.canvas_csv(results))
-    write("junit.xml", ci.junit_xml(results))
-    write("summary.md", summary)
-    write("report.html", pages.class_report(results, names))
-    for standing in results.standings:
-        write(f"feedback/{names[standing.student.id]}.html", pages.feedback_page(results, standing))
-        write(f"gradescope/{names[standing.student.id]}/results.json", gradescope.results_json(standing))
-    if worksheet:
-        write("moodle.csv", worksheet.filled(results))
+    with OutputFolder(out) as folder:
+        folder.write(MARKS_FILE, results.model_dump_json().encode())
+        _remove_pages(folder, but=set(names.values()))
+        folder.write("grades.csv", spreadsheets.grades_csv(results))
+        folder.write("canvas.csv", spreadsheets.canvas_csv(results))
+        folder.write("junit.xml", ci.junit_xml(results))
+        folder.write("summary.md", summary)
+        folder.write("report.html", pages.class_report(results, names))
+        for standing in results.standings:
+            page, scores = _files_of(names[standing.student.id])
+            folder.write(page, pages.feedback_page(results, standing))
+            folder.write(scores, gradescope.results_json(standing))
+        if results.worksheet:
+            folder.write("moodle.csv", Worksheet(results.worksheet).filled(results))
     if job_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(job_summary).open("ab") as file:
             file.write(summary)
+    return folder.notice
+
+
+def keep_marks(out: Path) -> Path | None:
+    """Copies the marks aside, and returns where they are."""
+    with Backup(out) as backup:
+        for name in (MARKS_FILE, "grades.csv"):
+            backup.keep(out / name)
+    return backup.path
+
+
+def _files_of(name: str) -> tuple[str, str]:
+    return f"feedback/{name}.html", f"gradescope/{name}/results.json"
+
+
+def _remove_pages(folder: OutputFolder, but: set[str]) -> None:
+    """labkit writes a student's two files together, so a page without the other file is someone else's."""
+    for name in {path.stem for path in folder.folder.glob("feedback/*.html")} - but:
+        page, scores = _files_of(name)
+        if (folder.folder / scores).is_file():
+            folder.remove(page)
+            folder.remove(scores)
+            with suppress(OSError):  # It holds something else.
+                (folder.folder / scores).parent.rmdir()
+
+
+def _plain(name: str) -> str:
+    """With only the letters that a file's name can hold on this system."""
+    encoding = sys.getfilesystemencoding()
+    return re.sub(r"[^\w -]", "_", name.encode(encoding, "replace").decode(encoding))[:50].strip()
 
 
 def _file_names(results: Results) -> dict[str, str]:
     """A name that had to change, or that differs from another only in case, gains a few unique digits."""
-    plain = {student.id: re.sub(r"[^\w -]", "_", student.id)[:50].strip() for student in results.students}
+    plain = {student.id: _plain(student.id) for student in results.students}
     taken = Counter(name.casefold() for name in plain.values())
     return {
         student: name

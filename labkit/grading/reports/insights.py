@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 
 from labkit.course.catalog import course_order
+from labkit.course.trial import Step
 from labkit.grading.results import Results, Student
 
 
@@ -15,8 +16,8 @@ class ExerciseTally:
     students: int = 0
     attempted: int = 0
     passed: int = 0
-    wanted: Counter[str] = field(default_factory=Counter)  # What the step that failed was looking for.
-    tried: dict[str, str] = field(default_factory=dict)  # An example of each such step.
+    probes: Counter[str] = field(default_factory=Counter)  # How many students failed each.
+    examples: dict[str, Step] = field(default_factory=dict)
 
 
 @dataclass
@@ -49,8 +50,10 @@ def hardest_exercises(results: Results) -> list[ExerciseTally]:
             tally.attempted += mark.attempted
             tally.passed += mark.passed
             if mark.failure:
-                tally.wanted[mark.failure.wanted] += 1
-                tally.tried.setdefault(mark.failure.wanted, mark.failure.tried)
+                # A step that is from no check, such as a cell that raised, has no probe.
+                probe = mark.failure.probe or mark.failure.wanted
+                tally.probes[probe] += 1
+                tally.examples.setdefault(probe, mark.failure)
     return sorted(
         tallies.values(), key=lambda tally: (tally.passed / tally.students, course_order(tally.lab))
     )

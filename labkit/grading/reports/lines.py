@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass
 
-from labkit.grading.results import ExerciseMark, Row
+from labkit.grading.results import ExerciseMark, PredictionMark, Row
+
+UNDER_REVIEW = "A person will look at this lab, so its mark may change."  # All that a student is told.
 
 
 @dataclass(frozen=True)
@@ -19,7 +21,7 @@ def lines_of(row: Row) -> list[Line]:
         return [Line(row.status, 0, row.max_score, False, "\n".join(row.notes))]
     lines = [Line(mark.id, mark.score, mark.max_score, mark.passed, _why(mark)) for mark in row.exercises]
     if counted := [mark for mark in row.predictions if mark.max_score]:
-        short = [f"{m.id}: {'not made' if m.said is None else 'not right'}" for m in counted if not m.score]
+        short = [f"{m.id}: {_shortfall(m)}" for m in counted if not m.score]
         score, most = sum(mark.score for mark in counted), sum(mark.max_score for mark in counted)
         lines.append(Line("predictions", score, most, not short, "\n".join(short)))
     return lines
@@ -28,4 +30,12 @@ def lines_of(row: Row) -> list[Line]:
 def _why(mark: ExerciseMark) -> str:
     if step := mark.failure:
         return f"Tried: {step.tried}\nGot: {step.got}\nWanted: {step.wanted}"
-    return "" if mark.passed else "Not attempted."
+    if mark.passed:
+        return ""
+    return "Not passed." if mark.attempted else "Not attempted."
+
+
+def _shortfall(mark: PredictionMark) -> str:
+    if mark.said is None:
+        return "not made"
+    return "not marked yet" if mark.awaits_a_person else "not right"

@@ -1,59 +1,133 @@
-"""Fills in the grading worksheet that an instructor downloaded. Moodle translates its headers."""
+"""Fills in the grading worksheet that an instructor downloaded. Moodle translates its headers.
+
+A download names work as `NAME_NUMBER`. That is a participant's name and number, or a group's name and id.
+The worksheet has no group ids, so a group is found by its name.
+"""
 
 import re
+from collections import Counter, defaultdict
 from pathlib import Path
 
 from labkit.errors import LabError
-from labkit.grading.intake.tables import Table, column, read_table
+from labkit.grading.intake.tables import Table, column, comparable, read_table
 from labkit.grading.reports.spreadsheets import as_text, encoded
-from labkit.grading.results import Results, Standing, number
+from labkit.grading.results import Results, Standing, Student, number
 
-_IDENTIFIER = re.compile(r"\D+?\s*(\d+)")
+_IDENTIFIER = re.compile(r"(?P<word>\D+?)\s*(?P<number>\d+)")
 _MAXIMUM = re.compile(r"\d+([.,]\d+)?")
+# Moodle drops these from a file's name. In a group's name, it first writes & as &amp;.
+_NOT_IN_FILE_NAMES = re.compile(r"""amp;|[&<>"`|':\\/?*]""")
+
+
+def read_worksheet(path: Path) -> Table:
+    wanted = "a Moodle grading worksheet: no column holds identifiers such as `Participant 12`"
+    table = read_table(path, _begins_here, wanted)
+    try:
+        Worksheet(table)
+    except LabError as error:
+        raise LabError(f"{path}: {error}") from None
+    return table
+
+
+class _Unplaced(Exception):
+    """Why a student's mark belongs in no row."""
 
 
 class Worksheet:
-    def __init__(self, path: Path) -> None:
-        wanted = "a Moodle grading worksheet: no column holds identifiers such as `Participant 12`"
-        self._header, *self._rows = read_table(path, _begins_here, wanted)
+    def __init__(self, table: Table) -> None:
+        self._header, *self._rows = table
         self._identifier = column(self._header, "identifier") or 0
         self._comments = column(self._header, "feedback comments")
+        identifiers = enumerate(_IDENTIFIER.fullmatch(row[self._identifier]) for row in self._rows)
+        self._participants = {
+            found["number"]: (place, found["word"]) for place, found in identifiers if found
+        }
+        people = [self._rows[place] for place, _ in self._participants.values()]
         grade, maximum = column(self._header, "grade"), column(self._header, "maximum grade")
+        self._name, groups = column(self._header, "full name"), [column(self._header, "group")]
         if grade is None:  # In any language, it is left of the column that gives everyone the same maximum.
-            same = [n for n in range(2, len(self._header)) if _is_maximum({row[n] for row in self._rows})]
-            grade, maximum = (same[-1] - 1, same[-1]) if same else (None, None)
+            same = [n for n in range(2, len(self._header)) if _is_maximum({row[n] for row in people})]
+            if same:
+                grade, maximum = same[-1] - 1, same[-1]
+                self._name = 1 if grade > 1 else None
+                groups = [n for n in (grade - 1, grade - 2) if n > 1]  # The marker's name may come between.
         if grade is None or maximum is None:
-            raise LabError(
-                f"{path} has no Grade and Maximum grade columns. Grade it by points, not by a scale."
-            )
+            raise LabError("There are no Grade and Maximum grade columns. Grade by points, not by a scale.")
         self._grade, self._maximum = grade, maximum
-        for row in self._rows:
-            if self._participant(row) and not _MAXIMUM.fullmatch(row[maximum]):
-                raise LabError(
-                    f"{path}: the maximum of {row[self._identifier]} is {row[maximum]!r}, not a number."
-                )
+        for row in people:
+            if not _MAXIMUM.fullmatch(row[maximum]):
+                raise LabError(f"The maximum of {row[self._identifier]} is {row[maximum]!r}, not a number.")
+        # For each name that a download could have: the rows of each group that it would stand for.
+        self._groups: dict[str, dict[tuple[int, str], list[int]]] = defaultdict(lambda: defaultdict(list))
+        for n in (n for n in groups if n is not None):
+            for place, _ in self._participants.values():
+                if written := self._rows[place][n]:
+                    self._groups[_in_a_download(written)][n, written].append(place)
 
     def filled(self, results: Results) -> bytes:
         """Scores are scaled to the worksheet's maximum. A student without one keeps what Moodle had."""
-        standings = {standing.student.moodle_id: standing for standing in results.standings}
-        lines = [self._header]
-        for row in self._rows:
-            line = [cell if cell == "-" else as_text(cell) for cell in row]  # "-" is Moodle's "never".
-            standing = standings.get(self._participant(row) or "")
-            if standing and standing.percent is not None:
-                grade = f"{standing.percent / 100 * float(row[self._maximum].replace(',', '.')):.2f}"
-                line[self._grade] = grade.replace(".", ",") if "," in row[self._maximum] else grade
-                if self._comments is not None and _is_ours(row[self._comments]):
+        # "-" is Moodle's "never".
+        lines = [[cell if cell == "-" else as_text(cell) for cell in row] for row in self._rows]
+        places, _ = self._places(results)
+        for standing in results.standings:
+            if (percent := standing.final_percent) is None:
+                continue
+            for line in (lines[place] for place in places.get(standing.student.id, [])):
+                grade = f"{percent / 100 * float(line[self._maximum].replace(',', '.')):.2f}"
+                line[self._grade] = grade.replace(".", ",") if "," in line[self._maximum] else grade
+                if self._comments is not None and _is_ours(line[self._comments]):
                     line[self._comments] = _comment(standing)
-            lines.append(line)
-        return encoded(lines)
+        return encoded([self._header, *lines])
 
-    def lacks(self, results: Results) -> list[str]:
-        listed = set(filter(None, map(self._participant, self._rows)))
-        return [student.id for student in results.students if student.moodle_id not in listed]
+    def unplaced(self, results: Results) -> dict[str, list[str]]:
+        """The students whose marks belong in no row, by cause."""
+        return self._places(results)[1]
 
-    def _participant(self, row: list[str]) -> str | None:
-        return found[1] if (found := _IDENTIFIER.fullmatch(row[self._identifier])) else None
+    def _places(self, results: Results) -> tuple[dict[str, list[int]], dict[str, list[str]]]:
+        places, causes = {}, defaultdict(list)
+        for student in (student for student in results.students if not student.absent):
+            try:
+                places[student.id] = self._rows_of(student)
+            except _Unplaced as cause:
+                causes[str(cause)].append(student.id)
+        claims = Counter(place for claimed in places.values() for place in claimed)
+        for name in [name for name, claimed in places.items() if any(claims[place] > 1 for place in claimed)]:
+            causes["two submissions belong to the same participant"].append(name)
+            del places[name]
+        return places, causes
+
+    def _rows_of(self, student: Student) -> list[int]:
+        if not student.moodle_id:
+            raise _Unplaced("the work is not named as in a Moodle download")
+        name = _in_a_download(student.name)
+        place, word = self._participants.get(student.moodle_id, (None, ""))
+        person = "" if place is None or self._name is None else _in_a_download(self._rows[place][self._name])
+        if groups := self._groups.get(name):
+            members, *others = groups.values()
+            if others:
+                raise _Unplaced("two groups in the worksheet have this name in a download. Rename one")
+            if person == name and members != [place]:
+                raise _Unplaced("both a group and the participant with this number have this name")
+            return members
+        if place is None:
+            raise _Unplaced("the worksheet has no such participant or group")
+        # A download may add the group's name or a middle name. With blind marking it says `Participant`.
+        if (person and _words(person) <= _words(name)) or name.endswith(_in_a_download(word)):
+            return [place]
+        if not self._groups and (not person or _words(name) <= _words(person)):
+            return [place]
+        raise _Unplaced(
+            "the worksheet has no group of this name, and gives this number to someone else. "
+            "Download the work and the worksheet again, from the same assignment"
+        )
+
+
+def _in_a_download(name: str) -> str:
+    return comparable(_NOT_IN_FILE_NAMES.sub("", comparable(name)))
+
+
+def _words(name: str) -> set[str]:
+    return set(re.findall(r"[^\s,.-]+", name))
 
 
 def _begins_here(table: Table) -> bool:

@@ -9,7 +9,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from labkit import views
-from labkit.grading.reports import insights
+from labkit.grading.reports import insights, notices
+from labkit.grading.reports.lines import UNDER_REVIEW
 from labkit.grading.results import Results, Standing, number
 from labkit.views.base import STYLE
 
@@ -24,7 +25,7 @@ _TEMPLATES = Environment(
 )  # fmt: skip
 _TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
 _TEMPLATES.filters["code_spans"] = _code_spans
-_TEMPLATES.globals["view_style"] = STYLE
+_TEMPLATES.globals |= {"view_style": STYLE, "under_review": UNDER_REVIEW}
 
 
 def feedback_page(results: Results, standing: Standing) -> bytes:
@@ -38,8 +39,13 @@ def class_report(results: Results, file_names: Mapping[str, str]) -> bytes:
         file_names=file_names,
         median=statistics.median(percents) if percents else None,
         scored=len(percents),
+        warnings=notices.warnings(results),
+        canvas_scale=notices.canvas_scale(results),
         to_look_at=[
-            row for one in results.standings for row in one.rows if row.status in ("error", "review")
+            (row, one.concerns(row))
+            for one in results.standings
+            for row in one.rows
+            if row.status in ("error", "review") or one.concerns(row)
         ],
         distribution=insights.distribution(results),
         exercises=insights.hardest_exercises(results),

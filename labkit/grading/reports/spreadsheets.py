@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterable, Sequence
 
 from labkit.grading.results import Results, number
@@ -19,10 +20,12 @@ def grades_csv(results: Results) -> bytes:
                 sum(mark.said is not None and not mark.free_text for mark in row.predictions),
                 sum(bool(mark.right) for mark in row.predictions),
             ]
+            notes = list(dict.fromkeys(standing.concerns(row) + row.notes[:10]))
             lines.append([
                 as_text(student.id), row.lab, number(row.score), number(row.max_score), row.status,
-                as_text(student.name), "late" * student.late, *([""] * 3 if row.score is None else counts),
-                as_text(row.file), as_text(" | ".join(row.notes[:10])),
+                as_text(student.name), "late" if student.late else "",
+                *([""] * 3 if row.score is None else counts),
+                as_text(row.file), as_text(" | ".join(notes)),
             ])  # fmt: skip
     return encoded(lines)
 
@@ -38,18 +41,28 @@ def encoded(lines: Iterable[Sequence[object]]) -> bytes:
     return text.getvalue().encode()
 
 
+def canvas_points(results: Results) -> float | None:
+    """What canvas.csv is out of. None if the title names an assignment whose points only Canvas knows."""
+    if results.points:
+        return results.points
+    if re.search(r"\s\(\d+\)$", results.title):
+        return None
+    # Without required labs each student has their own maximum, and one column needs one scale.
+    return sum(results.labs[lab].max_score for lab in results.required) if results.required else 100
+
+
 def canvas_csv(results: Results) -> bytes:
     """Canvas matches by ID, then by login, then by name. A blank would erase a grade, so it has no row."""
-    most = sum(lab.max_score for lab in results.labs.values())
+    points = canvas_points(results)
     lines = [
         ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", as_text(results.title)],
-        ["Points Possible", "", "", "", "", number(most)],
+        ["Points Possible", "", "", "", "", number(points)],
     ]
     for standing in results.standings:
-        # Someone known only from a roster may be a misspelling of a student who did hand in.
-        known = standing.student.canvas_id or any(row.status != "missing" for row in standing.rows)
-        if known and standing.score is not None:
+        if (percent := standing.final_percent) is not None:
             name, canvas_id = standing.student.name, standing.student.canvas_id or ""
             login = "" if canvas_id else standing.student.roster_id or ""
-            lines.append([as_text(name), canvas_id, "", as_text(login), "", number(standing.score)])
+            total = standing.score if results.points or results.required else percent
+            mark = f"{number(percent)}%" if points is None else number(total)
+            lines.append([as_text(name), canvas_id, "", as_text(login), "", mark])
     return encoded(lines)

@@ -1,26 +1,35 @@
 """What `labkit grade` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from labkit.grading.reports.lines import lines_of
-from labkit.grading.results import Results, Row, number
+from labkit.grading.results import Results, Row, Standing, number
 
 
-def summary(results: Results) -> Iterator[str]:
+def summary(results: Results, graded: Collection[str]) -> Iterator[str]:
     """One student's labs in detail, or a class's totals."""
-    for standing in results.standings:
-        alone = len(results.students) == 1
-        total = f"{number(standing.score)} of {number(standing.max_score)} ({standing.percent or 0:.1f}%)"
-        yield f"{standing.student.id}: {'no score' if standing.score is None else total}"
+    for standing in (one for one in results.standings if one.student.id in graded):
+        yield f"{standing.student.id}: {_total(standing)}"
         for row in standing.rows:
-            if alone or row.status in ("error", "review"):
-                yield from _details(row, notes=5 if alone else 1)
+            concerns = standing.concerns(row)
+            if len(graded) == 1:
+                yield from _details(row, list(dict.fromkeys(concerns + row.notes[:5])))
+            elif concerns or row.status == "review":
+                yield from _details(row, concerns)
 
 
-def _details(row: Row, notes: int) -> Iterator[str]:
-    standing: str = row.status
+def _total(standing: Standing) -> str:
+    if standing.percent is None:
+        return "nothing handed in" if standing.student.absent else "no score"
+    total = f"{number(standing.score)} of {number(standing.max_score)} ({standing.percent:.1f}%)"
+    return f"{total} so far, held back" if standing.held else total
+
+
+def _details(row: Row, notes: list[str]) -> Iterator[str]:
+    result: str = row.status
     if row.status in ("graded", "review"):
-        lost = ", ".join(line.name for line in lines_of(row) if not line.passed)
-        standing = f"{number(row.score)} of {number(row.max_score)}{f'; marks lost on {lost}' * bool(lost)}"
-    yield f"  {row.lab or '?':<5}{standing}{' (to review)' * (row.status == 'review')}"
-    yield from (f"       {' '.join(note.split())[:300]}" for note in row.notes[:notes])
+        result = f"{number(row.score)} of {number(row.max_score)}"
+        if lost := ", ".join(line.name for line in lines_of(row) if not line.passed):
+            result += f"; marks lost on {lost}"
+    yield f"  {row.lab or '?':<5}{result}{' (to review)' if row.status == 'review' else ''}"
+    yield from (f"       {' '.join(note.split())[:300]}" for note in notes)

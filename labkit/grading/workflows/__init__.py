@@ -9,6 +9,7 @@ from typing import Literal
 from jinja2 import Environment, PackageLoader
 
 from labkit.errors import LabError
+from labkit.files import OutputFolder
 
 # GitHub's own expressions use Jinja's usual brackets.
 _TEMPLATES = Environment(
@@ -19,14 +20,15 @@ _TEMPLATES = Environment(
 
 def write_workflow(repository: Path, kind: Literal["student", "class"], shards: int = 1) -> str:
     """Returns what to tell the user."""
-    path, source = repository / ".github" / "workflows" / f"labkit-{kind}.yml", _installed_from()
+    name, source = f".github/workflows/labkit-{kind}.yml", _installed_from()
     text = _TEMPLATES.get_template(f"{kind}.yml.jinja").render(shards=shards, source=source)
-    if path.exists() and path.read_text("utf-8-sig") != text:
+    path = repository / name
+    if kind == "student" and path.exists() and path.read_text("utf-8-sig") != text:
         raise LabError(f"{path} is there already, and differs. Delete it to get a new one.")
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(text, "utf-8")
+    with OutputFolder(repository) as folder:
+        folder.write(name, text.encode())
     to_do = " Set the repository variable LABKIT_SOURCE to labkit's address: git+https://HOST/OWNER/REPO."
-    return f"Wrote {path}.{'' if source else to_do}"
+    return f"Wrote {path}.{'' if source else to_do} {folder.notice}".strip()
 
 
 def _installed_from() -> str:

@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import threading
 import zipfile
 from pathlib import Path
 
@@ -15,16 +16,16 @@ import nbformat
 import psutil
 import pytest
 import yaml
-from typer.testing import CliRunner
 
-from labkit.cli import app
 from labkit.course.catalog import find
 from labkit.course.editions import solved_edition
 from labkit.errors import LabError
-from labkit.grading.sandbox import bubblewrap
+from labkit.grading import batch
 from labkit.workspace.folder import encode
 from tests.browser import until
+from tests.labkit.grading import classroom
 from tests.labkit.grading.classroom import DOUBLE, MOTTO, NAME, notebook, table, write, zipped
+from tests.labkit.grading.commands import run, scores, share
 from tests.labs import gone
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -35,14 +36,6 @@ def blocks(page, language):
     return [re.sub(rf"(?m)^{indent}", "", body) for indent, body in found]
 
 
-def run(command):
-    return CliRunner().invoke(app, shlex.split(command.removeprefix("labkit ")), catch_exceptions=False)
-
-
-def scores(path):
-    return {(row["student"], row["lab"]): row["score"] for row in table(Path(path, "grades.csv"))}
-
-
 @pytest.fixture(autouse=True)
 def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -50,9 +43,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def warm(sandbox, monkeypatch):
-    """Each command would otherwise wait for a warm parent of its own."""
-    monkeypatch.setattr(bubblewrap, "Bubblewrap", lambda limits, hidden: sandbox)
-    monkeypatch.setattr(sandbox, "close", lambda: None)
+    share(sandbox, monkeypatch)
 
 
 def test_from_zip_to_gradebook(warm, tmp_path):
@@ -148,13 +139,17 @@ def test_without_bubblewrap_only_your_own_workspace_is_graded(tiny_folder, tmp_p
         grade("class/me")
 
 
-def test_an_interrupted_run_leaves_no_process_and_resumes(warm, tiny_folder, tmp_path):
+def test_an_interrupted_run_leaves_no_process_and_resumes(sandbox, tiny_folder, tmp_path):
     write(
         tmp_path,
         {f"class/a/{NAME}": notebook(MOTTO), f"class/b/{NAME}": notebook("import time; time.sleep(99)")},
     )
-    command = f"labkit grade class --labs {tiny_folder} --out marks --jobs 1"
-    grader = subprocess.Popen([sys.executable, "-m", *shlex.split(command)], stderr=subprocess.PIPE)
+    # Both runs are new processes: a run is recalled only by the same code, and this process may be older.
+    command = [
+        sys.executable,
+        *shlex.split(f"-m labkit grade class --labs {tiny_folder} --out marks --jobs 1"),
+    ]
+    grader = subprocess.Popen(command, stderr=subprocess.PIPE)
     until(lambda: list(Path("marks").glob(".runs/*.json")))
     started = psutil.Process(grader.pid).children(recursive=True)
     grader.send_signal(signal.SIGTERM)
@@ -163,8 +158,32 @@ def test_an_interrupted_run_leaves_no_process_and_resumes(warm, tiny_folder, tmp
     assert len(list(Path("marks").glob(".runs/*.json"))) == 1
 
     write(tmp_path, {f"class/b/{NAME}": notebook(DOUBLE)})
-    assert "run in the sandbox: 1. Unchanged since the last run: 1." in run(command).output
+    assert "run in the sandbox: 1. Unchanged since the last run: 1." in subprocess.check_output(
+        command, text=True
+    )
     assert scores("marks") == {("a", "10.2"): "2", ("b", "10.2"): "4"}
+
+
+def test_a_signal_that_does_not_wake_the_grader_still_stops_it(labs, tmp_path, monkeypatch):
+    """A signal to another thread does what one does that arrives just before the grader begins to wait."""
+    interrupted, stopped_early = threading.Event(), []
+
+    def row(*_):
+        until(
+            lambda: sys._current_frames()[threading.main_thread().ident].f_code.co_name == "collect_down_to"
+        )
+        signal.pthread_kill(threading.get_ident(), signal.SIGINT)
+        stopped_early.append(interrupted.wait(60))
+
+    monkeypatch.setattr(batch.Marker, "row", row)
+    monkeypatch.setattr(batch.Marker, "interrupt", lambda _: interrupted.set())
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    with pytest.raises(KeyboardInterrupt):
+        classroom.grade(
+            write(tmp_path / "class", {f"a/{NAME}": notebook(MOTTO)}), labs, None, tmp_path / "out"
+        )
+    signal.signal(signal.SIGINT, before)
+    assert stopped_early == [True]
 
 
 def test_the_gradescope_zip_grades_with_what_it_carries(sandbox, tiny_folder, tmp_path):

@@ -13,6 +13,7 @@ from labkit.grading.intake import files
 from labkit.grading.intake.roster import with_roster
 from labkit.grading.intake.students import find_submissions
 from labkit.grading.intake.work import Work
+from labkit.grading.results import Student
 from labkit.grading.rubric import read_rubric
 from labkit.grading.submit import pack
 from tests.labkit.grading.classroom import MOTTO, NAME, STARTERS, notebook, write, zipped
@@ -170,11 +171,22 @@ def test_a_roster_gives_ids_and_adds_those_who_handed_in_nothing(found, tmp_path
     assert (ids, unlisted) == ({"one_4821": "001", "three": "003", "two_7": "7"}, ["two_7"])
 
 
+@pytest.mark.parametrize("name", ["Ann\u00a0Lee", "ann\u202f lee", "\u200bAnn\u3000Lee\u200e", "Ann\tLee"])
+def test_odd_spaces_in_a_name_still_match(found, tmp_path, name):
+    for in_folder, in_roster in [("Ann Lee", name), (name, "Ann Lee")]:
+        (submission,) = found({"a/x.ipynb": WORK})
+        submission.student = Student(id=in_folder, name=in_folder)
+        write(tmp_path, {"roster.csv": f"student,id\u00a0\n{in_roster},s1\u200b\n"})
+        everyone, unlisted = with_roster([submission], tmp_path / "roster.csv")
+        assert ([one.student.roster_id for one in everyone], unlisted) == (["s1"], [])
+
+
 @pytest.mark.parametrize(
     ("text", "weights"),
     [
         ("labs: [0.2, 5.3]", {"0.2": 1, "5.3": 1}),
         ("\ufeffLabs:\r\n  0.2:\r\n  '5.3': 2.5\r\n", {"0.2": 1, "5.3": 2.5}),
+        ('labs:\n  - "5.3": 2\n  - 0.2\n  - 9.4: {weight: 3}', {"5.3": 2, "0.2": 1, "9.4": 3}),
         ("labs: {5.3: {Weight: '3', predictions: Accuracy}}", {"5.3": 3}),
     ],
 )
@@ -188,6 +200,7 @@ def test_a_rubric_as_people_write_it(labs, tmp_path, text, weights):
     [
         ("title: x\nlab: [0.2]", "line 2: `lab`: there is no such key"),
         ("labs: [5.33]", "Did you mean '5.3'"),
+        ("labs: [5.3, '5.3': 2]", "lab 5.3 is given twice"),
         ("labs: {5.3: -1}", "greater than or equal to 0"),
         ("labs: {5.3: yes}", "valid number"),
         ("predictions: right", "'made', 'accuracy' or 'ignored'"),

@@ -9,19 +9,23 @@ from markdown_it import MarkdownIt
 
 from labkit.course.trial import Step
 from labkit.errors import LabError
+from labkit.grading.marks_file import read_marks
 from labkit.grading.reports.folder import write_reports
-from labkit.grading.reports.insights import PredictionTally
-from labkit.grading.reports.moodle import Worksheet
+from labkit.grading.reports.insights import PredictionTally, hardest_exercises
+from labkit.grading.reports.moodle import Worksheet, read_worksheet
+from labkit.grading.reports.terminal import summary
 from labkit.grading.results import ExerciseMark, LabFacts, PredictionMark, Results, Row, Student
+from labkit.grading.shards import merged
+from labkit.grading.update import updated
 from tests.browser import chromium, new_page
 from tests.labkit.grading.classroom import table, write
 
 SCRIPT, FORMULA = "../<script>document.title='run'</script>|x", "=cmd()"
 WORKSHEET = """\
 Identifier,Full name,Status,Grade,Maximum Grade,Last modified (grade),Feedback comments
-Participant 1,Student One,Submitted,,100.00,-,
+Participant 1,One,Submitted,,100.00,-,
 Participant 2,=cmd(),Submitted,,100.00,-,Come and see me
-Participant 3,Student Three,Submitted,55.00,100.00,-,
+Participant 3,,Submitted,55.00,100.00,-,
 Participant 9,Student Nine,No submission,,100.00,-,
 """
 
@@ -57,7 +61,8 @@ IDS = ["one", FORMULA, SCRIPT, "absent"]
 RESULTS = Results(
     title="Labs",
     batch="",
-    labs={"0.2": LabFacts(title="Evidence", max_score=4)},
+    labs={"0.2": LabFacts(title="Evidence", max_score=4, exercises={"limit": 3}, questions={"status": 1})},
+    required=["0.2"],
     students=[Student(id=id, name=id, moodle_id=f"{n}", canvas_id=f"{n}") for n, id in enumerate(IDS, 1)],
     rows=[
         marked("one", True, True),
@@ -72,7 +77,7 @@ def out(tmp_path_factory):
     folder = tmp_path_factory.mktemp("reports")
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("GITHUB_STEP_SUMMARY", str(folder / "job.md"))
-        write_reports(RESULTS, folder / "out", None)
+        write_reports(RESULTS, folder / "out")
     return folder / "out"
 
 
@@ -96,16 +101,16 @@ def test_canvas_gets_no_row_that_would_erase_a_grade(out):
 
 
 def filled(tmp_path, text):
-    worksheet = Worksheet(write(tmp_path, {"w.csv": text}) / "w.csv")
-    assert worksheet.lacks(RESULTS) == ["absent"]
+    worksheet = Worksheet(read_worksheet(write(tmp_path, {"w.csv": text}) / "w.csv"))
+    assert worksheet.unplaced(RESULTS)["the worksheet has no such participant or group"] == ["absent"]
     return list(csv.reader(io.StringIO(worksheet.filled(RESULTS).decode())))
 
 
 def test_the_moodle_worksheet_is_scaled_and_keeps_what_the_instructor_wrote(tmp_path):
     assert [(row[1], row[3], *row[5:]) for row in filled(tmp_path, WORKSHEET)[1:]] == [
-        ("Student One", "100.00", "-", "Lab 0.2: 4 of 4."),
+        ("One", "100.00", "-", "Lab 0.2: 4 of 4."),
         ("'=cmd()", "25.00", "-", "Come and see me"),
-        ("Student Three", "55.00", "-", ""),
+        ("", "55.00", "-", ""),
         ("Student Nine", "", "-", ""),
     ]
 
@@ -114,7 +119,7 @@ def test_a_worksheet_saved_by_a_spreadsheet_or_in_another_language(tmp_path):
     saved = "\ufeffWeek 3;;;\r\n\r\n" + WORKSHEET.replace(",", ";").replace("\n", "\r\n") + ";;;;\r\n"
     assert filled(tmp_path, saved) == filled(tmp_path, WORKSHEET)
     german = "ID,Name,Bewertung,Bestwertung,Geändert\n"
-    german += "".join(f'Teilnehmer/in{n},S,,"20,00",-\n' for n in (1, 2, 3))
+    german += "".join(f'Teilnehmer/in{n},{name},,"20,00",-\n' for n, name in enumerate(IDS[:3], 1))
     assert [row[2] for row in filled(tmp_path, german)] == ["Bewertung", "20,00", "5,00", ""]
 
 
@@ -165,6 +170,68 @@ def test_the_pages_in_a_browser(out):
         assert (page.inner_text("h1"), page.inner_text("li code")) == (FORMULA, SCRIPT)
         assert SCRIPT in page.inner_text("body") and page.locator("script").count() == 0
     assert len(list(out.glob("feedback/*.html"))) == len(IDS)
+
+
+def results_with(rows):
+    students = [Student(id=row.student, name=row.student, moodle_id=f"{n}") for n, row in enumerate(rows, 1)]
+    return RESULTS.replaced(students=students, rows=rows)
+
+
+def test_a_name_that_the_file_system_cannot_spell_still_gets_a_page(tmp_path, monkeypatch):
+    monkeypatch.setattr("sys.getfilesystemencoding", lambda: "ascii")
+    write_reports(results_with([marked("Zoë", True, True)]), tmp_path)
+    assert [path.name[:4] for path in tmp_path.glob("feedback/*")] == ["Zo_-"]
+
+
+def test_failures_are_counted_by_probe(tmp_path):
+    rows = [marked(f"s{n}", False, True) for n in range(9)]
+    for n, (row, probe) in enumerate(
+        zip(rows, ["expiry", "audience", "audience", *["skills"] * 6], strict=True)
+    ):
+        row.exercises[0].failure = Step(
+            False, f"Try {n}", "True", "False" if n < 3 else f"word {n}", probe=probe
+        )
+    (tally,) = hardest_exercises(results_with(rows))
+    assert tally.probes.most_common() == [("skills", 6), ("audience", 2), ("expiry", 1)]
+    write_reports(results_with(rows), tmp_path)
+    report = (tmp_path / "report.html").read_text("utf-8")
+    assert "6 × <strong>skills</strong>" in report and "word 3" in report and "word 4" not in report  # noqa: RUF001
+
+
+def test_doubts_and_flags_reach_the_instructor_and_no_student(tmp_path):
+    held, first, second, other = rows = [marked(name, name != "a", True) for name in "abcd"]
+    held.status, held.doubts = "review", ["private doubt"]
+    held.exercises[0].failure = Step(False, "A request", "200", "429", doubt="private step")
+    first.exercises[0].identity = second.exercises[0].identity = "private id"
+    other.exercises[0].identity = "their own"
+    sheet = [["Identifier", "Grade", "Maximum grade", "Feedback comments"]]
+    results = results_with(rows).replaced(
+        worksheet=sheet + [[f"Participant {n}", "", "8", ""] for n in "1234"]
+    )
+    write_reports(results, tmp_path)
+    texts = {path.name: path.read_text("utf-8") for path in tmp_path.glob("*.*") if path.is_file()}
+    for text in (texts.pop("grades.csv"), texts.pop("report.html"), "\n".join(summary(results, "abcd"))):
+        assert [text.count(f"private {what}") for what in ("doubt", "step", "id")] == [1, 1, 2]
+        assert "their own" not in text
+    del texts["marks.json"]
+    for_students = [path.read_text("utf-8") for path in tmp_path.glob("[fg]*/**/*.*")]
+    assert not any("private" in text for text in (*texts.values(), *for_students))
+    assert sum("A person will look at this lab" in text for text in for_students) == 2
+    assert [row["status"] for row in table(tmp_path / "grades.csv")] == ["review", *["graded"] * 3]
+    assert [row["Grade"] for row in table(tmp_path / "moodle.csv")] == ["", *["8.00"] * 3]
+    assert [row["Student"] for row in table(tmp_path / "canvas.csv")[1:]] == list("bcd")
+
+
+def test_a_shared_id_is_flagged_across_shards_and_runs(tmp_path):
+    rows = [marked(name, True, True) for name in "ab"]
+    for number, row in enumerate(rows, 1):
+        row.exercises[0].identity = "same"
+        student = Student(id=row.student, name=row.student, canvas_id=f"{number}")
+        part = RESULTS.replaced(students=[student], rows=[row], rubric="{}", shard=(number, 2))
+        write_reports(part, tmp_path / row.student)
+    first, second = (read_marks(tmp_path / name).replaced(shard=(1, 1)) for name in "ab")
+    for joined in (merged([tmp_path / "a", tmp_path / "b"]), updated(first, second, tmp_path).results):
+        assert [one.flags["0.2"][0][-5:] for one in joined.standings] == ["of b.", "of a."]
 
 
 def test_a_misconception_is_counted_across_the_answers_that_hold_it():
