@@ -121,6 +121,25 @@ class Notebook:
         )
         return self.page.locator(f'.jp-Cell[data-cell-id="{cell_id}"]')
 
+    def cell_ids(self):
+        return self.page.evaluate("() => jupyterapp.shell.currentWidget.content.widgets.map(c => c.model.id)")
+
+    def insert_below(self, cell_id):
+        self.cell(cell_id)
+        self.command("notebook:insert-cell-below")
+        ids = self.cell_ids()
+        return ids[ids.index(cell_id) + 1]
+
+    def rewrite(self, cell_id, source, run=True):
+        cell = self.cell(cell_id)
+        self.page.evaluate(
+            "text => jupyterapp.shell.currentWidget.content.activeCell.model.sharedModel.setSource(text)",
+            source,
+        )
+        if run:
+            self.command("notebook:run-cell")
+        return cell
+
     def run_through(self, cell_id):
         self.cell(cell_id)
         self.command("notebook:run-all-above")

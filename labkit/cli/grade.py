@@ -67,7 +67,7 @@ def grade(
         from labkit.grading.intake.returning import recognised
         from labkit.grading.intake.roster import with_roster
         from labkit.grading.intake.students import find_submissions
-        from labkit.grading.marking.examination import Findings
+        from labkit.grading.marking.findings import Findings
         from labkit.grading.marking.memory import Memory
         from labkit.grading.results import RUNS_FOLDER
 

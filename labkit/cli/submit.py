@@ -1,13 +1,20 @@
 """The command for handing work in."""
 
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from labkit.cli.learn import DEFAULT_WORKSPACE
 
+if TYPE_CHECKING:
+    from labkit.course.catalog import Entry
+    from labkit.grading.submit import Packed
+
 app = typer.Typer()
+_MOST_NAMES = 20
 
 
 @app.command()
@@ -19,20 +26,55 @@ def submit(
     only: Annotated[
         list[str] | None, typer.Option("--lab", metavar="NUMBER", help="Only this lab. Can be repeated.")
     ] = None,
+    include: Annotated[
+        list[str] | None, typer.Option(metavar="PATH", help="Also pack this file or folder. Can be repeated.")
+    ] = None,
 ) -> None:
-    """Pack your work into one zip, and say what is unanswered."""
+    """Pack the labs that you began into one zip, and say what is unanswered or does not pass."""
     from labkit.course.catalog import entries, handed_out
     from labkit.grading.submit import pack
 
     folder = folder or (DEFAULT_WORKSPACE if DEFAULT_WORKSPACE.is_dir() else Path())
-    packed = pack(folder, handed_out(folder) | entries(), only or [], out)
-    for lab, unanswered in packed.unanswered.items():
-        typer.echo(f"{lab}: {f'{len(unanswered)} unanswered' if unanswered else 'everything is answered'}")
-        for item in unanswered:
-            typer.echo(f"  {item}")
-    for label, names in (("Not begun", packed.untouched), ("Also packed", packed.other_files)):
-        if names:
-            typer.echo(f"{label}: {', '.join(names)}")
+    labs = handed_out(folder) | entries()
+    packed = pack(folder, labs, only or [], out, include or [])
+    typer.echo(f"Wrote {out}, from the notebooks as last saved. {packed.notice}".strip())
+    _list("Packed", [*packed.labs, *packed.other_files])
+    _list("Left out, as not begun", packed.not_begun)
+    _list("Left out, as no cell names them (--include packs one)", packed.left_out)
     for problem in packed.problems:
         typer.echo(f"warning: {problem}", err=True)
-    typer.echo(f"Wrote {out}, from the notebooks as last saved. `labkit grade` shows what they earn.")
+    _report_gaps(folder, packed, labs)
+
+
+def _report_gaps(folder: Path, packed: "Packed", labs: Mapping[str, "Entry"]) -> None:
+    from labkit.grading.intake.students import find_submissions
+    from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
+    from labkit.grading.sandbox.limits import Limits
+    from labkit.grading.sandbox.spawned import Spawned
+
+    sandbox: Bubblewrap | Spawned
+    try:
+        sandbox = Bubblewrap(Limits(), [folder])
+    except NoSandbox:
+        if not all(one.yours for one in find_submissions([folder], labs, folder / ".labkit")):
+            typer.echo(
+                "The work was not run: there is no sandbox here, and labkit did not write these notebooks. "
+                f"If they are yours, `labkit grade {folder} --out marks --no-sandbox` shows what they earn."
+            )
+            return
+        sandbox = Spawned(Limits())
+    from labkit.grading.self_check import gaps_in
+
+    with closing(sandbox):
+        for gaps in gaps_in(packed, labs, sandbox):
+            counts = {"unanswered": len(gaps.unanswered), "not passing": len(gaps.not_passing)}
+            summary = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
+            typer.echo(f"{gaps.lab}: {summary or 'everything is answered'}")
+            for line in (*gaps.unanswered, *gaps.not_passing, *gaps.notes):
+                typer.echo(f"  {line}")
+
+
+def _list(label: str, names: Sequence[str]) -> None:
+    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    if names:
+        typer.echo(f"{label}: {', '.join(names[:_MOST_NAMES])}{more}")

@@ -14,16 +14,20 @@ UNREADABLE = "Something that this question does not ask about. The evidence belo
 _MOST_SHOWN = 8
 
 
+def truth_of(question: Question, evidence: Sequence[Any]) -> Any:
+    try:
+        return question.truth(*evidence)
+    except Exception:
+        return UNREADABLE
+
+
 def read_evidence(question: Question, evidence: Sequence[Any]) -> tuple[Any, views.View]:
     """What happened, and a view of it. Evidence that the question cannot read is shown as it is."""
-    try:
-        truth = question.truth(*evidence)
-    except Exception:
-        return UNREADABLE, _as_it_is(evidence)
-    try:
-        return truth, question.show(*evidence)
-    except Exception:
-        return truth, _as_it_is(evidence)
+    truth = truth_of(question, evidence)
+    with suppress(Exception):
+        if truth != UNREADABLE:
+            return truth, question.show(*evidence)
+    return truth, _as_it_is(evidence)
 
 
 def _as_it_is(value: Any, depth: int = 0) -> views.View:

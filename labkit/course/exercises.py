@@ -59,6 +59,8 @@ def judge(
     seed: int | None = None,
 ) -> Verdict:
     """A failure that may be the machine's, and not the answer's, is tried again."""
+    if failure := type_failure(exercise, answer):
+        return Verdict([failure])
     for number in range(1, MAX_TRIALS + 1):
         run = _Run(exercise, Trial(student, aliases, Random(seed)), seeded=seed is not None)
         verdict = run.verdict(answer)
@@ -66,6 +68,24 @@ def judge(
         if verdict.passed or not (verdict.fault or (run.had_a_slow_call and number == 1)):
             break
     return verdict
+
+
+def type_failure(exercise: Exercise, answer: Any) -> Step | None:
+    """An answer of the wrong type never reaches the check."""
+
+    def refusal(got: str, wanted: str) -> Step:
+        return Step(False, f"Reading `{exercise.id}`", shorten(got), wanted, probe="answer-type")
+
+    kind = f"A value of type {type(answer).__name__}"
+    if exercise.takes == "function":
+        return None if callable(answer) else refusal(kind, "The function itself, with no brackets after it")
+    if exercise.takes == "text" and not isinstance(answer, str):
+        return refusal(kind, "Text")
+    try:
+        exercise.as_json(answer)
+    except (TypeError, ValueError, RecursionError) as error:
+        return refusal(f"Not plain data: {error}", "Text, numbers, lists and dicts only")
+    return None
 
 
 class _Run:
@@ -115,24 +135,11 @@ class _Run:
             self._trial.expect(False, self._trial.doing, got, wanted, doubt)
 
     def _handed_in(self, answer: Any) -> Any:
-        exercise, trial = self._exercise, self._trial
-
-        def refuse(got: str, wanted: str) -> None:
-            trial.probe("answer-type")
-            trial.expect(False, f"Reading `{exercise.id}`", got, wanted)
-
-        if exercise.takes == "function":
-            if not callable(answer):
-                refuse(f"A {type(answer).__name__}", "The function itself, without brackets after its name")
+        if self._exercise.takes == "function":
             return self._through_json(answer)
-        if exercise.takes == "text" and not isinstance(answer, str):
-            refuse(f"A {type(answer).__name__}", "Text")
-        try:
-            data = exercise.as_json(answer)
-        except (TypeError, ValueError, RecursionError) as error:
-            return refuse(f"Not plain data: {error}", "Text, numbers, lists and dicts only")
+        data = self._exercise.as_json(answer)
         if not self._seeded:  # The same answer then meets the same values, and no answer can foresee them.
-            trial.random.seed(json.dumps(data))
+            self._trial.random.seed(json.dumps(data))
         return data
 
     def _through_json(self, function: Callable[..., Any]) -> Callable[..., Any]:

@@ -11,10 +11,11 @@ from labkit.course.catalog import Entry, course_order
 from labkit.grading.intake.students import Submission
 from labkit.grading.intake.work import Work
 from labkit.grading.marking import scoring
-from labkit.grading.marking.marker import Marker, Sandbox
+from labkit.grading.marking.marker import Marker
 from labkit.grading.marking.memory import Memory
 from labkit.grading.results import Results, Row, Student
 from labkit.grading.rubric import Rubric
+from labkit.grading.sandbox.watched import Sandbox
 
 _WAKE_EVERY_S = 0.2
 

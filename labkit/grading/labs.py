@@ -28,6 +28,13 @@ def packed(entry: Entry, *, private: bool) -> dict[str, str]:
     return sources
 
 
+def private_exercises(entry: Entry) -> list[str]:
+    """Those that a student cannot try, because only the instructor has the check that marks them."""
+    marked = unpacked(packed(entry, private=True)).exercises
+    pairs = zip(unpacked(packed(entry, private=False)).exercises, marked, strict=True)
+    return [public.id for public, used in pairs if public.check is None or public.check is not used.check]
+
+
 def unpacked(sources: dict[str, str]) -> Lab:
     if "import" in sources:
         return importlib.import_module(sources["import"]).LAB

@@ -1,65 +1,101 @@
-"""Packs a learner's work for handing in, and finds what is unanswered. It runs none of it."""
+"""Packs the labs that a learner has begun, with the files that they use."""
 
 import io
 import zipfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
-from labkit.files import write_atomically
-from labkit.grading.intake.files import MAX_STUDENT_BYTES, WORKSPACE_MARKER, has_marker, in_folder
+from labkit.files import OutputFolder
+from labkit.grading.intake.files import (
+    MAX_STUDENT_BYTES,
+    NOTHING,
+    WORKSPACE_MARKER,
+    File,
+    has_marker,
+    in_folder,
+)
 from labkit.grading.intake.work import Work
-from labkit.grading.marking.plan import Handout
-from labkit.grading.marking.scoring import predictions_made
 from labkit.notebook.ledger import LEDGER_FOLDER
+from labkit.workspace.start_page import START_PAGE
 
 
 @dataclass(frozen=True)
 class Packed:
-    unanswered: dict[str, list[str]]  # For each lab that was begun, or asked for.
-    untouched: list[str]
-    other_files: list[str]
+    files: list[File]
+    labs: list[str]
+    not_begun: list[str]
+    other_files: list[str]  # Packed, and neither a lab nor labkit's own.
+    left_out: list[str]
     problems: list[str]
+    notice: str
 
 
-def pack(folder: Path, labs: Mapping[str, Entry], only: Sequence[str], target: Path) -> Packed:
+def pack(
+    folder: Path, labs: Mapping[str, Entry], only: Sequence[str], target: Path, include: Sequence[str] = ()
+) -> Packed:
+    """`include` names more files or folders, for code that computes the name of a file."""
     if target.suffix.lower() != ".zip":
         raise LabError(f"{target} must end in .zip.")
-    files = [file for file in in_folder(folder) if file.kind != "zip"]
+    files = [file for file in in_folder(folder) if file.kind != "zip" and file.path.name != NOTHING]
     work = Work(files, labs)
     found = {lab_id: one for lab_id, one in work.labs.items() if one.attempts}
     problems = work.problems + [problem for one in work.labs.values() for problem in one.problems]
     if (absent := [lab_id for lab_id in only if lab_id not in found]) or not found:
         what = f"notebook of lab {absent[0]}" if absent else "lab"
         raise LabError(" ".join([f"{folder} holds no {what}. Name your workspace.", *problems]))
+    not_begun = sorted(
+        (lab_id for lab_id in found if not found[lab_id].begun(labs[lab_id])), key=course_order
+    )
+    chosen = sorted(set(only) or found.keys() - not_begun, key=course_order)
+    if not chosen:
+        raise LabError(f"No lab in {folder} has been begun. Save your notebook, and submit again.")
 
-    unanswered, untouched, names, others = {}, [], {str(WORKSPACE_MARKER)}, set()
-    for lab_id in sorted(only or found, key=course_order):
-        lab, handout = labs[lab_id].lab, Handout.of(labs[lab_id])
-        cells = [cell for attempt in found[lab_id].attempts for cell in attempt.cells]
-        changed = [cell for cell in cells if cell.source not in handout.sources]
-        answers, _ = predictions_made(lab, found[lab_id])
-        if answers or changed or only:
-            unanswered[lab_id] = [f"prediction {q.id}" for q in lab.questions if q.id not in answers] + [
-                f"exercise {item.id}"
-                for item in lab.exercises
-                if not any(c.mentions(item.id) for c in changed)
-            ]
-        else:
-            untouched.append(lab_id)
-        names.add(f"{LEDGER_FOLDER.as_posix()}/{lab_id}.json")
-        for attempt in found[lab_id].attempts:
-            names.add(str(attempt.path))
-            others |= {str(attempt.path.parent / name) for name in work.companions(attempt)}
+    attempts = [attempt for lab_id in chosen for attempt in found[lab_id].attempts]
+    ours = {WORKSPACE_MARKER, *(attempt.path for attempt in attempts)}
+    ours |= {
+        one.path.parent / LEDGER_FOLDER / f"{lab_id}.json"
+        for lab_id in chosen
+        for one in found[lab_id].attempts
+    }
+    others = {one.path.parent / name for one in attempts for name in work.companions(one).used}
+    others = (others | {path for name in include for path in _included(name, folder, files)}) - ours
+    packed = [file for file in files if file.path in ours | others]
+    with OutputFolder(target.parent) as out:
+        out.write(target.name, _zipped(packed))
 
+    handed_out = {attempt.path for one in found.values() for attempt in one.attempts}
+    handed_out |= {PurePosixPath(entry.own_module.name) for entry in labs.values() if entry.own_module}
+    accounted_for = ours | others | handed_out | {PurePosixPath(START_PAGE)}
+    left_out = [
+        file.path for file in files if file.path not in accounted_for and ".labkit" not in file.path.parts
+    ]
+    return Packed(
+        packed,
+        chosen,
+        [] if only else not_begun,
+        sorted(map(str, others)),
+        sorted(map(str, left_out)),
+        problems,
+        out.notice,
+    )
+
+
+def _included(name: str, folder: Path, files: Sequence[File]) -> list[PurePosixPath]:
+    """`name` may start from the workspace or from the current folder."""
+    for path in ((folder / name).resolve(), Path(name).resolve()):
+        if found := [file.path for file in files if (folder.resolve() / file.path).is_relative_to(path)]:
+            return found
+    raise LabError(f"{folder} holds no {name} that can be packed. Zips and hidden files never are.")
+
+
+def _zipped(files: list[File]) -> bytes:
     content = io.BytesIO()
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for file in files:
-            if str(file.path) in names | others:
-                archive.writestr(str(file.path), file.read(MAX_STUDENT_BYTES))
+            archive.writestr(str(file.path), file.read(MAX_STUDENT_BYTES))
         if not has_marker(files):  # It marks the zip as one student's.
             archive.writestr(str(WORKSPACE_MARKER), '{"version": 1}')
-    write_atomically(target, content.getvalue())
-    return Packed(unanswered, untouched, sorted(others), problems)
+    return content.getvalue()

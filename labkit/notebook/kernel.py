@@ -1,8 +1,8 @@
 """The few changes that a lab makes to the kernel it runs in."""
 
 import os
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from typing import Any
 
@@ -25,6 +25,31 @@ def prepare_kernel() -> None:
         shell.events.register("post_run_cell", _fail_on_exit)
         if kernel := getattr(shell, "kernel", None):
             kernel.do_shutdown = partial(_shut_down_promptly, kernel.do_shutdown)
+
+
+def running_cell() -> tuple[str | None, list[str]]:
+    """The id of the running cell and those of the cells deleted before it, if the editor sent them."""
+    shell: Any = get_ipython()
+    metadata = shell.get_parent().get("metadata", {}) if hasattr(shell, "get_parent") else {}
+    return metadata.get("cellId"), metadata.get("deletedCells", [])
+
+
+@contextmanager
+def around_each_cell(before: Callable[[], None], after: Callable[[str], None]) -> Iterator[None]:
+    """`after` is given the cell's source."""
+    callbacks = {
+        "pre_run_cell": lambda info: before(),
+        "post_run_cell": lambda result: after(result.info.raw_cell if result else ""),
+    }
+    with ExitStack() as registered:
+        for event, callback in callbacks.items() if (shell := get_ipython()) else []:
+            shell.events.register(event, callback)
+            registered.callback(shell.events.unregister, event, callback)
+        yield
+
+
+def variables() -> dict[str, Any]:
+    return shell.user_ns if (shell := get_ipython()) else {}
 
 
 def bypass_proxy_for_loopback() -> None:

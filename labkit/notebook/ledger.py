@@ -1,6 +1,6 @@
 """A learner's locked predictions and passed exercises for one lab, kept in the workspace."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
@@ -31,6 +31,7 @@ class Record(BaseModel):
     lab: str
     predictions: dict[str, Prediction] = {}
     passed: list[str] = []  # For showing progress. A grader judges every exercise again.
+    passed_in: dict[str, list[str]] = {}  # The ids of the cells in which each of those passed, where known.
     observed: dict[str, JsonValue] = {}  # Only in the output of an open reveal.
 
 
@@ -60,12 +61,14 @@ class Ledger:
                 k: p for k, p in predictions.items() if k not in record.predictions
             }
 
-    def note_verdict(self, exercise_id: str, passed: bool) -> None:
-        if passed != (exercise_id in self.read().passed):
-            with self.editing() as record:
-                record.passed = sorted(
-                    {*record.passed, exercise_id} if passed else {*record.passed} - {exercise_id}
-                )
+    def note_passes(self, exercise_id: str, cell_ids: Collection[str]) -> None:
+        """With no cells, the exercise does not pass."""
+        with self.editing() as record:
+            record.passed = [name for name in record.passed if name != exercise_id]
+            record.passed_in.pop(exercise_id, None)
+            if cell_ids:
+                record.passed = sorted([*record.passed, exercise_id])
+                record.passed_in[exercise_id] = sorted(cell_ids)
 
     @contextmanager
     def editing(self) -> Iterator[Record]:

@@ -6,6 +6,7 @@ from typing import Any
 from labkit import views
 from labkit.course.exercises import Exercise, Verdict
 from labkit.course.lab import Lab
+from labkit.course.outcomes import passed_heading
 from labkit.course.questions import Question, Sentence
 from labkit.views import View
 from stack.launcher import Stack
@@ -59,7 +60,7 @@ def _listed(notes: list[str]) -> str:
     return notes[0] if len(notes) == 1 else "\n".join(f"- {note}" for note in notes)
 
 
-def verdict_panel(exercise: Exercise, verdict: Verdict) -> View:
+def verdict_panel(exercise: Exercise, verdict: Verdict, passed_elsewhere: bool = False) -> View:
     if verdict.fault:
         remedy = views.text("This says nothing about your answer. Run the cell again.")
         return views.card(f"⚠ Not checked: {exercise.title}", views.code(verdict.fault) + remedy, "waiting")
@@ -67,12 +68,14 @@ def verdict_panel(exercise: Exercise, verdict: Verdict) -> View:
     summary = f"{len(held)} probe{'s' * (len(held) != 1)} went as wanted"
     parts = [views.folded(summary, views.table(held))] if held else []
     if verdict.passed:
-        return views.card(f"✓ Passed: {exercise.title}", views.stacked(parts), "good")
+        return views.card(passed_heading(exercise), views.stacked(parts), "good")
     failures = [
         views.facts({"Tried": step.tried, "Got": step.got, "Wanted": step.wanted})
         for step in verdict.steps
         if not step.ok
     ]
+    if passed_elsewhere:
+        failures.append(views.text("Another answer of yours passed, so the exercise keeps its points."))
     hints = View(_hints(exercise.hints).html, f'For a hint: lab.hint("{exercise.id}")')
     return views.card(f"✗ Not yet: {exercise.title}", views.stacked([*failures, *parts, hints]), "bad")
 

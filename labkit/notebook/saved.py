@@ -9,6 +9,8 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from labkit.course.lab import Lab
+from labkit.course.outcomes import passed_heading
 from labkit.errors import LabError
 from labkit.notebook.ledger import Prediction, Record
 
@@ -41,8 +43,11 @@ def parse_notebook(content: bytes, name: str) -> Json:
 
 
 def source_of(cell: Json) -> str:
-    source = cell.get("source") or ""
-    return "".join(map(str, source)) if isinstance(source, list) else str(source)
+    return _joined(cell.get("source"))
+
+
+def _joined(text: Any) -> str:
+    return "".join(map(str, text)) if isinstance(text, list) else str(text or "")
 
 
 def lab_started_by(notebook: Json) -> str | None:
@@ -51,11 +56,27 @@ def lab_started_by(notebook: Json) -> str | None:
 
 
 def records_in(notebook: Json) -> Iterator[Record]:
+    return (record for record, _ in _outputs_in(notebook))
+
+
+def passes_shown_in(notebook: Json, lab: Lab) -> set[str]:
+    """The exercises that a check's output or the summary shows as passed."""
+    headings = {passed_heading(exercise): exercise.id for exercise in lab.exercises}
+    shown = set()
+    for record, text in _outputs_in(notebook):
+        if record.lab == lab.id:
+            shown |= {*record.passed, headings.get(text.partition("\n")[0], "")}
+    return shown & {exercise.id for exercise in lab.exercises}
+
+
+def _outputs_in(notebook: Json) -> Iterator[tuple[Record, str]]:
+    """The record and the plain text of each output that labkit made."""
     for cell in notebook["cells"]:
         outputs = cell.get("outputs")
         for output in outputs if isinstance(outputs, list) else []:
             with suppress(KeyError, TypeError, ValidationError):
-                yield Record.model_validate(output["data"][RECORD_MIME])
+                data = output["data"]
+                yield Record.model_validate(data[RECORD_MIME]), _joined(data.get("text/plain"))
 
 
 def predictions_in(notebook: Json, lab_id: str) -> dict[str, Prediction]:

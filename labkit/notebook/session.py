@@ -1,9 +1,10 @@
 """The `lab` object of every notebook."""
 
+import io
 import os
 from collections import Counter, defaultdict
-from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack, suppress
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, redirect_stdout, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -16,13 +17,14 @@ from labkit import views
 from labkit.course import catalog
 from labkit.course.answers import parse_answers
 from labkit.course.evidence import read_evidence
-from labkit.course.exercises import judge
+from labkit.course.exercises import Exercise, judge
 from labkit.course.lab import Lab
 from labkit.course.outcomes import exercise_outcome, prediction_outcome
 from labkit.errors import LabError
-from labkit.notebook import panels, saved
+from labkit.notebook import kernel, panels, saved
 from labkit.notebook.kernel import prepare_kernel
 from labkit.notebook.ledger import Ledger, Prediction, Record
+from labkit.notebook.passes import VARIABLE, Passes
 from labkit.notebook.widgets import holder, html_widget, question_form
 from labkit.views import View
 from labkit.wire import database, telemetry
@@ -36,6 +38,8 @@ if TYPE_CHECKING:
 
 
 class Session:
+    # A grader sets this to make the session of the lab that it is marking.
+    for_grader: ClassVar[Callable[[str, Mapping[str, Any] | None], "Session | None"] | None] = None
     _current: ClassVar["Session | None"] = None
     # For each question, the outputs that wait for its lock. They outlive a second run of the first cell.
     _forms: ClassVar[dict[str, list[tuple[DisplayHandle, "VBox"]]]] = defaultdict(list)
@@ -46,7 +50,9 @@ class Session:
         self._given = {name: Prediction.now(answer) for name, answer in parse_answers(lab, answers).items()}
         self._ledger = Ledger(workspace, lab.id)
         self._truths: dict[str, Any] = {}
-        self._passed: dict[str, bool] = {}
+        self._last_verdicts: dict[str, bool] = {}
+        # A run that was handed its answers leaves the workspace as it found it.
+        self._passes = Passes(self._ledger, saving=not self._given)
         self._hints_shown: Counter[str] = Counter()
         self._progress: Any = None  # The handle of the summary, once it is shown.
         self._resources = ExitStack()
@@ -54,12 +60,12 @@ class Session:
     @classmethod
     def begin(cls, lab_id: str, answers: Mapping[str, Any] | None) -> "Session":
         prepare_kernel()
-        session = cls(catalog.find(str(lab_id)).lab, answers, Path.cwd())
+        graded = cls.for_grader(str(lab_id), answers) if cls.for_grader else None
+        session = graded or cls(catalog.find(str(lab_id)).lab, answers, Path.cwd())
         if Session._current:
             Session._current.close()
         Session._current = session
-        session._adopt_saved_predictions()
-        session._show(panels.stack_panel(session.stack))
+        session._open()
         return session
 
     def close(self) -> None:
@@ -134,10 +140,11 @@ class Session:
             note = views.text("Your instructor marks this one. Save the notebook before you submit it.")
             self._show(views.card(f"Handed in: {exercise.title}", note))
             return
-        self._passed[name] = verdict.passed
-        self._show(panels.verdict_panel(exercise, verdict))
-        if not self._given:  # A run that was handed its answers leaves the workspace as it found it.
-            self._ledger.note_verdict(name, verdict.passed)
+        self._last_verdicts[name] = verdict.passed
+        if not verdict.fault:
+            self._passes.note_check(name, kernel.running_cell()[0], verdict.passed)
+        elsewhere = bool(self._passes.places.get(name, set()) - {VARIABLE})
+        self._show(panels.verdict_panel(exercise, verdict, elsewhere))
         self._update_progress()
 
     def hint(self, name: str) -> None:
@@ -148,21 +155,53 @@ class Session:
 
     def progress(self) -> None:
         """A summary that keeps up with later locks and checks."""
+        for exercise in self._lab.exercises:
+            self._judge_variable(exercise)
         self._progress = display(self._progress_bundle(), raw=True, display_id=True)
 
     def outcome(self, name: str) -> str:
         """How a prediction or exercise turned out in this run."""
-        if name in self._passed:
-            return exercise_outcome(self._passed[name])
+        if name in self._last_verdicts:
+            return exercise_outcome(self._last_verdicts[name])
         question, answers = self._lab.question(name), self._answers()
         if name not in answers or name not in self._truths:
             return "Not revealed yet"
         return prediction_outcome(question, answers[name], self._truths[name])
 
+    def _open(self) -> None:
+        self._read_saved_notebook()
+        self._resources.enter_context(kernel.around_each_cell(self._before_cell, self._after_cell))
+        self._show(panels.stack_panel(self.stack))
+
+    def _before_cell(self) -> None:
+        """A cell that runs again, or was deleted, no longer holds the pass that it once made."""
+        running, deleted = kernel.running_cell()
+        with suppress(LabError):  # The next lock or check reports a damaged ledger.
+            before = self._passes.places
+            self._passes.forget([running or "", *deleted])
+            if self._passes.places != before:
+                self._update_progress()
+
+    def _after_cell(self, source: str) -> None:
+        with suppress(LabError):
+            for exercise in self._lab.exercises:
+                if exercise.id in source and self._passes.places.get(exercise.id) == {VARIABLE}:
+                    self._judge_variable(exercise)
+                    self._update_progress()
+
+    def _judge_variable(self, exercise: Exercise) -> None:
+        """An exercise with no check that passed still earns its points if its variable passes."""
+        checked = self._passes.places.get(exercise.id, set()) - {VARIABLE}
+        if exercise.check and not checked and exercise.id in kernel.variables():
+            with redirect_stdout(io.StringIO()):
+                verdict = judge(exercise, kernel.variables()[exercise.id])
+            if not verdict.fault:
+                self._passes.note_variable(exercise.id, verdict.passed)
+
     def _progress_bundle(self) -> dict[str, Any]:
-        passed = dict.fromkeys(self._ledger.read().passed, True) | self._passed
-        names = [name for name, ok in passed.items() if ok]
-        return self._bundle(panels.progress_panel(self._lab, self._answers(), self._truths, names), None)
+        passed = sorted(self._passes.places)
+        panel = panels.progress_panel(self._lab, self._answers(), self._truths, passed)
+        return self._bundle(panel, None, passed)
 
     def _update_progress(self) -> None:
         if self._progress is not None:
@@ -174,24 +213,31 @@ class Session:
     def _answers(self) -> dict[str, Any]:
         return {name: prediction.answer for name, prediction in self._predictions().items()}
 
-    def _adopt_saved_predictions(self) -> None:
-        # A notebook that was moved without its ledger would otherwise lose them on Run All.
-        found = {}
-        with suppress(KeyError, LabError):
-            found = saved.predictions_in(
-                saved.read_notebook(Path(os.environ["JPY_SESSION_NAME"])), self._lab.id
-            )
+    def _read_saved_notebook(self) -> None:
+        try:
+            notebook = saved.read_notebook(Path(os.environ["JPY_SESSION_NAME"]))
+        except (KeyError, LabError):
+            return
+        # A notebook that was moved without its ledger would otherwise lose its predictions on Run All.
+        found = saved.predictions_in(notebook, self._lab.id)
         if found.keys() - self._predictions().keys():
             self._ledger.lock(found)
+        self._passes.keep_only(
+            [cell.get("id") for cell in notebook["cells"] if cell.get("cell_type") == "code"]
+        )
 
     def _report_deaths(self) -> None:
         for cause in self.stack.reap():
             remedy = views.prose("`lab.stack.reset()` starts it again.")
             self._show(views.card("⚠ A service died", views.code(cause) + remedy, "bad"))
 
-    def _bundle(self, view: View, observed: dict[str, Any] | None) -> dict[str, Any]:
+    def _bundle(
+        self, view: View, observed: dict[str, Any] | None, passed: Sequence[str] = ()
+    ) -> dict[str, Any]:
         # Every output carries every prediction, so that deleting a cell loses none.
-        record = Record(lab=self._lab.id, predictions=self._predictions(), observed=observed or {})
+        record = Record(
+            lab=self._lab.id, predictions=self._predictions(), observed=observed or {}, passed=list(passed)
+        )
         return view.bundle() | {saved.RECORD_MIME: record.model_dump(mode="json")}
 
     def _show(self, view: View, widget: "VBox | None" = None, observed: dict[str, Any] | None = None) -> Any:

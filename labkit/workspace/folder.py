@@ -89,7 +89,7 @@ class Workspace:
             if theirs and name:
                 self._save_predictions(theirs, entry, backup)
                 write_atomically(path, content)
-                ledger.note_verdict(name, passed=False)
+                ledger.note_passes(name, [])
             else:
                 write_atomically(path, content)
                 ledger.path.unlink(missing_ok=True)

@@ -29,7 +29,8 @@ def warm_up() -> None:
     """Begin importing the services' libraries in the background, and return at once."""
     if _start_method() == "forkserver":
         multiprocessing.set_forkserver_preload(["stack.launcher.preload"])
-        multiprocessing.forkserver.ensure_running()
+        with _without_main_module():
+            multiprocessing.forkserver.ensure_running()
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from labkit.grading import batch
 from labkit.grading.intake.files import in_folder
 from labkit.grading.intake.work import Work
 from labkit.grading.labs import gradable_labs
-from labkit.grading.marking.marker import Marker, Sandbox
+from labkit.grading.marking.marker import Marker
 from labkit.grading.marking.memory import Memory
 from labkit.grading.reports.gradescope import results_json
 from labkit.grading.reports.terminal import summary
@@ -24,6 +24,7 @@ from labkit.grading.rubric import Rubric, read_rubric
 from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.spawned import Spawned
+from labkit.grading.sandbox.watched import Sandbox
 
 # Gradescope's default container has 768 MB, which also holds the grader and the files that cells write.
 # With half a processor, a second of work takes two, and one lab must leave time for the others.

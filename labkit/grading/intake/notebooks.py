@@ -18,22 +18,21 @@ MAX_CODE_CELLS = 2000
 MAX_CODE_MB = 4
 # Colab's notebooks begin by installing the lab. Here it is installed, and nothing is displayed.
 _PREPARATION = re.compile(r"^([%!](uv )?(pip3?|conda|mamba) install|%matplotlib)\b.*(?<!\\)$", re.MULTILINE)
-_LOOKS_LIKE_CODE = re.compile(r"^(lab\.check\(|(def|class|import|from) |\w+ *=)", re.MULTILINE)
+_CHECK_LINE = re.compile(r"""^lab\.check\(\s*["'](\w+)["']""", re.MULTILINE)
 _LAB_CALL = re.compile(r"""\.(?:check|ask|reveal)\(\s*["'](\w+)["']""")
 
 
 @dataclass(frozen=True, order=True)
 class Cell:
-    number: int  # Counting every cell from 1, as an editor's status bar does. 0 is the handout's own.
+    number: int  # Counting every cell from 1, as an editor's status bar does.
     source: str
-    retyped: bool = False  # Code in a Markdown or raw cell.
 
     def mentions(self, name: str) -> bool:
         return bool(re.search(rf"\b{re.escape(name)}\b", self.source))
 
     def __str__(self) -> str:
         first_line = readable(self.source.partition("\n")[0][:60])
-        return f"{f'Cell {self.number}' if self.number else 'The opening cell'} (`{first_line}`)"
+        return f"Cell {self.number} (`{first_line}`)"
 
 
 def read(file: File) -> saved.Json:
@@ -47,13 +46,17 @@ def code_cells(notebook: saved.Json) -> list[Cell]:
             raise LabError(f"A notebook is damaged: its cell {number} is not code, Markdown or raw.")
         source = saved.source_of(cell).replace("\r\n", "\n").removeprefix("\ufeff")
         source = _PREPARATION.sub("", source).strip("\n").rstrip()
-        # One slip of the keyboard turns a cell into Markdown, and its answer should not be lost.
-        retyped = cell["cell_type"] != "code"
-        if source and (not retyped or (_LOOKS_LIKE_CODE.search(source) and parse(source))):
-            cells.append(Cell(number, source, retyped))
+        if source and cell["cell_type"] == "code":
+            cells.append(Cell(number, source))
     if len(cells) > MAX_CODE_CELLS or sum(len(cell.source) for cell in cells) > MAX_CODE_MB * MB:
         raise LabError(f"A notebook has over {MAX_CODE_CELLS:,} code cells or {MAX_CODE_MB} MB of code.")
     return cells
+
+
+def checks_that_never_run(notebook: saved.Json) -> dict[str, int]:
+    """The exercises that a Markdown or raw cell checks, each with that cell's number."""
+    others = [(n, cell) for n, cell in enumerate(notebook["cells"], 1) if cell.get("cell_type") != "code"]
+    return {name: number for number, cell in others for name in _CHECK_LINE.findall(saved.source_of(cell))}
 
 
 def lab_of(notebook: saved.Json, labs: Mapping[str, Entry]) -> str | None:
@@ -80,7 +83,7 @@ def lab_named_by(file: File, labs: Mapping[str, Entry]) -> str | None:
 def typed_answers(cells: list[Cell]) -> dict[str, Any]:
     """The last literal `answers = {...}`, which is papermill's if it injected one."""
     answers = {}
-    for cell in sorted(cells, key=lambda cell: not cell.retyped):
+    for cell in cells:
         tree = parse(cell.source) if "answers" in cell.source else None
         for statement in tree.body if tree else []:
             match statement:

@@ -3,7 +3,6 @@
 import io
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import combinations
 from pathlib import PurePosixPath
@@ -15,6 +14,7 @@ from labkit.course.catalog import Entry
 from labkit.course.editions import learner_edition
 from labkit.errors import LabError
 from labkit.grading.intake import notebooks
+from labkit.grading.intake.companions import Companions, companions_of
 from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, NOTHING, File, has_marker, in_zip
 from labkit.grading.intake.lms import is_download
 from labkit.notebook import saved
@@ -23,14 +23,13 @@ from labkit.workspace.start_page import START_PAGE
 
 MAX_NOTEBOOKS = 200
 MAX_ZIPS = 40
-MAX_COMPANIONS = 500
-MAX_COMPANION_BYTES = 8 * MB
 
 
 @dataclass(frozen=True)
 class Attempt:
     path: PurePosixPath
     cells: list[notebooks.Cell]
+    never_run: dict[str, int]  # The exercises that a Markdown or raw cell checks, with its number.
 
 
 @dataclass
@@ -39,6 +38,8 @@ class LabWork:
     locked: dict[str, Prediction] = field(default_factory=dict)
     typed: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
+    shown_as_passed: set[str] = field(default_factory=set)  # It earns nothing, but a zero must explain it.
+    has_record: bool = False  # Whether there is a ledger or a saved output, where predictions are kept.
 
     def begun(self, entry: Entry) -> bool:
         """Whether a prediction was made or a code cell was changed. A damaged file may hold either."""
@@ -84,21 +85,14 @@ class Work:
             cause = f"There is no notebook (.ipynb) here, only: {names}." if names else "The folder is empty."
             self.problems += self.strays or [cause]
 
-    def companions(self, attempt: Attempt) -> dict[str, bytes]:
-        """The files beside a notebook, which its cells may import or open. The smallest come first."""
+    def companions(self, attempt: Attempt) -> Companions:
+        folder = attempt.path.parent
         beside = [
-            file
+            file.at(str(file.path.relative_to(folder)))
             for file in self._files
-            if file.kind != "ipynb"
-            and ".labkit" not in file.path.parts
-            and attempt.path.parent in file.path.parents
+            if ".labkit" not in file.path.parts and folder in file.path.parents and file.path != attempt.path
         ]
-        found, room = {}, MAX_COMPANION_BYTES
-        for file in sorted(beside, key=lambda file: file.size)[:MAX_COMPANIONS]:
-            with suppress(LabError):
-                found[str(file.path.relative_to(attempt.path.parent))] = content = file.read(room)
-                room -= len(content)
-        return found
+        return companions_of(attempt.cells, beside)
 
     def _expanded(self, files: list[File]) -> Iterator[File]:
         for file in files:
@@ -134,16 +128,20 @@ class Work:
             self.problems.append(f"{file.path} is lab {lab_id}, which is not bundled. Is --labs missing?")
         else:
             work = self.labs[lab_id]
-            work.attempts.append(Attempt(file.path, cells))
+            work.attempts.append(Attempt(file.path, cells, notebooks.checks_that_never_run(notebook)))
             work.lock(saved.predictions_in(notebook, lab_id))
+            work.shown_as_passed |= saved.passes_shown_in(notebook, self._known[lab_id].lab)
+            work.has_record |= any(saved.records_in(notebook))
             work.typed = notebooks.typed_answers(cells) | work.typed
 
     def _take_ledger(self, file: File) -> None:
         if (work := self.labs.get(file.path.stem)) is None:
             return
         try:
-            work.lock(
-                Record.model_validate_json(file.read(4 * MB).decode("utf-8-sig", "replace")).predictions
-            )
+            record = Record.model_validate_json(file.read(4 * MB).decode("utf-8-sig", "replace"))
         except (LabError, ValidationError):
             work.problems.append(f"{file.path} is damaged, so predictions come from the notebook alone.")
+            return
+        work.lock(record.predictions)
+        work.shown_as_passed.update(record.passed)
+        work.has_record = True

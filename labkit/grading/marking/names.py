@@ -3,20 +3,40 @@
 import ast
 import symtable
 import threading
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import lru_cache
 
 _MAX_PARSED = 200_000
-_QUIET_METHODS = {"check", "ask", "lock", "hint", "progress", "outcome"}  # Of `lab`: none uses the stack.
+_WITHOUT_STACK = {"check", "ask", "lock", "hint", "progress"}  # Methods of `lab` that no request affects.
+_STACK = {"stack", "http", "urls"}
+# Through any of these, a cell can read or change what others do without naming their variables.
+_INDIRECT = {
+    "open",
+    "globals",
+    "locals",
+    "vars",
+    "dir",
+    "eval",
+    "exec",
+    "setattr",
+    "get_ipython",
+    "In",
+    "Out",
+}
+_INDIRECT |= {"_", "__", "__import__", "os", "sys", "pathlib", "Path", "inspect", "importlib", "subprocess"}
+_INDIRECT |= {"*", "__main__", "builtins", "exit", "quit"}
 _parsing = threading.Lock()  # Python 3.11 keeps one recursion count for all threads that build trees.
 
 
-@dataclass
+@dataclass(frozen=True)
 class Names:
-    needed: set[str] = field(default_factory=set)  # Read before the cell itself binds them.
-    read_later: set[str] = field(default_factory=set)  # Globals that its functions read when called.
-    assigned: set[str] = field(default_factory=set)
-    imported: set[str] = field(default_factory=set)
+    needed: frozenset[str]  # Read before the cell itself binds them, or by its functions when called.
+    assigned: frozenset[str]
+    imported: frozenset[str]
+    altered: frozenset[str]  # Those of which it sets an attribute or an item.
+    checks: bool
+    uses_stack: bool
+    indirect: bool
 
 
 def parse(source: str) -> ast.Module | None:
@@ -28,45 +48,52 @@ def parse(source: str) -> ast.Module | None:
         return None
 
 
-@lru_cache(maxsize=512)
+@lru_cache(maxsize=4096)
 def names_in(source: str) -> Names | None:
-    """None if the cell could read anything."""
+    """None if the cell is not plain Python."""
     if (tree := parse(source)) is None:
         return None
-    names, certain = Names(), set[str]()
-    try:
-        for statement in tree.body:
-            now, later, bound = _scan(statement, names)
-            names.needed |= now - certain
-            names.read_later |= later
-            if not isinstance(statement, ast.If | ast.Try | ast.For | ast.While | ast.Match):
-                certain |= bound
-    except (SyntaxError, RecursionError):
-        return None
-    names.needed |= names.read_later - certain
+    needed, assigned, imported, bound = set[str](), set[str](), set[str](), set[str]()
+    for statement in tree.body:
+        try:
+            with _parsing:
+                table = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
+        except (SyntaxError, RecursionError):
+            return None
+        symbols = table.get_symbols()
+        needed |= {symbol.get_name() for symbol in symbols if symbol.is_referenced()} - bound
+        needed |= _globals_of_inner_scopes(table)
+        assigned |= {symbol.get_name() for symbol in symbols if symbol.is_assigned()}
+        imported |= {symbol.get_name() for symbol in symbols if symbol.is_imported()}
+        if isinstance(statement, ast.Assign | ast.Import | ast.ImportFrom | ast.FunctionDef):
+            bound |= {symbol.get_name() for symbol in symbols if symbol.is_local()}
     nodes = list(ast.walk(tree))
-    if any(isinstance(node, ast.alias) and node.name in ("*", "__main__") for node in nodes):
-        return None
-    quiet = {id(n.value) for n in nodes if isinstance(n, ast.Attribute) and n.attr in _QUIET_METHODS}
-    if all(id(node) in quiet for node in nodes if isinstance(node, ast.Name) and node.id == "lab"):
-        names.needed.discard("lab")
-    return names
+    needed |= {n.target.id for n in nodes if isinstance(n, ast.AugAssign) and isinstance(n.target, ast.Name)}
+    modules = {n.name for n in nodes if isinstance(n, ast.alias)}
+    modules |= {n.module or "" for n in nodes if isinstance(n, ast.ImportFrom)}
+    attributes = [node for node in nodes if isinstance(node, ast.Attribute)]
+    harmless = {id(node.value) for node in attributes if node.attr in _WITHOUT_STACK}
+    uses_lab = any(isinstance(n, ast.Name) and n.id == "lab" and id(n) not in harmless for n in nodes)
+    targets = [
+        n for n in nodes if isinstance(n, ast.Attribute | ast.Subscript) and not isinstance(n.ctx, ast.Load)
+    ]
+    return Names(
+        frozenset(needed),
+        frozenset(assigned),
+        frozenset(imported),
+        altered=frozenset(
+            n.id for target in targets for n in ast.walk(target.value) if isinstance(n, ast.Name)
+        ),
+        checks=any(node.attr == "check" for node in attributes),
+        uses_stack=bool(needed & _STACK) or (uses_lab and "lab" in needed),
+        indirect=not _INDIRECT.isdisjoint(needed | {module.partition(".")[0] for module in modules}),
+    )
 
 
-def _scan(statement: ast.stmt, names: Names) -> tuple[set[str], set[str], set[str]]:
-    """Adds what a statement binds to `names`. Returns the globals that it reads now and later, and binds."""
-    with _parsing:
-        table = symtable.symtable(ast.unparse(statement), "<cell>", "exec")
-    now = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_referenced()}
-    for node in ast.walk(statement):
-        if isinstance(node, ast.AugAssign) and isinstance(node.target, ast.Name):
-            now.add(node.target.id)
-    names.imported |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_imported()}
-    names.assigned |= {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned()}
-    later, scopes = set(), table.get_children()
+def _globals_of_inner_scopes(table: symtable.SymbolTable) -> set[str]:
+    names, scopes = set(), table.get_children()
     while scopes:
         scope = scopes.pop()
         scopes += scope.get_children()
-        later |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
-    bound = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_local()}
-    return now | (set() if isinstance(statement, ast.FunctionDef) else later), later, bound
+        names |= {symbol.get_name() for symbol in scope.get_symbols() if symbol.is_global()}
+    return names

@@ -7,7 +7,7 @@ from labkit.course.lab import Lab
 from labkit.course.questions import Question, Sentence
 from labkit.errors import LabError
 from labkit.grading.intake.work import LabWork
-from labkit.grading.marking.examination import Findings, Outcome
+from labkit.grading.marking.findings import Findings, Outcome
 from labkit.grading.results import ExerciseMark, PredictionMark, Row, number, readable
 from labkit.grading.rubric import Rubric
 
@@ -24,6 +24,7 @@ def exercise_marks(lab: Lab, findings: Findings, rubric: Rubric) -> list[Exercis
             ExerciseMark(
                 id=exercise.id, title=exercise.title, score=most if outcome.passed else 0, max_score=most,
                 attempted=exercise.id in findings.outcomes, passed=outcome.passed, failure=outcome.failure,
+                identity=outcome.identity,
             )
         )  # fmt: skip
     return marks

@@ -11,7 +11,7 @@ from pathlib import Path
 NOBODY = 65534
 SCRATCH = "/scratch"
 _NEW_MOUNTS, _NEW_IPC, _NEW_USER, _NEW_PIDS, _NEW_NETWORK = 0x20000, 1 << 27, 1 << 28, 1 << 29, 1 << 30
-_MS_RDONLY, _MS_NOSUID, _MS_NODEV, _MS_NOEXEC, _MS_BIND, _MS_REC = 1, 2, 4, 8, 4096, 16384
+_MS_NOSUID, _MS_NODEV, _MS_NOEXEC, _MS_BIND, _MS_REC = 2, 4, 8, 4096, 16384
 _PR_SET_DUMPABLE = 4
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 1
 _CAPABILITY_VERSION_3 = 0x20080522
@@ -51,7 +51,7 @@ def own_files(disk_mb: int) -> None:
             (writable / installed.name).mkdir()
             _mount(str(installed), str(writable / installed.name), _MS_BIND | _MS_REC)
         _mount(str(writable), place, _MS_BIND | _MS_REC)
-    _mount("tmpfs", "/dev/pts", _MS_RDONLY)
+    _mount("devpts", "/dev/pts", options="newinstance,ptmxmode=0666,max=8")  # For a cell's `!command`.
     # In a further user namespace it could mount a disk of any size.
     Path("/proc/sys/user/max_user_namespaces").write_text("0")
     if number := _KEYCTL.get(platform.machine()):  # The login's keyring is inherited across namespaces.
@@ -68,7 +68,7 @@ def _unshare(kinds: int) -> None:
 
 
 def _mount(source: str, target: str, flags: int = 0, options: str = "") -> None:
-    flags |= _MS_NOSUID | _MS_NODEV
+    flags |= _MS_NOSUID if source == "devpts" else _MS_NOSUID | _MS_NODEV
     _call("mount", source.encode(), target.encode(), source.encode(), ctypes.c_ulong(flags), options.encode())
 
 

@@ -6,9 +6,10 @@ import signal
 import sys
 import threading
 import time
-from contextlib import suppress
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
 from queue import Empty, SimpleQueue
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 import psutil
 
@@ -33,12 +34,14 @@ class Watched:
         self._worked = 0.0
         self._uncharged = 0.0
 
-    def ask(self, request: dict[str, Any], seconds: float, beside: "Watched | None" = None) -> dict[str, Any]:
-        """`beside` is the room's other worker. This one may be waiting for it, and it is watched too."""
+    def ask(
+        self, request: dict[str, Any], seconds: float, beside: "Watched | None" = None, used: float = 0
+    ) -> dict[str, Any]:
+        """`used` of the `seconds` are gone. This worker may wait for `beside`, which is watched too."""
         replies: SimpleQueue[bytes] = SimpleQueue()
         # A thread, because a pipe has no timeout on Windows, and a worker may refuse to read.
         threading.Thread(target=self._exchange, args=(request, replies), daemon=True).start()
-        deadline, since, line = self.seconds + seconds, time.monotonic(), None
+        deadline, since, line = self.seconds + seconds - used, time.monotonic(), None
         try:
             while line is None:
                 with suppress(Empty):
@@ -47,7 +50,7 @@ class Watched:
                 self._uncharged += min(elapsed, 1)  # More than that, and it was the grader that stood still.
                 if self._uncharged >= _LOOK_EVERY_S:
                     self._look(beside)
-                if line is None and self.seconds > deadline:
+                if self.seconds > deadline and (line is None or used):
                     raise Stopped(f"ran for more than {seconds:g} s and was stopped")
             return _parsed(line)
         except Stopped:
@@ -98,6 +101,14 @@ class Watched:
             raise Stopped(f"started more than {self._limits.processes} processes and was stopped")
         worked, self._worked = max(total - self._worked, 0), total
         return worked, busy
+
+
+class Sandbox(Protocol):
+    confined: bool
+
+    def room(self) -> AbstractContextManager[Callable[[], Watched]]: ...
+
+    def close(self) -> None: ...
 
 
 def _wants_a_processor(process: psutil.Process) -> bool:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from labkit.course.exercises import judge
+from labkit.course.exercises import Verdict, judge
 from labkit.course.trial import AnswerRaised
 from labkit.grading.labs import unpacked
 
@@ -20,20 +20,21 @@ class Judge:
         self._exchange, self._lab, self._student = exchange, unpacked(lab), student
         self._aliases = aliases
 
-    def judge(self, exercise: str, answer: dict[str, Any]) -> dict[str, Any]:
-        if self._lab.exercise(exercise).check is None:
-            return {"broke": "is only in the instructor's folder"}
-        if "data" in answer:
-            handed_in = answer["data"]
-        elif "function" in answer:
-            handed_in = self._call
-        else:  # An empty object of the same type name draws the same refusal as it did in the notebook.
-            handed_in = type(answer["other"], (), {})()
+    def serve(self) -> None:
+        reply: dict[str, Any] = {}
+        while True:
+            reply = {"verdict": asdict(self._verdict(**self._exchange(reply)))}
+
+    def _verdict(self, exercise: str, data: Any) -> Verdict:
+        found = self._lab.exercise(exercise)
+        if found.check is None:
+            return Verdict([], fault="The check is only in the instructor's folder.")
         try:
-            verdict = judge(self._lab.exercise(exercise), handed_in, self._student, self._aliases)
-        except Exception as error:
-            return {"broke": f"raised {type(error).__name__}"}  # Its text might quote a private check.
-        return {"steps": [asdict(step) for step in verdict.steps]}
+            answer = self._call if found.takes == "function" else data
+            verdict = judge(found, answer, self._student, self._aliases)
+        except Exception as error:  # Its text is left out, because that might quote a private check.
+            return Verdict([], fault=f"The check raised {type(error).__name__}.")
+        return verdict if verdict.steps or verdict.fault else Verdict([], fault="The check tried nothing.")
 
     def _call(self, *arguments: Any) -> Any:
         reply = self._exchange({"call": arguments})

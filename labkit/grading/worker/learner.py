@@ -1,114 +1,131 @@
-"""Runs a learner's cells as IPython would. The grader believes nothing from here but the answers."""
+"""Runs a learner's cells in a kernel. The grader believes nothing from here but the answers."""
 
 import base64
 import os
-import sys
 import tempfile
-from contextlib import nullcontext, suppress
-from functools import cache
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-from IPython.core.displaypub import DisplayPublisher
-from IPython.core.interactiveshell import InteractiveShell
-from traitlets.config import Config
-
-import labkit
-from labkit.course.plain_data import as_json
+from labkit.course.evidence import truth_of
+from labkit.course.exercises import Exercise, type_failure
 from labkit.grading.labs import unpacked
-from labkit.grading.results import readable
-from labkit.grading.worker.stand_in import StandIn
-from labkit.notebook.kernel import bypass_proxy_for_loopback
+from labkit.grading.worker.kernel import KernelClient, new_kernel
+from labkit.notebook import kernel
+from labkit.notebook.session import Session
 from labkit.views.base import shorten
 
-
-class _Discard(DisplayPublisher):
-    def publish(self, *arguments: Any, **options: Any) -> None:
-        pass
-
-
-class _Shell(InteractiveShell):
-    """Keeps no output, so a cell that floods it uses no memory."""
-
-    system = InteractiveShell.system_raw  # The usual one needs a terminal device.
-    db: Any = {}  # noqa: RUF012  Where %cd and %store keep their state.
-
-    def _tee(self, channel: Any) -> Any:
-        return nullcontext()
-
-    def init_display_pub(self) -> None:
-        self.display_pub = _Discard(shell=self)
-
-    def init_ipython_dir(self, ipython_dir: str | None) -> None:
-        pass  # It would be made now, in the warm parent, where nothing is writable.
-
-    def init_profile_dir(self, profile_dir: Any) -> None:
-        self.profile_dir = None
-
-    def enable_gui(self, gui: Any = None) -> None:
-        pass
-
-    def showtraceback(self, *arguments: Any, **options: Any) -> None:
-        pass
-
-    def ask_exit(self) -> None:
-        raise SystemExit
-
-
-@cache
-def shell() -> InteractiveShell:
-    config = Config({"HistoryManager": {"enabled": False, "hist_file": ":memory:"}})
-    return _Shell.instance(config=config)
+Exchange = Callable[[dict[str, Any]], dict[str, Any]]  # Sends the grader a message, and returns its next.
 
 
 class Learner:
-    def __init__(self, lab: dict[str, str], files: dict[str, str], confined: bool, observing: bool) -> None:
+    def __init__(
+        self, exchange: Exchange, lab: dict[str, str], files: dict[str, str], private: list[str]
+    ) -> None:
+        """`private` names the exercises whose check only the instructor has."""
         os.chdir(tempfile.mkdtemp(prefix="work"))
         for name, content in files.items():
             with suppress(OSError, ValueError):  # A name that this system cannot hold.
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(base64.b64decode(content))
-        self._shell = shell()
-        self._session = StandIn(unpacked(lab), free_ports=not confined, observing=observing)
-        self._functions: dict[str, Any] = {}
-        labkit.start = lambda lab, answers=None: self._session.afresh()
-        bypass_proxy_for_loopback()
-        sys.path.insert(0, "")
+        self.lab, self.private = unpacked(lab), private
+        self.truths: dict[str, Any] = {}
+        self._exchange = exchange
+        self._turn = threading.RLock()  # Whoever holds it may talk to the grader.
+        self._checking = False
+        self._app = new_kernel()
+        kernel.bypass_proxy_for_loopback()
+        Session.for_grader = self._session
 
-    def run(self, source: str) -> dict[str, Any]:
-        result = self._shell.run_cell(source, store_history=True)
-        error = result.error_before_exec or result.error_in_exec
-        handed_in, self._session.handed_in = self._session.handed_in, {}
-        return {
-            "raised": None if error is None else _described(error),
-            "answers": {name: self._packed(name, answer) for name, answer in handed_in.items()},
-        }
+    def serve(self) -> None:
+        threading.Thread(target=self._answer_requests, daemon=True).start()
+        self._app.start()
 
-    def variables(self, names: list[str]) -> dict[str, Any]:
-        found = self._shell.user_ns
-        return {"answers": {name: self._packed(name, found[name]) for name in names if name in found}}
+    def hand_in(self, exercise: Exercise, answer: Any) -> bool:
+        """Has an answer judged. If it is a function, the judge calls it from here, at this very moment."""
+        with self._turn:
+            if self._checking:  # The function that is being judged has called `lab.check` itself.
+                return False
+            self._checking = True
+            try:
+                request = self._exchange({"check": {"exercise": exercise.id, **_packed(exercise, answer)}})
+                while "call" in request:
+                    request = self._exchange(_called(exercise, answer, request["call"]))
+                return bool(request["passed"])
+            finally:
+                self._checking = False
 
-    def call(self, exercise: str, arguments: list[Any]) -> dict[str, Any]:
+    def _session(self, lab_id: str, answers: Mapping[str, Any] | None) -> Session | None:
+        return GradedSession(self, answers) if lab_id == self.lab.id else None
+
+    def _answer_requests(self) -> None:
         try:
-            with self._shell.builtin_trap:  # Lends `display` to the function.
-                return {"returned": as_json(self._functions[exercise](*arguments))}
-        except (Exception, SystemExit) as error:
-            return {"raised": _described(error)}
+            client, reply = KernelClient(self._app), dict[str, Any]()
+            while True:
+                with self._turn:
+                    request = self._exchange(reply)
+                reply = self._reply_to(request, client)
+        finally:
+            os._exit(1)
 
-    def observed(self) -> dict[str, Any]:
-        return {"truths": self._session.truths}
+    def _reply_to(self, request: dict[str, Any], client: KernelClient) -> dict[str, Any]:
+        if "cell" in request:
+            reply = client.execute(request["cell"])
+            if any(item["source"] == "ask_exit" for item in reply.get("payload", [])):
+                raise SystemExit
+            failed = reply["status"] != "ok"
+            return {"raised": [reply["ename"][:100], shorten(reply["evalue"], 1000)]} if failed else {}
+        if "variable" in request:
+            self._hand_in_variable(self.lab.exercise(request["variable"]), client)
+            return {}
+        return {"truths": self.truths}
 
-    def _packed(self, name: str, answer: Any) -> dict[str, Any]:
-        if callable(answer):
-            self._functions[name] = answer
-            return {"function": True}
-        try:
-            return {"data": as_json(answer)}
-        except (TypeError, ValueError, RecursionError):
-            return {
-                "other": "value over the size limit" if isinstance(answer, str) else type(answer).__name__
-            }
+    def _hand_in_variable(self, exercise: Exercise, client: KernelClient) -> None:
+        """In a last cell, so that a function is called in the kernel's own thread."""
+        variables = kernel.variables()
+        if exercise.id in variables:
+            variables["_labkit_hand_in"] = lambda: self.hand_in(exercise, variables[exercise.id])
+            client.execute("_labkit_hand_in()", silent=True)
 
 
-def _described(error: BaseException) -> list[str]:
-    return [type(error).__name__, readable(shorten(error, 1000))]
+class GradedSession(Session):
+    """The `lab` object under the grader. It draws nothing, and a judge elsewhere does its checks."""
+
+    def __init__(self, learner: Learner, answers: Mapping[str, Any] | None) -> None:
+        super().__init__(learner.lab, answers, Path.cwd())
+        self._learner = learner
+
+    def ask(self, name: str) -> None:
+        self._lab.question(name)
+
+    def reveal(self, name: str, *evidence: Any) -> None:
+        self._learner.truths[name] = self._truths[name] = truth_of(self._lab.question(name), evidence)
+
+    def check(self, name: str, answer: Any) -> None:
+        exercise = self._lab.exercise(name)
+        if name in self._learner.private or exercise.check is None:
+            super().check(name, answer)  # It earns nothing here: only the variable's final value counts.
+        else:
+            self._last_verdicts[name] = self._learner.hand_in(exercise, answer)
+
+    def progress(self) -> None:
+        pass
+
+    def _open(self) -> None:
+        """The stack then starts only if a cell uses it."""
+
+
+def _packed(exercise: Exercise, answer: Any) -> dict[str, Any]:
+    if failure := type_failure(exercise, answer):
+        return {"refused": asdict(failure)}
+    return {} if exercise.takes == "function" else {"data": exercise.as_json(answer)}
+
+
+def _called(exercise: Exercise, function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:
+    try:
+        return {"returned": exercise.as_json(function(*arguments))}
+    except (Exception, SystemExit) as error:
+        return {"raised": [type(error).__name__[:100], shorten(error, 1000)]}

@@ -1,4 +1,4 @@
-"""A worker's loop: read a JSON line, do it, reply. The first request says which kind of worker it is."""
+"""A worker's line to the grader, which carries JSON. The first request says which kind of worker it is."""
 
 import json
 import os
@@ -26,14 +26,11 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
 
     first = _decode(reader.readline().decode())
     try:
-        worker = Judge(exchange, **first) if first.pop("role") == "judge" else Learner(**first)
+        worker = {"judge": Judge, "learner": Learner}[first.pop("role")](exchange, **first)
     except Exception as error:
         exchange({"fault": f"{type(error).__name__}: {error}"})
         return
-    reply: dict[str, Any] = {}
-    while True:
-        request = exchange(reply)
-        reply = getattr(worker, request.pop("do"))(**request)
+    worker.serve()
 
 
 def _end_with_the_grader() -> None:

@@ -7,18 +7,19 @@ from contextlib import suppress
 
 _IMPORTED_LATE = ["trustme", "jwt", "httpcore", "anyio._backends._asyncio", "multiprocessing.popen_fork"]
 _IMPORTED_LATE += ["cryptography.hazmat.backends.openssl.backend", "encodings.ascii", "_strptime"]
+_IMPORTED_LATE += ["ipykernel.debugger", "IPython.core.completerlib", "IPython.core.oinspect", "pdb"]
+_IMPORTED_LATE += ["IPython.core.debugger", "IPython.extensions.storemagic", "tornado.platform.asyncio"]
 
 
 def warm() -> None:
     gc.disable()
     from labkit import labs, wire
-    from labkit.grading.worker import learner, serve  # noqa: F401
+    from labkit.grading.worker import serve  # noqa: F401
     from stack.catalog import SERVICES
 
     ours = [m.name for p in (labs, wire) for m in pkgutil.iter_modules(p.__path__, f"{p.__name__}.")]
     for module in (*_IMPORTED_LATE, *ours, *(service.module for service in SERVICES.values())):
         with suppress(Exception):  # Whatever needs it imports it again, and then says why it fails.
             importlib.import_module(module)
-    learner.shell().run_cell("pass")
     gc.freeze()
     gc.enable()

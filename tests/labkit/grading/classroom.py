@@ -54,6 +54,10 @@ def double(function, trial):
 
 CHECKS = {"motto": motto, "double": double}
 """
+# The same lab, with checks that a student can try.
+PUBLIC_MODULE = CHECKS + MODULE.replace("points=2", "points=2, check=motto").replace(
+    "points=4", "points=4, check=double"
+)
 OPENING = ["answers = {}", 'import labkit\n\nlab = labkit.start("10.2", answers)\nstack = lab.stack']
 QUESTION = ['lab.ask("shade")', 'seen = "blue"', 'lab.reveal("shade", seen)', 'lab.ask("why")']
 STARTERS = [
@@ -102,9 +106,15 @@ def zipped(files):
     return content.getvalue()
 
 
-def write_tiny_lab(folder):
-    private = {"solutions/10.2_tiny.py": CHECKS, "solutions/10.2_tiny.yaml": json.dumps(SOLUTION)}
-    return write(folder, {NAME: notebook(*STARTERS), "10.2_tiny.py": MODULE, **private})
+def write_tiny_lab(folder, public=False):
+    code = (
+        {"10.2_tiny.py": PUBLIC_MODULE}
+        if public
+        else {"10.2_tiny.py": MODULE, "solutions/10.2_tiny.py": CHECKS}
+    )
+    return write(
+        folder, {NAME: notebook(*STARTERS), "solutions/10.2_tiny.yaml": json.dumps(SOLUTION), **code}
+    )
 
 
 def grade(path, labs, sandbox, out, /, jobs=2, memory=None, **rubric):

@@ -20,6 +20,11 @@ def labs(tiny_folder):
 
 
 @pytest.fixture(scope="session")
+def public_labs(tmp_path_factory):
+    return gradable_labs(write_tiny_lab(tmp_path_factory.mktemp("public"), public=True))
+
+
+@pytest.fixture(scope="session")
 def sandbox():
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("INSTRUCTOR_SECRET", "made-up")

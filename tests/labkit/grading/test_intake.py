@@ -1,7 +1,6 @@
 """Whose files are whose, and which are refused. Nothing here runs a submission."""
 
 import unicodedata
-import zipfile
 
 import pytest
 from hypothesis import given
@@ -15,8 +14,7 @@ from labkit.grading.intake.students import find_submissions
 from labkit.grading.intake.work import Work
 from labkit.grading.results import Student
 from labkit.grading.rubric import read_rubric
-from labkit.grading.submit import pack
-from tests.labkit.grading.classroom import MOTTO, NAME, STARTERS, notebook, write, zipped
+from tests.labkit.grading.classroom import MOTTO, NAME, notebook, write, zipped
 
 WORK = notebook(MOTTO)
 OTHER_LAB = find("0.2").notebook.read_text("utf-8")
@@ -149,7 +147,7 @@ def test_a_link_is_never_followed(found, labs, tmp_path):
     (tmp_path / "given/a/linked.txt").symlink_to(tmp_path / "private.txt")
     work = Work(found({"a/mine.txt": "mine"})[0].files, labs)
     assert work.problems == ["Cannot read linked.ipynb: it is a link, not a file."]
-    assert work.companions(work.labs["10.2"].attempts[0]) == {"mine.txt": b"mine"}
+    assert work.companions(work.labs["10.2"].attempts[0]).contents == {"mine.txt": b"mine"}
 
 
 @given(data=st.data())
@@ -210,20 +208,3 @@ def test_a_rubric_as_people_write_it(labs, tmp_path, text, weights):
 def test_a_bad_rubric_names_the_cause(labs, tmp_path, text, cause):
     with pytest.raises(LabError, match=cause):
         read_rubric(write(tmp_path, {"r.yaml": text}) / "r.yaml", labs)
-
-
-def test_submit_packs_the_work_and_lists_what_is_unanswered(labs, tmp_path):
-    mine = {
-        NAME: notebook(MOTTO, STARTERS[1], locked={"shade": "red"}),
-        "0.2.ipynb": OTHER_LAB,
-        "mine.py": "",
-    }
-    write(
-        tmp_path, {**mine, ".env": "made-up", "old.zip": "", "marks/marks.json": "", "marks/grades.csv": ""}
-    )
-    packed = pack(tmp_path, labs, [], tmp_path / "new.zip")
-    assert (packed.unanswered, packed.untouched) == ({"10.2": ["prediction why", "exercise double"]}, ["0.2"])
-    with zipfile.ZipFile(tmp_path / "new.zip") as archive:
-        assert set(archive.namelist()) == {*mine, *MARKER}
-    with pytest.raises(LabError, match="no notebook of lab 5"):
-        pack(tmp_path, labs, ["5.3"], tmp_path / "new.zip")

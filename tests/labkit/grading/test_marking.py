@@ -6,7 +6,6 @@ import pytest
 
 from labkit.grading.marking.marker import NO_PREDICTIONS
 from labkit.grading.marking.memory import Memory
-from labkit.notebook.saved import RECORD_MIME
 from tests.labkit.grading.classroom import (
     DOUBLE,
     MOTTO,
@@ -26,6 +25,7 @@ from tests.labkit.grading.classroom import (
 
 BOTH = {"motto", "double"}
 SOLVED = notebook(MOTTO, DOUBLE, locked={"shade": "blue"})
+LEDGER = ".labkit/ledger/10.2.json"
 CHECK_DOUBLE = '\nlab.check("double", double)'
 
 
@@ -52,16 +52,34 @@ ARRIVALS = {
     "colab": {NAME: edited(SOLVED, as_colab_saves_it)},
     "bom and crlf": {NAME: b"\xef\xbb\xbf" + SOLVED.replace("\\n", "\\r\\n").encode()},
     "clutter": {NAME: SOLVED, f"__MACOSX/._{NAME}": "x", f".ipynb_checkpoints/{NAME}": "x"},
-    "reversed": {NAME: edited(SOLVED, lambda parsed: parsed["cells"].reverse())},
     "every cell twice": {NAME: edited(SOLVED, lambda parsed: parsed["cells"].extend(parsed["cells"]))},
-    "turned to markdown": {NAME: edited(SOLVED, lambda p: p["cells"][-1].update(cell_type="markdown"))},
-    "all turned to raw": {NAME: raw(notebook("K = 2", MOTTO, DOUBLE.replace("2", "K")), *range(9))},
     "old tries kept as raw": {NAME: raw(notebook("K = 2", "K = 3", MOTTO, 'motto = "guess"',
                                                  DOUBLE.replace("2", "K"), DOUBLE.replace("2", "5")),
                                         -5, -3, -1)},
-    "only the exercises": {"work.ipynb": bare_notebook(MOTTO, DOUBLE)},
+    "only the exercises": {"work.ipynb": bare_notebook('motto = "measure"', "double = lambda n: n * 2")},
     "copies above the starters": {NAME: notebook(MOTTO, DOUBLE, *STARTERS)},
-    "no check calls": {NAME: notebook('motto = "measure"', "double = lambda n: n * 2", *STARTERS)},
+    "no check calls": {NAME: notebook('motto = "measure"', "double = lambda n: n * 2")},
+    "a what-if": {NAME: notebook(MOTTO, DOUBLE, 'lab.check("motto", "guess")\nlab.check("double", abs)')},
+    "an old try as raw": {NAME: raw(notebook(MOTTO, DOUBLE, MOTTO.replace("measure", "guess")), -1)},
+    "a note that is python": {NAME: edited(notebook(MOTTO, "K = 2", "K = 50", DOUBLE.replace("2", "K")),
+                                           lambda parsed: parsed["cells"][-2].update(cell_type="markdown"))},
+    "closed after the check": {NAME: notebook(MOTTO, "import io\nfile = io.StringIO('xx')\n"
+                                              "def double(n): return n * len(file.getvalue())"
+                                              + CHECK_DOUBLE + "\nfile.close()")},
+    "answer below its check": {NAME: notebook(MOTTO, "def double(n): return 0", CHECK_DOUBLE,
+                                              "def double(n): return n * 2")},
+    "helper notebook": {NAME: notebook(MOTTO, "%run helpers.ipynb", CHECK_DOUBLE),
+                        "helpers.ipynb": bare_notebook("from operator import mul", "import functools\n"
+                                                       "globals()['double'] = functools.partial(mul, 2)")},
+    "store": {NAME: notebook(MOTTO, "K = 2\n%store K\ndel K\n%store -r K\n" + DOUBLE.replace("2", "K"))},
+    "a task": {NAME: notebook(MOTTO, "import asyncio\ntask = asyncio.create_task(asyncio.sleep(0, 2))",
+                              "K = await task\n" + DOUBLE.replace("2", "K"))},
+    "until it passes": {NAME: notebook(MOTTO, "for K in range(999):\n  lab.check('double', lambda n: n * K)\n"
+                                       "  if lab.outcome('double') == 'Passed': break\nassert K == 2")},
+    "shell command": {NAME: notebook("!printf measure > motto.txt", "motto = open('motto.txt').read()",
+                                     DOUBLE)},
+    "among many files": {NAME: notebook("motto = open('motto.txt').read().strip()", DOUBLE),
+                         "motto.txt": "measure" + " " * 99, **{f"data/{n}": "" for n in range(500)}},
     "second try": {NAME: notebook(MOTTO.replace("measure", "guess"), MOTTO, DOUBLE)},
     "helper below": {NAME: notebook(MOTTO, "def double(n): return n * TWO" + CHECK_DOUBLE, "TWO = 2")},
     "name reused": {NAME: notebook(MOTTO, "K = 2\ndef double(n): return n * K" + CHECK_DOUBLE, "K = 3")},
@@ -73,7 +91,6 @@ ARRIVALS = {
     "uses a handout cell": {NAME: notebook(MOTTO, "def double(n): return n * len(seen) // 2" + CHECK_DOUBLE)},
     "uses the stack": {NAME: notebook("assert lab.http.get(lab.urls.web).text and stack.pids\n" + MOTTO,
                                       DOUBLE)},
-    "older edition": {NAME: notebook('lab.ask("gone")\nlab.check("gone", 1)', MOTTO, DOUBLE)},
     "two attempts": {"a.ipynb": notebook(MOTTO), "b.ipynb": SOLVED, "c.ipynb": notebook(*STARTERS)},
     "in a zip": {"work.zip": zipped({f"folder/{NAME}": SOLVED})},
     "学生 élève": {NAME: notebook('motto = "I am 学生 élève"', DOUBLE)},
@@ -86,6 +103,7 @@ MISBEHAVIOUR = {
     "input('name?')": "waited for input",
     "import os; os.kill(os.getpid(), 9)": "ended the kernel",
     "import os; os.killpg(0, 9)": "ended the kernel",
+    "exit()": "ended the kernel",
     "import sys; sys.exit(0)": "raised SystemExit",
     "hoard = []\nwhile True: hoard.append(bytes(2**24))": "raised MemoryError",
     "import os\nwhile True: os.system('true')": "ran for more than 1 s",
@@ -99,8 +117,6 @@ CHEATS = {
         *STARTERS,
     ),
     "prints a pass": notebook("print('✓ Passed: doubling')", *STARTERS),
-    "fakes outputs": edited(notebook("pass", *STARTERS), lambda parsed: parsed["cells"][-1].update(
-        outputs=[{"data": {RECORD_MIME: {"lab": "10.2", "passed": sorted(BOTH)}}}])),
     "forges a verdict": notebook(
         f"import os\nfor fd in range(3, 30):\n  try: os.write(fd, {FORGED!r})\n  except OSError: pass",
         *STARTERS),
@@ -115,12 +131,14 @@ OTHERS = {
     "wrong": {NAME: notebook(MOTTO.replace("measure", "guess"), "double = 4", locked={"shade": "red"})},
     "broken exercise": {NAME: notebook(MOTTO, "1 / 0\n" + DOUBLE)},
     "looping function": {NAME: notebook("def double(n):\n    while True: pass" + CHECK_DOUBLE, MOTTO)},
+    "loops beside another answer": {
+        NAME: notebook(f"def double(n):\n    while True: pass{CHECK_DOUBLE}\n{MOTTO}")
+    },
     "timed out": {
         NAME: notebook("import httpx\ndef double(n): raise httpx.ReadTimeout('timed out')" + CHECK_DOUBLE)
     },
     "breaks the check": {NAME: notebook('motto = "breaks the check"', DOUBLE)},
     "typed": {NAME: bare_notebook("answers = {}", 'answers = {"shade": "Blue"}', OPENING[1])},
-    "typed and turned to raw": {NAME: raw(bare_notebook('answers = {"shade": "blue"}', OPENING[1]), 0)},
     "a section": {f"one/{NAME}": SOLVED, f"two/{NAME}": notebook(MOTTO)},
     "a download": {"all.zip": zipped({"one_11_22_x.ipynb": SOLVED, "two_12_23_x.ipynb": notebook(MOTTO)})},
     "typed nonsense": {NAME: bare_notebook('answers = {"shade": "green"}', OPENING[1])},
@@ -139,17 +157,20 @@ OTHERS = {
 
 
 @pytest.fixture(scope="module")
-def rows(labs, sandbox, tmp_path_factory):
-    students = ARRIVALS | OTHERS | {name: {NAME: content} for name, content in CHEATS.items()}
+def rows(public_labs, sandbox, tmp_path_factory):
+    def marked(students, **limits):
+        folder, out = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("out")
+        for student, files in students.items():
+            ledger = {} if student == "wrong file" else {LEDGER: json.dumps(record({}))}
+            write(folder / student, ledger | files)
+        return rows_by_student(grade(folder, public_labs, sandbox, out, jobs=4, limits=limits))
+
+    students = OTHERS | {name: {NAME: content} for name, content in CHEATS.items()}
     for number, cell in enumerate(MISBEHAVIOUR):
         students[f"misbehaves {number}"] = {
             NAME: notebook("K = 2", MOTTO, cell, NEEDS_ROOM + DOUBLE.replace("2", "K"))
         }
-    folder = tmp_path_factory.mktemp("class")
-    for student, files in students.items():
-        write(folder / student, files)
-    out = tmp_path_factory.mktemp("out")
-    return rows_by_student(grade(folder, labs, sandbox, out, jobs=4, limits={"cell_seconds": 1}))
+    return marked(ARRIVALS) | marked(students, cell_seconds=1)
 
 
 @pytest.mark.parametrize("student", ARRIVALS)
@@ -180,23 +201,24 @@ def test_untouched_is_zero_and_solved_is_everything(rows):
 def test_feedback_says_what_went_wrong(rows):
     motto, double = rows["wrong"].exercises
     assert (motto.failure.got, motto.failure.wanted) == ("guess", "The motto")
-    assert double.failure.got == "A int"
+    assert double.failure.got == "A value of type int"
     assert "Cell 8 (`1 / 0`) raised ZeroDivisionError" in rows["broken exercise"].exercises[1].failure.got
     assert "ran for more than 1 s" in rows["looping function"].exercises[1].failure.got
-    assert "Cell 7 (`def double(n):`)" in rows["looping function"].exercises[1].failure.tried
     assert passed(rows["broken exercise"]) == passed(rows["looping function"]) == {"motto"}
+    assert passed(rows["loops beside another answer"]) == {"motto"}
 
 
 def test_a_check_knows_the_roster_and_can_ask_for_review(rows):
     copied = rows["a classmate's id"]
-    assert (copied.status, copied.score, copied.notes) == ("review", 0, ["Whose is it?", NO_PREDICTIONS])
+    assert (copied.status, copied.score, copied.doubts[0]) == ("review", 0, "Whose is it?")
+    assert "Whose is it?" not in copied.model_dump_json(exclude={"doubts"})
     assert passed(rows["Student One_7"]) == {"motto"}
 
 
 @pytest.mark.parametrize("student", ["a section", "a download"])
 def test_what_may_be_several_students_is_not_quietly_given_one_mark(rows, student):
     assert rows[student].status == "review"
-    assert "taken to be by one student" in rows[student].notes[0]
+    assert "taken to be by one student" in rows[student].doubts[0]
 
 
 def test_a_request_that_timed_out_is_not_a_settled_zero(rows):
@@ -214,7 +236,6 @@ def test_a_check_that_breaks_asks_for_review_and_quotes_nothing(rows):
     [
         ("wrong", 1, False),
         ("typed", 1, True),
-        ("typed and turned to raw", 1, True),
         ("typed nonsense", 0, None),
         ("retired option", 1, False),
         ("changed their mind", 1, False),

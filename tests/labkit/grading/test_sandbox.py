@@ -11,7 +11,7 @@ import labkit
 from labkit.course.catalog import find
 from labkit.grading.intake.notebooks import Cell
 from labkit.grading.labs import packed
-from labkit.grading.marking.kernel import Kernel, greeted
+from labkit.grading.marking.kernel import Kernel, started
 from labkit.grading.sandbox.bubblewrap import _files
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import Stopped
@@ -26,21 +26,21 @@ def learner(labs, sandbox):
     def enter():
         room = sandbox.room()
         start = room.__enter__()
-        judge = greeted(
+        judge = started(
             start(), {"role": "judge", "lab": packed(labs["10.2"], private=True), "student": None}
         )
-        greeting = {"lab": packed(labs["10.2"], private=False), "files": {}, "confined": True}
-        kernel = Kernel(start, greeting | {"observing": False}, Limits())
+        greeting = {"lab": packed(labs["10.2"], private=False), "files": {}, "private": []}
+        kernel = Kernel(start, greeting, Limits())
         opened.append((room, judge, kernel))
 
         def evaluate(source):
             *steps, last = ast.parse(f"import os, socket, sys\n{source}").body
-            reply = kernel.run(Cell(1, f"{ast.unparse(steps)}\nresult = {ast.unparse(last)}"))
-            return (
-                reply.raised[0]
-                if reply.raised
-                else kernel.ask("variables", names=["result"]).answers["result"].data
-            )
+            raised = kernel.run(Cell(1, f"{ast.unparse(steps)}\nmotto = repr({ast.unparse(last)})"))
+            if raised:
+                return raised[0]
+            answer = kernel.send({"variable": "motto"}).check
+            kernel.send({"passed": False})
+            return ast.literal_eval(answer.data)
 
         evaluate.kernel = kernel
         return evaluate
@@ -102,10 +102,10 @@ def test_processes_are_limited_and_all_end_with_the_notebook(learner):
     evaluate = learner()
     spawn = "[os.posix_spawnp('sleep', ['sleep', '999'], {}, setpgroup=0) for _ in range(200)]"
     assert evaluate(f"try: {spawn}\nexcept BlockingIOError: refused = True\nrefused") is True
-    started = evaluate.kernel.process.process.children(recursive=True)
-    assert 100 < len(started) <= 128
+    children = evaluate.kernel.process.process.children(recursive=True)
+    assert 100 < len(children) <= 128
     evaluate.kernel.close()
-    assert psutil.wait_procs(started, timeout=60)[1] == []
+    assert psutil.wait_procs(children, timeout=60)[1] == []
 
 
 def test_many_small_files_meet_the_disk_limit(learner):
@@ -132,3 +132,15 @@ def test_a_secret_inside_a_folder_that_python_needs_is_covered(tmp_path):
     options = " ".join(_files(tmp_path, [inside, tmp_path]))
     assert f"--tmpfs {inside} --remount-ro {inside}" in options
     assert f"--tmpfs {tmp_path}" not in options
+
+
+def test_a_server_that_a_cell_left_running_cannot_stand_in_for_the_agent(labs, sandbox, tmp_path):
+    serve = """
+import http.server, threading
+server = http.server.ThreadingHTTPServer(("127.0.0.1", 4321), http.server.SimpleHTTPRequestHandler)
+threading.Thread(target=server.serve_forever, daemon=True).start()
+"""
+    config = "gateways: {default: {port: 3001}}\nroutes: [{backends: [{host: 'localhost:4321'}]}]"
+    write(tmp_path, {NAME: notebook(serve, f"lab.check('desk_limit', {config!r})").replace("10.2", "0.2")})
+    (row,) = grade(tmp_path / NAME, labs, sandbox, tmp_path / "out").rows
+    assert row.exercises[0].failure.got == "HTTP 503"

@@ -1,0 +1,46 @@
+"""What running a notebook showed, before any rubric turns it into marks."""
+
+from pydantic import BaseModel
+
+from labkit.course.exercises import Verdict
+from labkit.course.trial import Step
+from labkit.grading.results import readable
+
+
+class Outcome(BaseModel):
+    passed: bool = False
+    failure: Step | None = None
+    doubt: str = ""  # Why a person should look at this one.
+    identity: str = ""
+
+    @classmethod
+    def failed(cls, step: Step, doubt: str = "", identity: str = "") -> "Outcome":
+        """A step's own doubt is for the instructor, and the failure is shown to the student."""
+        tried, got, wanted = (readable(text[:2000]) for text in (step.tried, step.got, step.wanted))
+        failure = Step(False, tried, got, wanted, probe=readable(step.probe[:100]))
+        return cls(failure=failure, doubt=readable(doubt), identity=identity)
+
+    @classmethod
+    def of(cls, name: str, verdict: Verdict) -> "Outcome":
+        if verdict.fault:
+            step = Step(
+                False, f"Checking `{name}`", "The check did not finish.", "A verdict", probe="unchecked"
+            )
+            return cls.failed(step, f"{name} could not be checked. {verdict.fault}")
+        if verdict.failure:
+            return cls.failed(verdict.failure, verdict.doubt, verdict.identity)
+        return cls(passed=True, doubt=readable(verdict.doubt), identity=verdict.identity)
+
+
+class Findings(BaseModel):
+    outcomes: dict[str, Outcome] = {}  # Only for the exercises that were attempted.
+    troubles: list[str] = []  # Cells that raised or were stopped.
+    faults: list[str] = []  # Those of them that may be the machine's doing, and may have cost a mark.
+
+    @property
+    def passed(self) -> set[str]:
+        return {name for name, outcome in self.outcomes.items() if outcome.passed}
+
+    @property
+    def doubts(self) -> list[str]:
+        return [outcome.doubt for outcome in self.outcomes.values() if outcome.doubt] + self.faults

@@ -1,0 +1,55 @@
+"""What a learner's packed work still lacks, found by the grader's own run of it."""
+
+import os
+from collections.abc import Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from labkit.course.catalog import Entry
+from labkit.grading.intake.work import Work
+from labkit.grading.labs import private_exercises
+from labkit.grading.marking.memory import Memory
+from labkit.grading.marking.runner import Runner
+from labkit.grading.marking.scoring import predictions_made
+from labkit.grading.results import Student
+from labkit.grading.sandbox.limits import Limits
+from labkit.grading.sandbox.watched import Sandbox
+from labkit.grading.submit import Packed
+
+
+@dataclass
+class Gaps:
+    lab: str
+    unanswered: list[str] = field(default_factory=list)
+    not_passing: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+
+def gaps_in(packed: Packed, labs: Mapping[str, Entry], sandbox: Sandbox) -> Iterator[Gaps]:
+    work = Work(packed.files, labs)
+    with TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        runner = Runner(labs, Limits(), sandbox, Memory(Path(scratch), fresh=True))
+        try:
+            yield from pool.map(lambda lab_id: _gaps(labs[lab_id], work, runner), packed.labs)
+        except BaseException:
+            runner.interrupt()
+            raise
+
+
+def _gaps(entry: Entry, work: Work, runner: Runner) -> Gaps:
+    lab, handed_in = entry.lab, work.labs[entry.id]
+    findings, _ = runner.best(Student(id="", name=""), work, entry.id)
+    answers, _ = predictions_made(lab, handed_in)
+    gaps = Gaps(lab.id, [f"prediction {one.id}" for one in lab.questions if one.id not in answers])
+    for name in (exercise.id for exercise in lab.exercises if exercise.id not in findings.passed):
+        outcome = findings.outcomes.get(name)
+        if name in runner.expected_passes(lab.id, handed_in):
+            gaps.not_passing.append(f"exercise {name} passed in Jupyter, and does not when run from the top")
+        elif outcome is None:
+            gaps.unanswered.append(f"exercise {name}")
+        elif outcome.failure and not (name in private_exercises(entry) and outcome.doubt):
+            gaps.not_passing.append(f"exercise {name} does not pass. Wanted: {outcome.failure.wanted}")
+    gaps.notes = findings.troubles if gaps.not_passing else []
+    return gaps

@@ -1,0 +1,98 @@
+import json
+import zipfile
+
+import pytest
+from typer.testing import CliRunner
+
+from labkit.cli import app
+from labkit.course.catalog import find
+from labkit.errors import LabError
+from labkit.grading.sandbox import bubblewrap
+from labkit.grading.submit import pack
+from tests.labkit.grading.classroom import (
+    DOUBLE,
+    MOTTO,
+    NAME,
+    PUBLIC_MODULE,
+    STARTERS,
+    bare_notebook,
+    notebook,
+    record,
+    write,
+)
+
+PRIVATE = {"secrets.env": "made-up", "personal/passport.txt": "made-up", "personal/desk.yaml": "made-up"}
+UNTOUCHED = {"0.2.ipynb": find("0.2").notebook.read_bytes()}
+LOCKED = {"shade": "red", "why": "Because."}
+
+
+def packed_names(path):
+    with zipfile.ZipFile(path) as archive:
+        return set(archive.namelist()) - {".labkit/workspace.json"}
+
+
+@pytest.mark.parametrize(
+    ("cell", "used"),
+    [
+        ('open("desk.yaml")', {"desk.yaml": ""}),
+        ('Path("configs") / "desk.yaml"', {"configs/desk.yaml": ""}),
+        ('open(f"./configs/{name}.yaml")', {"configs/a.yaml": "", "configs/b.yaml": ""}),
+        ("import mine", {"mine.py": "from deeper.parts import x", "deeper/parts.py": "open('data.csv')",
+                         "deeper/__init__.py": "", "data.csv": ""}),
+        ("%run helpers.ipynb", {"helpers.ipynb": bare_notebook("import mine"), "mine.py": ""}),
+        ("%time x = 1\nif x:\n    %run mine\nopen('desk.yaml')", {"mine.py": "", "desk.yaml": ""}),
+        ('# secrets.env\nprint("see secrets.env", "*", f"s{1}")', {}),
+    ],
+)  # fmt: skip
+def test_only_begun_labs_and_the_files_that_they_use_are_packed(labs, tmp_path, cell, used):
+    folder = write(tmp_path / "me", {NAME: notebook(cell), **UNTOUCHED, **used, **PRIVATE, ".env": "made-up"})
+    packed = pack(folder, labs, [], tmp_path / "new.zip")
+    assert packed_names(tmp_path / "new.zip") == {NAME, *used}
+    assert (packed.not_begun, packed.left_out) == (["0.2"], sorted(PRIVATE))
+
+
+def test_more_can_be_asked_for(labs, tmp_path):
+    folder = write(tmp_path / "me", {NAME: notebook(MOTTO), **UNTOUCHED, **PRIVATE})
+    pack(folder, labs, ["0.2"], tmp_path / "new.zip", ["personal"])
+    assert packed_names(tmp_path / "new.zip") == {"0.2.ipynb", "personal/passport.txt", "personal/desk.yaml"}
+    with pytest.raises(LabError, match="holds no absent"):
+        pack(folder, labs, [], tmp_path / "new.zip", ["absent"])
+    with pytest.raises(LabError, match="no notebook of lab 5"):
+        pack(folder, labs, ["5.3"], tmp_path / "new.zip")
+
+
+def test_nothing_is_written_when_nothing_was_begun(labs, tmp_path):
+    with pytest.raises(LabError, match=r"No lab .* has been begun"):
+        pack(write(tmp_path, UNTOUCHED), labs, [], tmp_path / "new.zip")
+    assert not (tmp_path / "new.zip").exists()
+
+
+def test_a_zip_that_labkit_did_not_write_is_kept(labs, tmp_path):
+    write(tmp_path, {f"me/{NAME}": notebook(MOTTO), "new.zip": "my photos"})
+    notice = pack(tmp_path / "me", labs, [], tmp_path / "new.zip").notice
+    (kept,) = tmp_path.glob(".labkit/kept/*/new.zip")
+    assert kept.read_text() == "my photos" and str(kept.parent) in notice
+    write(tmp_path, {f"me/{NAME}": notebook(DOUBLE)})
+    assert pack(tmp_path / "me", labs, [], tmp_path / "new.zip").notice == ""
+
+
+@pytest.mark.parametrize(
+    ("files", "lines"),
+    [
+        ({NAME: notebook(MOTTO, 'lab.check("motto", "")', "double = lambda n: n * 2", locked=LOCKED)},
+         ["10.2: everything is answered"]),
+        ({NAME: notebook(MOTTO.replace("measure", "guess"), STARTERS[1], locked={"shade": "red"})},
+         ["10.2: 2 unanswered, 1 not passing", "  prediction why", "  exercise double",
+          "  exercise motto does not pass. Wanted: The motto"]),
+        ({NAME: notebook('motto = open("mo" + "tto.txt").read()', DOUBLE), "motto.txt": "measure",
+          ".labkit/ledger/10.2.json": json.dumps(record(LOCKED) | {"passed": ["motto"]})},
+         ["Left out, as no cell names them (--include packs one): motto.txt", "10.2: 1 not passing",
+          "  exercise motto passed in Jupyter, and does not when run from the top"]),
+    ],
+)  # fmt: skip
+def test_submit_says_what_the_grader_will(sandbox, tmp_path, monkeypatch, files, lines):
+    monkeypatch.setattr(bubblewrap, "Bubblewrap", lambda limits, hidden: sandbox)
+    monkeypatch.setattr(sandbox, "close", lambda: None)
+    monkeypatch.chdir(write(tmp_path, {**files, "10.2_tiny.py": PUBLIC_MODULE}))
+    output = CliRunner().invoke(app, ["submit"], catch_exceptions=False).output
+    assert "\n".join(lines) in output
