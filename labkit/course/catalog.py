@@ -6,7 +6,7 @@ An instructor's own lab lives in any other folder, with its module beside it: `1
 import importlib
 import re
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from types import ModuleType
@@ -25,6 +25,7 @@ _LAB_NAME = re.compile(r"[0-9]+\.[0-9]+_")
 class Entry:
     notebook: Path
     own_module: Path | None = None  # Only an instructor's own lab has one. It is handed out too.
+    is_a_copy: bool = False  # Its notebook is a learner's, so it may differ from what was handed out.
 
     @property
     def id(self) -> str:
@@ -74,7 +75,7 @@ def entries() -> dict[str, Entry]:
 
 def own_entries(folder: Path) -> dict[str, Entry]:
     """The labs that an instructor keeps in `folder`."""
-    found = handed_out(folder)
+    found = {lab_id: replace(entry, is_a_copy=False) for lab_id, entry in handed_out(folder).items()}
     if not found:
         raise LabError(f"{folder} holds no lab: a lab is a pair such as 10.1_quota.ipynb and 10.1_quota.py.")
     if taken := sorted(found.keys() & entries().keys()):
@@ -97,7 +98,7 @@ def course_order(lab_id: str) -> list[int]:
 def handed_out(folder: Path) -> dict[str, Entry]:
     """Never for a submission: loading one of these labs runs its module."""
     modules = [path for path in folder.resolve().glob("*.py") if _LAB_NAME.match(path.name)]
-    return _in_order([Entry(path.with_suffix(".ipynb"), path) for path in modules])
+    return _in_order([Entry(path.with_suffix(".ipynb"), path, is_a_copy=True) for path in modules])
 
 
 def _in_order(labs: list[Entry]) -> dict[str, Entry]:

@@ -32,12 +32,12 @@ def grade(
     return results_of([submission.student for submission in submissions], rows, labs, rubric, shard)
 
 
-def counted_labs(work: Work, labs: Mapping[str, Entry], rubric: Rubric) -> list[str]:
+def counted_labs(work: Work, rubric: Rubric) -> list[str]:
     """The labs of one student that are marked. What the others handed in plays no part."""
     handed_in = sorted(work.labs, key=course_order)
     if rubric.labs:
         return [lab_id for lab_id in handed_in if lab_id in rubric.labs]
-    return [lab_id for lab_id in handed_in if work.labs[lab_id].begun(labs[lab_id])] or handed_in
+    return [lab_id for lab_id in handed_in if work.labs[lab_id].begun] or handed_in
 
 
 def marked(marker: Marker, student: Student, work: Work, lab_id: str) -> Row:
@@ -90,7 +90,7 @@ def _mark_all(
         try:
             for submission in submissions:  # Read as they are needed, so memory does not grow with the class.
                 student, work = submission.student, Work(submission.files, labs)
-                counted = counted_labs(work, labs, rubric)
+                counted = counted_labs(work, rubric)
                 for lab_id in counted:
                     future = pool.submit(marked, marker, student, work, lab_id)
                     running[future] = 1 / len(counted) / len(submissions)

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
-from labkit.files import OutputFolder
+from labkit.files import write_output
 from labkit.grading.intake.files import (
     MAX_STUDENT_BYTES,
     NOTHING,
@@ -46,9 +46,7 @@ def pack(
     if (absent := [lab_id for lab_id in only if lab_id not in found]) or not found:
         what = f"notebook of lab {absent[0]}" if absent else "lab"
         raise LabError(" ".join([f"{folder} holds no {what}. Name your workspace.", *problems]))
-    not_begun = sorted(
-        (lab_id for lab_id in found if not found[lab_id].begun(labs[lab_id])), key=course_order
-    )
+    not_begun = sorted((lab_id for lab_id in found if not found[lab_id].begun), key=course_order)
     chosen = sorted(set(only) or found.keys() - not_begun, key=course_order)
     if not chosen:
         raise LabError(f"No lab in {folder} has been begun. Save your notebook, and submit again.")
@@ -63,8 +61,7 @@ def pack(
     others = {one.path.parent / name for one in attempts for name in work.companions(one).used}
     others = (others | {path for name in include for path in _included(name, folder, files)}) - ours
     packed = [file for file in files if file.path in ours | others]
-    with OutputFolder(target.parent) as out:
-        out.write(target.name, _zipped(packed))
+    notice = write_output(target, _zipped(packed))
 
     handed_out = {attempt.path for one in found.values() for attempt in one.attempts}
     handed_out |= {PurePosixPath(entry.own_module.name) for entry in labs.values() if entry.own_module}
@@ -79,7 +76,7 @@ def pack(
         sorted(map(str, others)),
         sorted(map(str, left_out)),
         problems,
-        out.notice,
+        notice,
     )
 
 

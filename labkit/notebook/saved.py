@@ -16,7 +16,7 @@ from labkit.notebook.ledger import Prediction, Record
 
 RECORD_MIME = "application/vnd.labkit.record+json"
 MAX_NOTEBOOK_BYTES = 100 * 2**20
-_START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
+START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
 Json = dict[str, Any]
 
 
@@ -52,7 +52,7 @@ def _joined(text: Any) -> str:
 
 def lab_started_by(notebook: Json) -> str | None:
     code = (source_of(cell) for cell in notebook["cells"] if cell.get("cell_type") == "code")
-    return next((found[1] for source in code if (found := _START_CALL.search(source))), None)
+    return next((found[1] for source in code if (found := START_CALL.search(source))), None)
 
 
 def records_in(notebook: Json) -> Iterator[Record]:

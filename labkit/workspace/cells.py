@@ -5,7 +5,7 @@ from itertools import count
 
 from labkit.files import digest
 from labkit.notebook.saved import source_of
-from labkit.workspace.statements import CHECK_CALL, Cell
+from labkit.notebook.statements import CHECK_CALL, Cell
 
 
 def exercise_in(cell: Cell) -> str | None:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 import nbformat
-from pydantic import BaseModel, ValidationError
+from pydantic import ValidationError
 
 from labkit.course.catalog import Entry
 from labkit.course.editions import learner_edition, solved_edition
@@ -15,29 +15,15 @@ from labkit.errors import LabError
 from labkit.files import Backup, check_writable, digest, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
+from labkit.notebook.statements import Cell
 from labkit.workspace.cells import fingerprints
+from labkit.workspace.manifest import Manifest, Written
 from labkit.workspace.merge import merge
 from labkit.workspace.ownership import claim, made_here
 from labkit.workspace.reset import with_starter
-from labkit.workspace.statements import Cell
 
 MANIFEST = Path(".labkit", "workspace.json")
 Outcome = Literal["written", "current", "updated", "merged", "left alone"]
-
-
-class Written(BaseModel):
-    file: str
-    cells: dict[str, str]
-    solved: bool
-    elsewhere: bool = False  # It was written in another folder, of which this one is a copy.
-
-
-class Manifest(BaseModel):
-    """Each notebook as labkit last wrote it."""
-
-    version: Literal[1] = 1
-    notebooks: dict[str, Written] = {}
-    modules: dict[str, str] = {}
 
 
 class Workspace:

@@ -7,8 +7,8 @@ if it would give their code other values, or if it needs another change that was
 from dataclasses import dataclass
 from difflib import SequenceMatcher
 
+from labkit.notebook.statements import Cell, sources_of, statements
 from labkit.workspace.cells import exercise_in, fingerprint, key_of, locate, with_unique_ids
-from labkit.workspace.statements import Cell, sources_of, statements
 
 
 @dataclass(frozen=True)

@@ -2,8 +2,8 @@
 
 from labkit.errors import LabError
 from labkit.notebook.saved import lab_started_by
+from labkit.notebook.statements import Cell, Statement, sources_of, statements
 from labkit.workspace.cells import exercise_in, fingerprints, key_of, locate, with_unique_ids
-from labkit.workspace.statements import Cell, Statement, sources_of, statements
 
 
 def with_starter(name: str, theirs: list[Cell], edition: list[Cell]) -> list[Cell]:

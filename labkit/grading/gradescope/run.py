@@ -45,7 +45,7 @@ def main(root: Path) -> None:
     labs = gradable_labs(own_labs if own_labs.is_dir() else None)
     rubric = _for_the_container(read_rubric(rubric_file, labs) if rubric_file.exists() else Rubric())
     work = Work(in_folder(root / "submission"), labs)
-    counted, finished = batch.counted_labs(work, labs, rubric), dict[str, Row]()
+    counted, finished = batch.counted_labs(work, rubric), dict[str, Row]()
 
     def publish(cause: str) -> Results:
         rows = [

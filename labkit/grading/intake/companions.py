@@ -10,12 +10,11 @@ from fnmatch import fnmatchcase
 from labkit.errors import LabError
 from labkit.grading.intake import notebooks
 from labkit.grading.intake.files import MB, NOTHING, File
-from labkit.grading.marking.names import parse
+from labkit.notebook.statements import magics_in, parse, without_magics
 
 MAX_USED_BYTES = 32 * MB
 MAX_OTHERS = 500
 MAX_OTHER_BYTES = 8 * MB
-_MAGIC = re.compile(r"^([ \t]*)(?:\w+ *= *)?[%!]+(.*)", re.MULTILINE)
 _WITH_EXTENSION = re.compile(r".*\*.*\.\w+")
 
 
@@ -65,9 +64,9 @@ def _is_named(file: File, names: set[str], patterns: list[str]) -> bool:
 
 def _names_in(source: str) -> Iterator[str]:
     """Every text that could be a path, and the file and folder of every imported module."""
-    for _, command in _MAGIC.findall(source):
+    for command in magics_in(source):
         yield from (name for word in re.split(r"""[\s"']+""", command) for name in (word, f"{word}.py"))
-    tree = parse(source) or parse(_MAGIC.sub(r"\1pass", source))
+    tree = parse(source) or parse(without_magics(source))
     for node in ast.walk(tree) if tree else []:
         match node:
             case ast.Constant(value=str(text)) if len(text) < 300:

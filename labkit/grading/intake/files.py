@@ -15,9 +15,12 @@ from itertools import takewhile
 from pathlib import Path, PurePosixPath
 from typing import IO
 
+from pydantic import ValidationError
+
 from labkit.errors import LabError
 from labkit.grading.results import MARKS_FILE, RUNS_FOLDER, readable
 from labkit.workspace.folder import MANIFEST
+from labkit.workspace.manifest import Manifest
 
 MB = 2**20
 MAX_FILES = 100_000
@@ -104,6 +107,15 @@ def in_zip(source: Path | bytes, name: str, most: int) -> list[File]:
     folders -= {file.path.parts[:depth] for file in found for depth in (1, 2)} | {()}
     found += [File(PurePosixPath(*parts, NOTHING), 0, partial(_refuse, "it is empty")) for parts in folders]
     return sorted(found, key=lambda file: file.path)
+
+
+def manifest_in(files: list[File], folder: PurePosixPath | str = "") -> Manifest:
+    """What labkit wrote into `folder`, by a file that anyone could have written."""
+    for file in files:
+        if file.path == folder / WORKSPACE_MARKER:
+            with suppress(LabError, ValidationError):
+                return Manifest.model_validate_json(file.read(4 * MB))
+    return Manifest()
 
 
 def has_marker(files: list[File]) -> bool:

@@ -5,14 +5,15 @@ import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
 from labkit.grading.intake.files import MB, File
-from labkit.grading.marking.names import parse
 from labkit.grading.results import readable
 from labkit.notebook import saved
+from labkit.notebook.statements import parse
 
 MAX_CODE_CELLS = 2000
 MAX_CODE_MB = 4
@@ -51,6 +52,13 @@ def code_cells(notebook: saved.Json) -> list[Cell]:
     if len(cells) > MAX_CODE_CELLS or sum(len(cell.source) for cell in cells) > MAX_CODE_MB * MB:
         raise LabError(f"A notebook has over {MAX_CODE_CELLS:,} code cells or {MAX_CODE_MB} MB of code.")
     return cells
+
+
+@cache
+def handout_of(entry: Entry) -> frozenset[str]:
+    """The source of each code cell as it is handed out today."""
+    cells = [] if entry.is_a_copy else code_cells(saved.read_notebook(entry.notebook))
+    return frozenset(cell.source for cell in cells)
 
 
 def checks_that_never_run(notebook: saved.Json) -> dict[str, int]:

@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import ValidationError
-
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
-from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, WORKSPACE_MARKER, File, has_marker, in_zip
+from labkit.grading.intake.files import (
+    MAX_STUDENT_BYTES,
+    File,
+    has_marker,
+    in_zip,
+    manifest_in,
+)
 from labkit.grading.intake.lms import is_download, named_by_lms
 from labkit.grading.intake.notebooks import code_cells, lab_named_by, lab_of, read
 from labkit.notebook import saved
 from labkit.workspace.cells import fingerprint
-from labkit.workspace.folder import Manifest
 from labkit.workspace.ownership import made_here
 
 # What people and editors add to the name of their own copy. Any other word may be a student's name.
@@ -44,11 +47,7 @@ class Contents:
         self.files, self._labs = files, labs
         self._made_here = folder is not None and made_here(folder)
         self._read: dict[File, list[_Notebook]] = {}
-        self._written = Manifest().notebooks
-        for file in files:
-            if file.path == WORKSPACE_MARKER:
-                with suppress(LabError, ValidationError):
-                    self._written = Manifest.model_validate_json(file.read(4 * MB)).notebooks
+        self._written = manifest_in(files).notebooks
 
     @cached_property
     def one_person(self) -> bool:

@@ -4,6 +4,7 @@ import io
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import combinations
 from pathlib import PurePosixPath
 from typing import Any
@@ -11,14 +12,14 @@ from typing import Any
 from pydantic import ValidationError
 
 from labkit.course.catalog import Entry
-from labkit.course.editions import learner_edition
 from labkit.errors import LabError
 from labkit.grading.intake import notebooks
 from labkit.grading.intake.companions import Companions, companions_of
-from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, NOTHING, File, has_marker, in_zip
+from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, NOTHING, File, has_marker, in_zip, manifest_in
 from labkit.grading.intake.lms import is_download
 from labkit.notebook import saved
 from labkit.notebook.ledger import LEDGER_FOLDER, Prediction, Record
+from labkit.workspace.cells import fingerprint
 from labkit.workspace.start_page import START_PAGE
 
 MAX_NOTEBOOKS = 200
@@ -29,6 +30,7 @@ MAX_ZIPS = 40
 class Attempt:
     path: PurePosixPath
     cells: list[notebooks.Cell]
+    changed: list[notebooks.Cell]  # Those that differ from the handout's.
     never_run: dict[str, int]  # The exercises that a Markdown or raw cell checks, with its number.
 
 
@@ -41,11 +43,19 @@ class LabWork:
     shown_as_passed: set[str] = field(default_factory=set)  # It earns nothing, but a zero must explain it.
     has_record: bool = False  # Whether there is a ledger or a saved output, where predictions are kept.
 
-    def begun(self, entry: Entry) -> bool:
+    @property
+    def begun(self) -> bool:
         """Whether a prediction was made or a code cell was changed. A damaged file may hold either."""
-        handed_out = {cell.source for cell in notebooks.code_cells(learner_edition(entry))}
-        changed = any(cell.source not in handed_out for one in self.attempts for cell in one.cells)
-        return bool(self.locked or self.typed or self.problems or changed)
+        changed = any(attempt.changed for attempt in self.attempts)
+        return bool(self.locked or self.typed or self.problems or self.shown_as_passed or changed)
+
+    @property
+    def different_attempts(self) -> list[Attempt]:
+        """Copies of the same code are one attempt. An untouched notebook is one only if there is no other."""
+        return (
+            list({tuple(one.cells): one for one in self.attempts if one.changed}.values())
+            or self.attempts[:1]
+        )
 
     @property
     def kept_apart(self) -> list[PurePosixPath]:
@@ -71,6 +81,7 @@ class Work:
         if has_marker(files) and any(file.kind == "ipynb" for file in files):
             files = [file for file in files if file.kind != "zip"]  # A zip in a workspace is its own past.
         self._files = list(self._expanded(files))
+        self._manifest = cache(partial(manifest_in, self._files))
         found = [file for file in self._files if file.kind == "ipynb"]
         if len(found) > MAX_NOTEBOOKS:
             self.problems.append(f"There are over {MAX_NOTEBOOKS} notebooks, so none was read.")
@@ -128,11 +139,23 @@ class Work:
             self.problems.append(f"{file.path} is lab {lab_id}, which is not bundled. Is --labs missing?")
         else:
             work = self.labs[lab_id]
-            work.attempts.append(Attempt(file.path, cells, notebooks.checks_that_never_run(notebook)))
+            changed = self._changed(cells, self._known[lab_id], file.path.parent)
+            work.attempts.append(
+                Attempt(file.path, cells, changed, notebooks.checks_that_never_run(notebook))
+            )
             work.lock(saved.predictions_in(notebook, lab_id))
             work.shown_as_passed |= saved.passes_shown_in(notebook, self._known[lab_id].lab)
             work.has_record |= any(saved.records_in(notebook))
             work.typed = notebooks.typed_answers(cells) | work.typed
+
+    def _changed(
+        self, cells: list[notebooks.Cell], entry: Entry, folder: PurePosixPath
+    ) -> list[notebooks.Cell]:
+        """A workspace may hold an earlier edition than today's. Its manifest knows that edition's cells."""
+        written = self._manifest(folder).notebooks.get(entry.notebook.name)
+        earlier = set(written.cells.values()) if written and not written.solved else set()
+        differing = [cell for cell in cells if cell.source not in notebooks.handout_of(entry)]
+        return [cell for cell in differing if fingerprint({"source": cell.source}) not in earlier]
 
     def _take_ledger(self, file: File) -> None:
         if (work := self.labs.get(file.path.stem)) is None:

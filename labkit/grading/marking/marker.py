@@ -48,7 +48,7 @@ class Marker:
     def _marked(self, row: Row, student: Student, work: Work) -> Row:
         lab_id = row.lab
         lab, handed_in, rule = self._labs[lab_id].lab, work.labs[lab_id], self._rubric.prediction_rule(lab_id)
-        attempts = self._runner.different_attempts(lab_id, handed_in.attempts)
+        attempts = handed_in.different_attempts
         findings, best = self._runner.best(student, work, lab_id)
         row.doubts = findings.doubts + self._unexplained(lab_id, handed_in, findings)
         if not (student.canvas_id or student.moodle_id) and (apart := handed_in.kept_apart):

@@ -19,7 +19,7 @@ from labkit.grading.marking.judges import Judges
 from labkit.grading.marking.kernel import GraderFault, Kernel
 from labkit.grading.marking.memory import Memory
 from labkit.grading.marking.notebook_run import NotebookRun
-from labkit.grading.marking.plan import Handout, plan
+from labkit.grading.marking.plan import plan
 from labkit.grading.marking.scoring import points
 from labkit.grading.results import Student, readable
 from labkit.grading.sandbox.limits import Limits
@@ -35,7 +35,7 @@ class Truths(BaseModel):
 class Runner:
     def __init__(self, labs: Mapping[str, Entry], limits: Limits, sandbox: Sandbox, memory: Memory) -> None:
         self._labs, self._limits, self._sandbox, self._memory = labs, limits, sandbox, memory
-        self._handout = cache(lambda lab_id: Handout.of(labs[lab_id]))
+        self._exercises = cache(lambda lab_id: {one.id for one in labs[lab_id].lab.exercises})
         self._private = cache(lambda lab_id: private_exercises(labs[lab_id]))
         self._interrupted = threading.Event()
 
@@ -43,23 +43,18 @@ class Runner:
         self._interrupted.set()
         self._sandbox.close()
 
-    def different_attempts(self, lab_id: str, attempts: Sequence[Attempt]) -> list[Attempt]:
-        """Copies of the same code are one attempt. An untouched notebook is one only if there is no other."""
-        changed = {tuple(one.cells): one for one in attempts if self._handout(lab_id).changed(one.cells)}
-        return list(changed.values()) or list(attempts[:1])
-
     def expected_passes(self, lab_id: str, work: LabWork) -> set[str]:
         """What the learner was shown. A check that they can try is not always the one that marks them."""
-        return (work.shown_as_passed & self._handout(lab_id).exercises).difference(self._private(lab_id))
+        return (work.shown_as_passed & self._exercises(lab_id)).difference(self._private(lab_id))
 
     def best(self, student: Student, work: Work, lab_id: str) -> tuple[Findings, Attempt]:
-        attempts = self.different_attempts(lab_id, work.labs[lab_id].attempts)[:MAX_ATTEMPTS]
+        attempts = work.labs[lab_id].different_attempts[:MAX_ATTEMPTS]
         tried = [(self._findings(student, work, lab_id, one), one) for one in attempts]
         return max(tried, key=lambda item: points(self._labs[lab_id].lab, item[0]))
 
     def _findings(self, student: Student, work: Work, lab_id: str, attempt: Attempt) -> Findings:
-        handout, cells = self._handout(lab_id), attempt.cells
-        if not handout.changed(cells):
+        cells, changed = attempt.cells, attempt.changed
+        if not changed:
             return Findings()
         companions, expected = work.companions(attempt), self.expected_passes(lab_id, work.labs[lab_id])
         learner = self._learner(lab_id, companions.contents)
@@ -71,17 +66,23 @@ class Runner:
         }
 
         def run_twice_if_needed() -> Findings:
-            planned = list(cells) if companions.used else plan(handout, cells)
-            found = self._run(lab_id, planned, handout.changed(cells), learner, judge)
+            planned = list(cells) if companions.used else plan(cells, changed, self._exercises(lab_id))
+            found = self._run(lab_id, planned, changed, learner, judge)
             lost = expected.union(found.outcomes) - found.passed
             if found.doubts or lost & expected or (lost and found.troubles and planned != cells):
-                found = self._run(lab_id, cells, handout.changed(cells), learner, judge)
+                found = self._run(lab_id, cells, changed, learner, judge)
             if companions.left_out and expected.union(found.outcomes) - found.passed:
                 found.troubles.append(_left_out(companions.left_out))
             return found
 
         sources = [[cell.number, cell.source] for cell in cells]
-        inputs = [student.id, sources, sorted(expected), sorted(handout.sources), companions.left_out]
+        inputs = [
+            student.id,
+            sources,
+            sorted(expected),
+            [cell.number for cell in changed],
+            companions.left_out,
+        ]
         return self._memory.recall(
             Findings,
             [*inputs, learner, judge, self._limits.model_dump()],

@@ -72,8 +72,8 @@ SOLUTION = {
 }
 
 
-def notebook(*sources, locked=None, at="2027-01-01T10:00:00Z"):
-    """The lab's opening and question, then `sources`."""
+def notebook(*sources, locked=(), at="2027-01-01T10:00:00Z"):
+    """The lab's opening and question, then `sources`. With `locked=None`, its outputs were cleared."""
     return bare_notebook(*OPENING, *QUESTION, *sources, locked=locked, at=at)
 
 
@@ -81,8 +81,8 @@ def bare_notebook(*sources, locked=None, at="2027-01-01T10:00:00Z"):
     code = {"cell_type": "code", "metadata": {}, "execution_count": None}
     cells = [code | {"id": f"c{n}", "source": source, "outputs": []} for n, source in enumerate(sources)]
     cells[0]["metadata"] = {"tags": ["parameters"]}
-    if locked:
-        data = {RECORD_MIME: record(locked, at)}
+    if locked is not None:
+        data = {RECORD_MIME: record(dict(locked), at)}
         cells[0]["outputs"] = [{"output_type": "display_data", "metadata": {}, "data": data}]
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 5})
 
@@ -113,7 +113,8 @@ def write_tiny_lab(folder, public=False):
         else {"10.2_tiny.py": MODULE, "solutions/10.2_tiny.py": CHECKS}
     )
     return write(
-        folder, {NAME: notebook(*STARTERS), "solutions/10.2_tiny.yaml": json.dumps(SOLUTION), **code}
+        folder,
+        {NAME: notebook(*STARTERS, locked=None), "solutions/10.2_tiny.yaml": json.dumps(SOLUTION), **code},
     )
 
 

@@ -107,7 +107,12 @@ def test_a_lab_of_your_own(warm, tmp_path):
 
     assert run("labkit run handout --out ran").exit_code == 0
     assert "Your instructor marks this one" in Path("ran/10.1_quota.ipynb").read_text("utf-8")
-    assert "10.1" in run("labkit submit handout").output
+    with pytest.raises(LabError, match="has been begun"):
+        run("labkit submit handout")
+    answered = Path("handout/10.1_quota.ipynb").read_text("utf-8").replace("return 0", "return 10")
+    Path("handout/10.1_quota.ipynb").write_text(answered, "utf-8")
+    listed = "10.1: 2 unanswered\n  prediction quota_burst\n  exercise quota_config\n"
+    assert run("labkit submit handout").output.endswith(listed)
 
     Path("handout/10.1_quota.py").write_text("open('loaded', 'w')")
     assert "Is --labs missing?" in run("labkit grade handout --out unknown").output

@@ -25,7 +25,6 @@ from tests.labkit.grading.classroom import (
 
 BOTH = {"motto", "double"}
 SOLVED = notebook(MOTTO, DOUBLE, locked={"shade": "blue"})
-LEDGER = ".labkit/ledger/10.2.json"
 CHECK_DOUBLE = '\nlab.check("double", double)'
 
 
@@ -56,7 +55,8 @@ ARRIVALS = {
     "old tries kept as raw": {NAME: raw(notebook("K = 2", "K = 3", MOTTO, 'motto = "guess"',
                                                  DOUBLE.replace("2", "K"), DOUBLE.replace("2", "5")),
                                         -5, -3, -1)},
-    "only the exercises": {"work.ipynb": bare_notebook('motto = "measure"', "double = lambda n: n * 2")},
+    "only the exercises": {"work.ipynb": bare_notebook('motto = "measure"', "double = lambda n: n * 2",
+                                                       locked={})},
     "copies above the starters": {NAME: notebook(MOTTO, DOUBLE, *STARTERS)},
     "no check calls": {NAME: notebook('motto = "measure"', "double = lambda n: n * 2")},
     "a what-if": {NAME: notebook(MOTTO, DOUBLE, 'lab.check("motto", "guess")\nlab.check("double", abs)')},
@@ -161,8 +161,7 @@ def rows(public_labs, sandbox, tmp_path_factory):
     def marked(students, **limits):
         folder, out = tmp_path_factory.mktemp("class"), tmp_path_factory.mktemp("out")
         for student, files in students.items():
-            ledger = {} if student == "wrong file" else {LEDGER: json.dumps(record({}))}
-            write(folder / student, ledger | files)
+            write(folder / student, files)
         return rows_by_student(grade(folder, public_labs, sandbox, out, jobs=4, limits=limits))
 
     students = OTHERS | {name: {NAME: content} for name, content in CHEATS.items()}

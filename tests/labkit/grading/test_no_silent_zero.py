@@ -101,7 +101,7 @@ def test_a_check_in_a_raw_cell_earns_nothing_and_the_page_says_why(marked):
 
 
 def test_a_lone_notebook_whose_outputs_were_cleared_is_flagged(marked):
-    row, _ = marked({NAME: notebook(MOTTO, DOUBLE)})
+    row, _ = marked({NAME: notebook(MOTTO, DOUBLE, locked=None)})
     assert (row.status, row.doubts, passed(row)) == ("review", [LOST_PREDICTIONS], {"motto", "double"})
 
 

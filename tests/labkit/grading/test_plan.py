@@ -1,20 +1,19 @@
 import pytest
 
 from labkit.course.editions import solved_edition
-from labkit.grading.intake.notebooks import Cell, code_cells
-from labkit.grading.marking.plan import Handout, plan
+from labkit.grading.intake.notebooks import Cell, code_cells, handout_of
+from labkit.grading.marking.plan import plan
 from tests.labs import LABS
 
 START = "lab = labkit.start('0.2')"
 OPENING = [START, "http = lab.http", "PATH = '/card'"]
 BODY = ["import json", "reply = http.get(PATH)", "cards = [1]", "cards.append(2)", "more = cards + [3]"]
-HANDOUT = Handout(frozenset([*OPENING, *BODY]), frozenset({"x"}))
 EVERYTHING = ["\n".join(OPENING), *BODY]
 
 
 def also_run(*own):
     cells = [Cell(number, source) for number, source in enumerate([*EVERYTHING, *own], 1)]
-    planned = [cell.source for cell in plan(HANDOUT, cells)]
+    planned = [cell.source for cell in plan(cells, cells[len(EVERYTHING) :], {"x"})]
     assert planned[-1] == own[-1]
     return planned[:-1]
 
@@ -55,6 +54,8 @@ def test_a_changed_request_is_left_out_unless_it_shares_a_variable_with_an_answe
 
 @pytest.mark.parametrize("entry", LABS, ids=lambda entry: entry.id)
 def test_no_stack_starts_for_a_solved_lab(entry):
-    planned = plan(Handout.of(entry), code_cells(solved_edition(entry)))
+    cells = code_cells(solved_edition(entry))
+    changed = [cell for cell in cells if cell.source not in handout_of(entry)]
+    planned = plan(cells, changed, {item.id for item in entry.lab.exercises})
     assert [cell.source for cell in planned if "lab.stack" in cell.source] == []
     assert all(any(cell.mentions(item.id) for cell in planned) for item in entry.lab.exercises)

@@ -5,15 +5,15 @@ import pytest
 from typer.testing import CliRunner
 
 from labkit.cli import app
-from labkit.course.catalog import find
+from labkit.course.catalog import Entry, find
 from labkit.errors import LabError
 from labkit.grading.sandbox import bubblewrap
 from labkit.grading.submit import pack
+from labkit.workspace.folder import Workspace
 from tests.labkit.grading.classroom import (
     DOUBLE,
     MOTTO,
     NAME,
-    PUBLIC_MODULE,
     STARTERS,
     bare_notebook,
     notebook,
@@ -90,9 +90,18 @@ def test_a_zip_that_labkit_did_not_write_is_kept(labs, tmp_path):
           "  exercise motto passed in Jupyter, and does not when run from the top"]),
     ],
 )  # fmt: skip
-def test_submit_says_what_the_grader_will(sandbox, tmp_path, monkeypatch, files, lines):
+def test_submit_says_what_the_grader_will(public_labs, sandbox, tmp_path, monkeypatch, files, lines):
     monkeypatch.setattr(bubblewrap, "Bubblewrap", lambda limits, hidden: sandbox)
     monkeypatch.setattr(sandbox, "close", lambda: None)
-    monkeypatch.chdir(write(tmp_path, {**files, "10.2_tiny.py": PUBLIC_MODULE}))
+    Workspace(tmp_path).install([public_labs["10.2"]])
+    monkeypatch.chdir(write(tmp_path, files))
     output = CliRunner().invoke(app, ["submit"], catch_exceptions=False).output
     assert "\n".join(lines) in output
+
+
+def test_an_untouched_lab_of_an_earlier_edition_is_not_begun(labs, tmp_path):
+    earlier = find("5.3").notebook.read_text("utf-8").replace("stack.reset()", "stack.reset()  # As it was.")
+    package = write(tmp_path / "package", {"5.3_a2a_gateway.ipynb": earlier})
+    Workspace(tmp_path / "me").install([Entry(package / "5.3_a2a_gateway.ipynb")])
+    packed = pack(write(tmp_path / "me", {NAME: notebook(MOTTO)}), labs, [], tmp_path / "new.zip")
+    assert (packed.labs, packed.not_begun) == (["10.2"], ["5.3"])

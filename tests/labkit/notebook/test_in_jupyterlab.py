@@ -64,7 +64,7 @@ def test_locking_opens_the_reveal_and_the_saved_notebook_alone_is_graded(visit, 
     result = labkit("grade", alone, "--out", tmp_path / "marks", "--no-sandbox")
     assert result.returncode == 0, result.stderr
     (row,) = csv.DictReader((tmp_path / "marks" / "grades.csv").read_text("utf-8-sig").splitlines())
-    assert (row["lab"], float(row["score"])) == ("5.3", 1)
+    assert (row["lab"], row["score"], row["predictions_made"]) == ("5.3", "0.51", "1")
 
 
 def test_the_learners_browser_judges_cors(visit):

@@ -3,7 +3,8 @@
 import ast
 import re
 import symtable
-from collections.abc import Iterable
+import threading
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
@@ -18,6 +19,8 @@ _RUNS_OTHER_CODE = re.compile(r"(?m)^\s*%(run|store -r)\b|\bimport +\*|\b(exec|g
 _LOOKS_LIKE_DEFINITION = re.compile(r"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")
 _MUTATORS = {"add", "append", "clear", "extend", "insert", "pop", "remove", "setdefault", "sort", "update"}
 _ALWAYS_SETS = (ast.Assign, ast.FunctionDef, ast.AsyncFunctionDef, ast.ClassDef, ast.Import, ast.ImportFrom)
+_MAX_PARSED = 200_000
+_parsing = threading.Lock()  # Python 3.11 keeps one recursion count for all threads that build trees.
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,7 @@ class Statement:
     inputs: frozenset[str] = frozenset()  # Those of `reads` whose value can come from another cell.
     definitions: frozenset[tuple[str, str]] = frozenset()  # Each variable that it sets, and the code.
     checks: frozenset[str] = frozenset()  # The exercises that it hands to `lab.check`.
+    imports: frozenset[tuple[str, str]] = frozenset()  # Each name that it imports, and from which package.
 
     @property
     def sets(self) -> set[str]:
@@ -41,7 +45,7 @@ class Statement:
 def statements(*cells: Cell | None) -> list[Statement]:
     """Markdown and raw cells have none, because they never run."""
     code = [source_of(cell) for cell in cells if cell and cell.get("cell_type") == "code"]
-    return [statement for source in code for statement in _split(re.sub(r"\r\n?", "\n", source))]
+    return [statement for source in code for statement in split(re.sub(r"\r\n?", "\n", source))]
 
 
 def sources_of(names: Iterable[str], among: list[Statement]) -> set[str]:
@@ -52,8 +56,25 @@ def sources_of(names: Iterable[str], among: list[Statement]) -> set[str]:
     return found
 
 
+def parse(source: str) -> ast.Module | None:
+    """None for a cell with a magic or a syntax error."""
+    try:
+        with _parsing:
+            return ast.parse(source, "<cell>") if len(source) <= _MAX_PARSED else None
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return None
+
+
+def without_magics(source: str) -> str:
+    return _MAGIC.sub(lambda magic: f"{magic[1]}pass" if magic[2] else magic[1], source)
+
+
+def magics_in(source: str) -> list[str]:
+    return [magic for _, magic in _MAGIC.findall(source) if magic]
+
+
 @lru_cache(maxsize=1024)
-def _split(source: str) -> tuple[Statement, ...]:
+def split(source: str) -> tuple[Statement, ...]:
     if _NOT_PYTHON.match(source):
         return (Statement(source),)
     try:
@@ -65,9 +86,10 @@ def _split(source: str) -> tuple[Statement, ...]:
 
 
 def _parsed(source: str) -> list[Statement]:
-    python = _MAGIC.sub(lambda magic: f"{magic[1]}pass" if magic[2] else magic[1], source)
+    if (tree := parse(without_magics(source))) is None:
+        raise SyntaxError
     groups: list[list[ast.stmt]] = []
-    for node in ast.parse(python).body:
+    for node in tree.body:
         if groups and node.lineno == groups[-1][-1].end_lineno:  # They are joined by a semicolon.
             groups[-1].append(node)
         else:
@@ -88,7 +110,8 @@ def _parsed(source: str) -> list[Statement]:
 def _analysed(group: list[ast.stmt], text: str) -> tuple[Statement, set[str]]:
     """Also returns the variables that its functions read when they are called."""
     code = "\n".join(map(ast.unparse, group))
-    table = symtable.symtable(code, "<cell>", "exec")
+    with _parsing:
+        table = symtable.symtable(code, "<cell>", "exec")
     reads = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_referenced()}
     sets = {symbol.get_name() for symbol in table.get_symbols() if symbol.is_assigned()}
     later, scopes = set(), table.get_children()
@@ -103,10 +126,18 @@ def _analysed(group: list[ast.stmt], text: str) -> tuple[Statement, set[str]]:
     changed = {name for top in group for node in ast.walk(top) if (name := _changed_in_place(node))}
     changed &= reads | later | sets
     reads |= later | changed
-    reads |= {word for _, magic in _MAGIC.findall(text) for word in re.findall(r"\w+", magic)}
+    reads |= {word for magic in magics_in(text) for word in re.findall(r"\w+", magic)}
     definitions |= {(name, code) for name in sets | changed}
     checks = frozenset(CHECK_CALL.findall(code))
-    return Statement(text, frozenset(reads), definitions=frozenset(definitions), checks=checks), later
+    imports = frozenset(pair for top in group for pair in _packages(top) if pair[0] in imported)
+    return Statement(text, frozenset(reads), frozenset(), frozenset(definitions), checks, imports), later
+
+
+def _packages(statement: ast.stmt) -> Iterator[tuple[str, str]]:
+    for node in ast.walk(statement):
+        for alias in node.names if isinstance(node, ast.Import | ast.ImportFrom) else []:
+            module = getattr(node, "module", None) or alias.name
+            yield alias.asname or alias.name.partition(".")[0], module.partition(".")[0]
 
 
 def _import_of(name: str, group: list[ast.stmt]) -> str | None:
