@@ -19,12 +19,18 @@ class Ports:
 
     def rewrite(self, text: str) -> str:
         """Replace the course's port in every loopback `host:port` of a URL, an origin or an address."""
-        return _LOOPBACK_ADDRESS.sub(
-            lambda found: f"{found[1]}:{self.actual.get(int(found[2]), found[2])}", text
-        )
+        return _replace_ports(text, self.actual)
+
+    def restore(self, text: str) -> str:
+        """The reverse of `rewrite`."""
+        return _replace_ports(text, {real: port for port, real in self.actual.items()})
 
     def origin(self, course_port: int, host: str = LOOPBACK) -> str:
         return f"{'https' if course_port in self.tls else 'http'}://{host}:{self.actual[course_port]}"
+
+
+def _replace_ports(text: str, ports: dict[int, int]) -> str:
+    return _LOOPBACK_ADDRESS.sub(lambda found: f"{found[1]}:{ports.get(int(found[2]), found[2])}", text)
 
 
 def bind(port: int, *, listening: bool = True) -> socket.socket:

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from labkit.course.trial import Step
 
 app = typer.Typer()
-_STATE_NAMES = ("lock", "incidents.db.lock", "keys", "logs", "spans", "guard")
 Profile = Annotated[
     str, typer.Option(metavar="open|secured", help="The gateway's config and the agent's credentials.")
 ]
@@ -66,8 +65,6 @@ def up(
     from stack.catalog import CORE
     from stack.launcher import Stack
 
-    if state:
-        _check_state(state)
     names = dict.fromkeys([*CORE, *extras.lower().replace(",", " ").split()])
     services = [name for name in names if not (model_url and name == "model")]
     chosen = {"LAB_MODEL": model, "OTEL_EXPORTER_OTLP_ENDPOINT": otlp_endpoint}
@@ -157,14 +154,6 @@ def doctor() -> None:
     from labkit.doctor import examine
 
     _report(examine(), "")
-
-
-def _check_state(state: Path) -> None:
-    """A stack empties its lock files and appends to its logs, so it must not take a user's for its own."""
-    if not (state / "state-version").exists():
-        for name in _STATE_NAMES:
-            if os.path.lexists(state / name):
-                raise LabError(f"{state} holds {name}, which a stack would write to. Name a new folder.")
 
 
 def _report(steps: Iterable["Step"], lead_in: str) -> None:

@@ -1,6 +1,7 @@
 """The `lab` object of every notebook."""
 
 import io
+import json
 import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -17,7 +18,7 @@ from labkit import views
 from labkit.course import catalog
 from labkit.course.answers import parse_answers
 from labkit.course.evidence import read_evidence
-from labkit.course.exercises import Exercise, judge
+from labkit.course.exercises import Exercise, judge, type_failure
 from labkit.course.lab import Lab
 from labkit.course.outcomes import exercise_outcome, prediction_outcome
 from labkit.errors import LabError
@@ -135,7 +136,7 @@ class Session:
 
     def check(self, name: str, answer: Any) -> None:
         exercise = self._lab.exercise(name)
-        verdict = judge(exercise, answer)
+        verdict = judge(exercise, self.portable(exercise, answer))
         if exercise.check is None and not verdict.steps:
             note = views.text("Your instructor marks this one. Save the notebook before you submit it.")
             self._show(views.card(f"Handed in: {exercise.title}", note))
@@ -146,6 +147,12 @@ class Session:
         elsewhere = bool(self._passes.places.get(name, set()) - {VARIABLE})
         self._show(panels.verdict_panel(exercise, verdict, elsewhere))
         self._update_progress()
+
+    def portable(self, exercise: Exercise, answer: Any) -> Any:
+        """An address from `urls` has this stack's port. With the course's, it means the same in any stack."""
+        if exercise.takes == "function" or "stack" not in vars(self) or type_failure(exercise, answer):
+            return answer
+        return json.loads(self.stack.ports.restore(json.dumps(exercise.as_json(answer))))
 
     def hint(self, name: str) -> None:
         """The next hint for an exercise."""
@@ -194,7 +201,7 @@ class Session:
         checked = self._passes.places.get(exercise.id, set()) - {VARIABLE}
         if exercise.check and not checked and exercise.id in kernel.variables():
             with redirect_stdout(io.StringIO()):
-                verdict = judge(exercise, kernel.variables()[exercise.id])
+                verdict = judge(exercise, self.portable(exercise, kernel.variables()[exercise.id]))
             if not verdict.fault:
                 self._passes.note_variable(exercise.id, verdict.passed)
 

@@ -124,9 +124,6 @@ mistakes:
     - edit: {'8001"]': '8001", "http://localhost:43211"]'}
       probe: no-extra-origin
       feedback: The response allows http://localhost:43211
-    - edit: {'8001"]': '43211", "http://localhost:43212"]'}
-      probe: no-extra-origin
-      feedback: The response allows http://localhost:43212
     - edit:
         "routes:": |-
           routes:
@@ -168,14 +165,6 @@ also_right:
           governed = offered[(offered + "/").str.startswith(gateway + "/")]
           return governed.iloc[0] if len(governed) else None
   cors_policy:
-    # What `urls.web` gives in a kernel whose stack took free ports.
-    - |
-      cors_policy = """
-      gateways: {default: {port: 3001}}
-      routes:
-        - policies: {cors: {allowOrigins: ["http://localhost:43211"], allowHeaders: [content-type]}}
-          backends: [{host: "localhost:8080"}]
-      """
     - |
       cors_policy = """
       gateways: {front: {port: 3001}}

@@ -1,5 +1,6 @@
 """The folder in which a stack keeps its database, keys and logs."""
 
+import os
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,6 +10,8 @@ from filelock import FileLock, Timeout
 from stack.errors import StackError
 
 FORMAT_VERSION = "1"
+# A stack empties its lock files and appends to its logs, so it must not take a user's for its own.
+_NAMES = ("lock", "incidents.db.lock", "keys", "logs", "spans", "guard")
 
 
 class StateFolder:
@@ -18,8 +21,9 @@ class StateFolder:
         self._lock = FileLock(self.path / "lock", thread_local=False)
         try:
             self.path.mkdir(0o700, parents=True, exist_ok=True)
+            self._claim()
             self._lock.acquire(timeout=0)
-            self._prepare()
+            (self.path / "logs").mkdir(exist_ok=True)
         except Timeout:
             raise StackError(
                 f"Another stack is using {self.path}. Stop it, or choose another folder."
@@ -27,14 +31,18 @@ class StateFolder:
         except OSError as error:
             raise StackError(f"Cannot use {self.path} as a state folder: {error.strerror}.") from None
 
-    def _prepare(self) -> None:
+    def _claim(self) -> None:
         marker = self.path / "state-version"
         if not marker.exists():
+            if taken := [name for name in _NAMES if os.path.lexists(self.path / name)]:
+                raise StackError(
+                    f"{self.path} holds {taken[0]}, which a stack would write to. Name a new folder."
+                )
+            marker.touch()
+        if not marker.stat().st_size:  # It is new, or the disk was full when it was.
             marker.write_text(FORMAT_VERSION, "utf-8")
         if (version := marker.read_text("utf-8").strip()) != FORMAT_VERSION:
-            self._lock.release()
             raise StackError(f"{self.path} is in state format {version}. Upgrade a2a-gateway-lab to open it.")
-        (self.path / "logs").mkdir(exist_ok=True)
 
     def close(self) -> None:
         self._lock.release()

@@ -4,8 +4,11 @@ import re
 
 import pytest
 
+from labkit.course.catalog import find
 from labkit.course.editions import check_call, learner_edition, solution
+from stack.launcher import Stack
 from tests.course.answer_key import each_exercise, listed, verdict_on
+from tests.course.sections import opened
 
 
 @pytest.fixture
@@ -50,3 +53,21 @@ def test_each_mistake_fails_its_probe_with_useful_feedback_under_every_seed(entr
             failure = verdict_on(exercise, source, seed).failure
             assert failure and failure.probe == mistake["probe"], (source, failure)
             assert mistake["feedback"] in f"{failure.tried}\n{failure.got}\n{failure.wanted}"
+
+
+def test_an_address_from_urls_means_the_same_in_a_stack_that_took_free_ports(tmp_path, monkeypatch):
+    entry = find("5.3")
+    answer = solution(entry).exercises["cors_policy"] + check_call("cors_policy")
+    opening = ['import labkit\nlab = labkit.start("5.3")']
+    with Stack(["web"], free_ports=False), opened(opening, tmp_path, monkeypatch) as run:
+        lab = run([])["lab"]
+        assert lab.urls.web != "http://localhost:8001"
+        for origin, outcome in ((lab.urls.web, "Passed"), ("http://localhost:9", "Not passed")):
+            run(
+                [
+                    answer.replace("http://localhost:8001", origin).replace(
+                        "localhost:8080", lab.urls.agent[7:]
+                    )
+                ]
+            )
+            assert lab.outcome("cors_policy") == outcome

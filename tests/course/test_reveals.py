@@ -6,7 +6,6 @@ import symtable
 import pytest
 
 from labkit.course.editions import learner_edition
-from labkit.course.questions import Sentence
 from tests.course.answer_key import listed
 from tests.course.sections import opened, opening_and_predictions
 from tests.labs import LABS
@@ -57,7 +56,7 @@ def test_predictions_hold_in_reverse_order_twice_and_once_the_stack_is_gone(entr
 @each_lab
 def test_each_reveal_follows_changed_evidence(entry, tmp_path, monkeypatch):
     opening, predictions = opening_and_predictions(entry)
-    questions = [question for question in entry.lab.questions if not isinstance(question, Sentence)]
+    questions = [question for question in entry.lab.questions if evidence_of(predictions[question.id][-1])]
     problems = []
     with opened(opening, tmp_path, monkeypatch) as run:
         for question in questions:

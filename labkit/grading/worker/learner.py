@@ -36,6 +36,7 @@ class Learner:
         self._exchange = exchange
         self._turn = threading.RLock()  # Whoever holds it may talk to the grader.
         self._checking = False
+        self._latest: Session | None = None
         self._app = new_kernel()
         kernel.bypass_proxy_for_loopback()
         Session.for_grader = self._session
@@ -50,6 +51,7 @@ class Learner:
             if self._checking:  # The function that is being judged has called `lab.check` itself.
                 return False
             self._checking = True
+            answer = self._latest.portable(exercise, answer) if self._latest else answer
             try:
                 request = self._exchange({"check": {"exercise": exercise.id, **_packed(exercise, answer)}})
                 while "call" in request:
@@ -59,7 +61,10 @@ class Learner:
                 self._checking = False
 
     def _session(self, lab_id: str, answers: Mapping[str, Any] | None) -> Session | None:
-        return GradedSession(self, answers) if lab_id == self.lab.id else None
+        if lab_id != self.lab.id:
+            return None
+        self._latest = GradedSession(self, answers)
+        return self._latest
 
     def _answer_requests(self) -> None:
         try:

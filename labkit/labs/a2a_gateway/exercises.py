@@ -18,7 +18,6 @@ from stack.ports import Ports
 
 WEB_PORT = COURSE_PORTS["web"]
 WEB_CLIENT = f"http://localhost:{WEB_PORT}"
-FIRST_FREE_PORT = 32768  # Linux hands out free ports from here on. macOS and Windows begin higher.
 
 
 def _unseen_cards(trial: Trial) -> Iterator[tuple[str, a2a.Json, str, list[str]]]:
@@ -89,16 +88,6 @@ def _stand_in_agent(trial: Trial) -> StandIn:
     return agent
 
 
-def _web_client_in(origins: list[str]) -> str:
-    """In a stack that took free ports, `urls.web` has one of them in place of the course's port.
-
-    Only the answer's text decides this, so every kernel and the grader give the same verdict.
-    """
-    on_localhost = [found for origin in origins if (found := re.fullmatch(r"http://localhost:(\d+)", origin))]
-    moved = [found[0] for found in on_localhost if int(found[1]) >= FIRST_FREE_PORT]
-    return moved[0] if moved and WEB_CLIENT not in origins else WEB_CLIENT
-
-
 def _other_pages(trial: Trial) -> Iterator[tuple[str, str]]:
     """A probe's name, and an origin that is not the web client's."""
     yield "refuses-other-sites", "http://evil.invalid"
@@ -118,7 +107,6 @@ def check_cors_policy(config: str, trial: Trial) -> None:
     stack, http = trial.start(["gateway"], config=to_the_stand_in.rewrite(config))
     named = values_named_in(config)
     origins = [value.lower() for value in named if re.fullmatch("https?://[!-~]+", value, re.IGNORECASE)]
-    web_client = _web_client_in(origins)
 
     def fetch(origin: str, method: str, path: str, allowed: bool) -> Fetch:
         sent = stack.ports.rewrite(to_the_stand_in.rewrite(origin))
@@ -141,7 +129,7 @@ def check_cors_policy(config: str, trial: Trial) -> None:
         ("web-client-reads-card", "GET", a2a.CARD_PATH),
     ):
         trial.probe(probe)
-        reply = fetch(web_client, method, path, allowed=True).response
+        reply = fetch(WEB_CLIENT, method, path, allowed=True).response
         trial.probe("reaches-the-agent")
         reached = reply is not None and agent_name in reply.text
         trial.expect(
@@ -153,7 +141,7 @@ def check_cors_policy(config: str, trial: Trial) -> None:
         fetch(origin, "POST", "/", allowed=False)
     trial.probe("no-extra-origin")
     for origin in origins:
-        if origin != web_client:
+        if origin != WEB_CLIENT:
             fetch(origin.replace("*", trial.word()), "POST", "/", allowed=False)
     trial.probe("no-open-route")
     for path in (a2a.CARD_PATH, *(value for value in named if re.fullmatch("/[!-~]*", value))):

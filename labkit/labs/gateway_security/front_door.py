@@ -7,8 +7,8 @@ import httpx
 
 from labkit.course import Exercise, Trial
 from labkit.course.probes import look_alikes
+from labkit.course.routes import each_path
 from labkit.labs.gateway_security.tokens import KNOWN_SUBJECTS, bearer, claims_in, names_in
-from labkit.labs.model_gateway.routes import each_path
 from labkit.wire import a2a
 from stack.credentials import AUDIENCE, ISSUER
 from stack.launcher import Stack

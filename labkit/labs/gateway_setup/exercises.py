@@ -7,6 +7,7 @@ import httpx
 
 from labkit.course import AnswerRaised, Exercise, Trial
 from labkit.course.probes import probe_rate_limit
+from labkit.course.routes import routes_in
 from labkit.labs.gateway_setup.outages import answered, symptom
 from labkit.wire import a2a, mcp
 from stack.launcher import Stack
@@ -95,11 +96,7 @@ def _check_nothing_extra(config: str, trial: Trial) -> None:
     """No request can show that a listener or a route is absent, so this reads the config."""
     document = load_yaml(config, "config") or {}
     binds = document.get("binds") or []  # The older layout, with routes inside their listener.
-    routes = [
-        route
-        for part in (document, *(b["listeners"][0] for b in binds))
-        for route in part.get("routes") or []
-    ]
+    routes = routes_in(config)
     for probe, what, count, wanted in (
         ("three-listeners", "the listeners", len(document.get("gateways") or {}) + len(binds), 3),
         ("one-route-each", "the routes", len(routes), 3),

@@ -7,9 +7,9 @@ import httpx
 
 from labkit.course import Exercise, Trial
 from labkit.course.probes import TICK_S, look_alikes
+from labkit.course.routes import each_path, routes_in
 from labkit.labs.model_gateway.buckets import tokens_used
 from labkit.labs.model_gateway.names import answered_by
-from labkit.labs.model_gateway.routes import each_path, routes_in
 from labkit.wire import a2a
 from stack.launcher import Stack
 

@@ -1,6 +1,8 @@
 import pytest
 from playwright.sync_api import expect
 
+from labkit.wire import a2a
+from labkit.wire.client import client_for
 from labkit.wire.database import query
 from stack.launcher import Stack
 from tests.browser import chromium, new_page
@@ -91,3 +93,15 @@ def test_a_gateway_that_is_down_is_not_blamed_on_cors(page, stack):
     stack.kill("gateway")
     page.get_by_role("button", name="Connect").click()
     expect(page.get_by_role("log")).to_contain_text("Nothing answered")
+
+
+def test_a_page_that_is_refused_with_a_429_still_counts_as_able_to_read(page, stack):
+    with client_for(stack) as http:
+        while http.get(stack.urls["gateway_a2a"] + a2a.CARD_PATH).status_code != 429:
+            pass
+    try_it = """source => new Promise((resolve) => {
+        addEventListener("message", ({ data }) => resolve(data.readable), { once: true });
+        document.body.append(Object.assign(document.createElement("iframe"), { src: source }));
+    })"""
+    readable = {name: page.evaluate(try_it, f"/?try={stack.urls[name]}") for name in ("gateway_a2a", "agent")}
+    assert readable == {"gateway_a2a": True, "agent": False}
