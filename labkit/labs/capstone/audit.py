@@ -13,7 +13,7 @@ from labkit.wire import a2a, cors, mcp
 def the_log(desk: Desk) -> Iterator[Seen]:
     before = len(desk.stack.access_log())
     sent = Counter(reply.status_code for reply in _requests(desk))
-    missing = sent - Counter(line.get("http.status") for line in desk.stack.access_log()[before:])
+    missing = sent - Counter(line.get("http.status", 0) for line in desk.stack.access_log()[before:])
     yield Seen(
         "every-request-logged",
         not missing,
