@@ -4,9 +4,9 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from labkit.course.routes import document_of
 from labkit.course.trial import Trial
 from stack.launcher import Stack
-from stack.yamlfile import load_yaml
 
 TICK_S = 1 / 1024  # About a millisecond. A power of two, so that sums with it are exact.
 _QUOTED = re.compile(r""""([^"\\]+)"|'([^'\\]+)'""")
@@ -44,7 +44,7 @@ def values_named_in(config: str) -> list[str]:
 
     No fresh name can find an extra origin, audience or subject that an answer allows. Trying these does.
     """
-    texts = list(_texts(load_yaml(config, "config")))
+    texts = list(_texts(document_of(config)))
     quoted = [one or other for text in texts for one, other in _QUOTED.findall(text)]
     return list(dict.fromkeys([*texts, *quoted]))
 

@@ -3,15 +3,21 @@
 import json
 from typing import Any
 
+from stack.variables import with_defaults
 from stack.yamlfile import load_yaml
 
 MOST_PATHS = 8
 _SELECTORS = ("gateways", "hostnames", "matches")
 
 
+def document_of(config: str) -> dict[str, Any]:
+    """A config that the gateway has accepted, as plain values."""
+    return load_yaml(with_defaults(config), "config") or {}
+
+
 def routes_in(config: str) -> list[dict[str, Any]]:
     """The routes of a config that the gateway has accepted, in either layout."""
-    document = load_yaml(config, "config") or {}
+    document = document_of(config)
     listeners = [listener for bind in document.get("binds") or [] for listener in bind["listeners"]]
     return [route for holder in (document, *listeners) for route in holder.get("routes") or []]
 

@@ -13,11 +13,10 @@ from stack.errors import ConfigError, StackError
 from stack.gateway.document import Document, Place
 from stack.gateway.expressions import Expression
 from stack.gateway.schema import Address, Section
+from stack.variables import expand
 from stack.yamlfile import lines_of, load_yaml
 
 MAX_PROBLEMS_SHOWN = 30
-_VARIABLE = re.compile(r"\$(?:\$|(\w+)|\{(\w+)(?::-([^{}\n]*))?\})")
-_EDITOR_HINT = "# yaml-language-server: $schema"  # The one `$` that agentgateway leaves alone.
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _PLAIN_WORDS = {
     "missing": "is required",
@@ -41,7 +40,7 @@ class Config:
 
 def load(text: str, source: str, variables: Mapping[str, str]) -> Config:
     """`source` names the file in messages. Raises ConfigError with one line for each problem."""
-    text = _expand(text, source, variables)
+    text = expand(text, source, variables)
     try:
         data = load_yaml(text, source)
     except StackError as error:
@@ -68,31 +67,6 @@ def load(text: str, source: str, variables: Mapping[str, str]) -> Config:
     if problems := [*document.conflicts(), *_loops(document, values)]:
         raise ConfigError("\n".join(written_out(problems)))
     return Config(document, data, written_out(list(_warnings(values))))
-
-
-def _expand(text: str, source: str, variables: Mapping[str, str]) -> str:
-    """As in agentgateway, this happens before the YAML is read, so it reaches into comments too."""
-    unset: dict[str, int] = {}
-
-    def value(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        if name is None:
-            return "$"
-        if name not in variables and found[3] is None:
-            unset.setdefault(name, found.start())
-        return variables.get(name, found[3] or "")
-
-    text = text.replace(_EDITOR_HINT, "#")
-    expanded = _VARIABLE.sub(value, text)
-    problems = []
-    for name, offset in list(unset.items())[:MAX_PROBLEMS_SHOWN]:
-        line = text.count("\n", 0, offset) + 1
-        nearest = difflib.get_close_matches(name, variables, 1)
-        remedy = f"Did you mean ${nearest[0]}?" if nearest else "Write $$ for a dollar sign, in comments too."
-        problems.append(f"{source}, line {line}: the variable ${name} is not set. {remedy}")
-    if problems:
-        raise ConfigError("\n".join(problems))
-    return expanded
 
 
 def _hide_secrets(message: str, variables: Mapping[str, str]) -> str:

@@ -17,8 +17,6 @@ class Named:
     @classmethod
     def of(cls, learner: str, config: str) -> "Named":
         sound = values_named_in(faults.deployment(learner, [])["config"])
-        # Until the gateway fills it in, a `${NAME}` inside braces is not valid YAML.
-        config = re.sub(r"\$\{[^}]*\}", "$NAME", config)
         texts = [text for text in values_named_in(config) if text not in sound]
         statuses = sorted({int(status) for status in re.findall(r"\b[45]\d\d\b", config)})
         return cls(

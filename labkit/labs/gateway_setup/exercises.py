@@ -7,11 +7,10 @@ import httpx
 
 from labkit.course import AnswerRaised, Exercise, Trial
 from labkit.course.probes import probe_rate_limit
-from labkit.course.routes import routes_in
+from labkit.course.routes import document_of, routes_in
 from labkit.labs.gateway_setup.outages import answered, symptom
 from labkit.wire import a2a, mcp
 from stack.launcher import Stack
-from stack.yamlfile import load_yaml
 
 SERVICES = ("gateway", "agent", "tools", "model")
 CASES = (None, *SERVICES)  # From the front to the back, so that a learner meets one new case at a time.
@@ -94,7 +93,7 @@ def _logged(stack: Stack, field: str) -> Any:
 
 def _check_nothing_extra(config: str, trial: Trial) -> None:
     """No request can show that a listener or a route is absent, so this reads the config."""
-    document = load_yaml(config, "config") or {}
+    document = document_of(config)
     binds = document.get("binds") or []  # The older layout, with routes inside their listener.
     routes = routes_in(config)
     for probe, what, count, wanted in (

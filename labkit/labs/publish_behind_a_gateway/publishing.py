@@ -90,9 +90,7 @@ def _access(public: Public, trial: Trial, _: str) -> None:
 
 def _one_more_name(public: Public, trial: Trial, _: str) -> None:
     stack = public.stack
-    # Until the gateway fills it in, a `${NAME}` inside braces is not valid YAML.
-    config = re.sub(r"\$\{[^}]*\}", "$NAME", stack.config)
-    named = [text for text in values_named_in(config) if not _NOT_A_NAME.search(text)][:MOST_NAMED]
+    named = [text for text in values_named_in(stack.config) if not _NOT_A_NAME.search(text)][:MOST_NAMED]
     alike = [name for subject in SUBJECTS for name in look_alikes(subject, trial)]
     trial.probe("other-subject-refused")
     for path, subjects in [(TASKS, [*COURSE_SUBJECTS, *alike, *named]), (MANIFEST, named)]:
