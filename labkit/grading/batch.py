@@ -18,6 +18,7 @@ from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.watched import Sandbox
 
 _WAKE_EVERY_S = 0.2
+_SPARE_THREADS = 16
 
 
 def grade(
@@ -28,7 +29,9 @@ def grade(
     """`advance` is told what share of the work has just been finished."""
     warnings.filterwarnings("ignore", module="<cell>")  # About a learner's syntax, as it is parsed.
     ours = submissions[shard[0] - 1 :: shard[1]]
-    rows = _mark_all(ours, labs, rubric, Marker(labs, rubric, sandbox, memory), jobs, advance)
+    # A thread that waits for a lab's solved edition runs nothing, so other threads take its place.
+    marker, threads = Marker(labs, rubric, sandbox, memory, jobs), 1 if jobs == 1 else jobs + _SPARE_THREADS
+    rows = _mark_all(ours, labs, rubric, marker, threads, advance)
     return results_of([submission.student for submission in submissions], rows, labs, rubric, shard)
 
 
@@ -71,8 +74,8 @@ def results_of(
 
 
 def _mark_all(
-    submissions: Sequence[Submission], labs: Mapping[str, Entry], rubric: Rubric, marker: Marker, jobs: int,
-    advance: Callable[[float], None],
+    submissions: Sequence[Submission], labs: Mapping[str, Entry], rubric: Rubric, marker: Marker,
+    threads: int, advance: Callable[[float], None],
 ) -> list[Row]:  # fmt: skip
     rows: list[Row] = []
     running: dict[Future[Row], float] = {}
@@ -86,7 +89,7 @@ def _mark_all(
                 rows.append(future.result())
                 advance(running.pop(future))
 
-    with ThreadPoolExecutor(jobs) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         try:
             for submission in submissions:  # Read as they are needed, so memory does not grow with the class.
                 student, work = submission.student, Work(submission.files, labs)
@@ -97,7 +100,7 @@ def _mark_all(
                     future.add_done_callback(finished.put)
                 rows += unreadable(student, work)
                 advance(0 if counted else 1 / len(submissions))
-                collect_down_to(jobs)
+                collect_down_to(threads)
             collect_down_to(0)
         except BaseException:
             pool.shutdown(wait=False, cancel_futures=True)

@@ -1,12 +1,15 @@
 """A loopback server with prepared replies, for checks that need what no real service would send."""
 
+import json
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from stack.ports import LOOPBACK
+
+CALL_ID = "$id"  # In a reply, this JSON string becomes the id of the JSON-RPC call that it answers.
 
 
 @dataclass(frozen=True)
@@ -34,9 +37,11 @@ class _Handler(BaseHTTPRequestHandler):
     server: StandIn
 
     def do_GET(self) -> None:
-        self.rfile.read(int(self.headers.get("Content-Length", 0)))
-        reply = self.server.reply
-        body = reply.body.encode()
+        request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        reply, call_id = self.server.reply, None
+        with suppress(ValueError, LookupError, TypeError):
+            call_id = json.loads(request)["id"]
+        body = reply.body.replace(json.dumps(CALL_ID), json.dumps(call_id)).encode()
         self.send_response_only(reply.status)
         self.send_header("Content-Type", reply.content_type)
         self.send_header("Content-Length", str(len(body) + reply.dropped))

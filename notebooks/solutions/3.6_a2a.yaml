@@ -146,6 +146,28 @@ also_right:
           return body | {"method": methods[body["method"]]}
   ask_agent:
     - |
+      import uuid
+
+      import httpx
+
+
+      def ask_agent(card, text):
+          url = next(
+              one["url"]
+              for one in card["supportedInterfaces"]
+              if (one["protocolBinding"], one["protocolVersion"]) == ("JSONRPC", "1.0")
+          )
+          message = {"messageId": str(uuid.uuid4()), "role": "ROLE_USER", "parts": [{"text": text}]}
+          body = {"jsonrpc": "2.0", "id": "mine", "method": "SendMessage", "params": {"message": message}}
+          reply = httpx.post(url, json=body, headers={"A2A-Version": "1.0"}, timeout=60).json()
+          assert reply["id"] == "mine"
+          if "error" in reply:
+              raise RuntimeError(reply["error"]["message"])
+          task = reply["result"]["task"]
+          holders = task.get("artifacts") or [task["status"].get("message", {})]
+          words = "".join(part.get("text", "") for holder in holders for part in holder.get("parts", []))
+          return {"state": task["status"]["state"], "text": words}
+    - |
       import httpx
       import pandas
       from labkit.wire import a2a

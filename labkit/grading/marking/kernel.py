@@ -23,6 +23,7 @@ class Answer(BaseModel):
     exercise: _Short
     data: JsonValue = None  # Nothing for a function, which stays in the kernel.
     refused: Step | None = None  # For an answer of the wrong type.
+    wants_verdict: bool = False  # Data that was handed in before, for which `lab.outcome` is now waiting.
 
 
 class Message(BaseModel):

@@ -22,7 +22,11 @@ LOST_PREDICTIONS = "The exercises were attempted, but there are no outputs and n
 
 
 class Marker:
-    def __init__(self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, memory: Memory) -> None:
+    def __init__(
+        self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, memory: Memory, jobs: int = 1
+    ) -> None:
+        """At most `jobs` notebooks run at once, however many threads ask for rows."""
+        self._slots = threading.Semaphore(jobs)
         self._labs, self._rubric = labs, rubric
         self._runner = Runner(labs, rubric.limits, sandbox, memory)
         self._truths: dict[str, Truths | str] = {}
@@ -49,7 +53,13 @@ class Marker:
         lab_id = row.lab
         lab, handed_in, rule = self._labs[lab_id].lab, work.labs[lab_id], self._rubric.prediction_rule(lab_id)
         attempts = handed_in.different_attempts
-        findings, best = self._runner.best(student, work, lab_id)
+        answers, impossible = scoring.predictions_made(lab, handed_in)
+        predicted = any(q.id in answers and not isinstance(q, Sentence) for q in lab.questions)
+        compared = predicted and (self._labs[lab_id].solution.exists() or rule == "accuracy")
+        if compared and not self._observing[lab_id].locked():
+            self._truths_of(lab_id)  # The solved edition is slow, so it starts before the other notebooks.
+        with self._slots:
+            findings, best = self._runner.best(student, work, lab_id)
         row.doubts = findings.doubts + self._unexplained(lab_id, handed_in, findings)
         if not (student.canvas_id or student.moodle_id) and (apart := handed_in.kept_apart):
             row.doubts.append(
@@ -61,10 +71,7 @@ class Marker:
         elif len(attempts) > 1:
             row.notes.append(f"Of {len(attempts)} different attempts, the best counts: {best.path}.")
 
-        answers, impossible = scoring.predictions_made(lab, handed_in)
-        predicted = any(q.id in answers and not isinstance(q, Sentence) for q in lab.questions)
-        solvable = self._labs[lab_id].solution.exists() or rule == "accuracy"
-        truths = self._truths_of(lab_id) if predicted and solvable else Truths(observed={})
+        truths = self._truths_of(lab_id) if compared else Truths(observed={})
         if isinstance(truths, str):
             row.doubts.append(truths)
         row.file, row.notes = str(best.path), row.notes + findings.troubles + impossible
@@ -102,7 +109,8 @@ class Marker:
         with self._observing[lab_id]:
             if lab_id not in self._truths:
                 try:
-                    self._truths[lab_id] = self._runner.truths(lab_id)
+                    with self._slots:
+                        self._truths[lab_id] = self._runner.truths(lab_id)
                 except (GraderFault, StackError) as error:
                     self._truths[lab_id] = (
                         f"Predictions could not be compared with the solved edition. {error}"

@@ -2,36 +2,45 @@
 
 An exercise passes if one of its `lab.check` calls does, or if its variable's final value does. For a
 private check, only the final value counts.
+
+A function is judged at its call. Data is copied at its call and judged once the kernel has ended, so that
+no server which a cell left running can stand in for one of the check's services.
 """
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
-from typing import Any
+from typing import Any, NamedTuple
 
-from labkit.course.exercises import Exercise, Verdict
+from labkit.course.exercises import Exercise
 from labkit.course.trial import Step
 from labkit.grading.intake.notebooks import Cell
 from labkit.grading.marking.findings import Findings, Outcome
-from labkit.grading.marking.judges import Judges
+from labkit.grading.marking.judge import Judge
 from labkit.grading.marking.kernel import Answer, Kernel
 from labkit.grading.results import readable
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.watched import Stopped, Watched
 
+MAX_CHECKS = 200  # For each exercise. Later ones are ignored, and its final value still counts.
+
+
+class _HandedIn(NamedTuple):
+    cell: Cell | None  # None for the variable's final value.
+    answer: Answer
+    outcome: Outcome | None  # None while it is not judged yet.
+
 
 class NotebookRun:
     def __init__(
         self, exercises: Sequence[Exercise], start: Callable[[], Watched], greeting: dict[str, Any],
-        judges: Judges, limits: Limits,
+        judge: Judge, limits: Limits,
     ) -> None:  # fmt: skip
-        self._exercises: Mapping[str, Exercise] = {exercise.id: exercise for exercise in exercises}
-        self._private, self._judges, self._limits = greeting["private"], judges, limits
+        self._exercises = {exercise.id: exercise for exercise in exercises}
+        self._private, self._judge, self._limits = greeting["private"], judge, limits
         self._kernel = Kernel(start, greeting, limits, self._on_check)
-        self._checks: dict[tuple[Cell, int], bool] = {}  # So that a replayed cell is not judged again.
-        self._verdicts_on_data: dict[str, Verdict] = {}
-        self._outcomes: dict[str, Outcome] = {}
-        self._last_checked_in: dict[str, Cell] = {}
+        self._told: dict[tuple[Cell, int], bool] = {}  # So that a replayed cell is not judged again.
+        self._handed_in: dict[str, list[_HandedIn]] = defaultdict(list)
         self._troubles: dict[Cell, str] = {}
         self._faults: list[str] = []
 
@@ -41,20 +50,26 @@ class NotebookRun:
             for cell in cells:
                 self._run(cell)
             for name in self._exercises:
-                self._conclude(name, [cell for cell in changed if cell.mentions(name)])
-        lost = any(not outcome.passed for outcome in self._outcomes.values())
+                if not any(one.outcome and one.outcome.passed for one in self._handed_in[name]):
+                    self._take_final_value(name)
+        outcomes = {
+            name: outcome
+            for name in self._exercises
+            if (outcome := self._outcome(name, [cell for cell in changed if cell.mentions(name)]))
+        }
+        lost = any(not outcome.passed for outcome in outcomes.values())
         troubles = list(self._troubles.values())
-        return Findings(outcomes=self._outcomes, troubles=troubles, faults=self._faults if lost else [])
+        return Findings(outcomes=outcomes, troubles=troubles, faults=self._faults if lost else [])
 
-    @property
-    def _seconds(self) -> float:
-        return self._kernel.seconds + self._judges.seconds
+    def _out_of_time(self, times: int) -> bool:
+        return self._kernel.seconds + self._judge.seconds > times * self._limits.notebook_seconds
 
     def _run(self, cell: Cell) -> None:
         # Past the notebook's time, cells that may hold an answer get as much again.
-        allowed = self._limits.notebook_seconds * (2 if any(map(cell.mentions, self._exercises)) else 1)
+        times = 2 if any(map(cell.mentions, self._exercises)) else 1
         try:
-            if self._seconds > allowed:
+            if self._out_of_time(times):
+                allowed = times * self._limits.notebook_seconds
                 raise Stopped(f"was not run: the notebook had used up its {allowed:g} s")
             raised = self._kernel.run(cell)
         except Stopped as stopped:
@@ -73,61 +88,63 @@ class NotebookRun:
     def _on_check(self, cell: Cell, number: int, answer: Answer) -> bool:
         if answer.exercise not in self._exercises or answer.exercise in self._private:
             return False
-        if (cell, number) not in self._checks:
-            if self._seconds > 2 * self._limits.notebook_seconds:
+        if (cell, number) not in self._told:
+            if len(self._handed_in[answer.exercise]) >= MAX_CHECKS:
+                return False
+            if self._out_of_time(2):
                 self._kernel.close()
                 raise Stopped("was stopped: its checks had used up the notebook's time")
-            outcome = self._judge(answer)
-            self._checks[cell, number], self._last_checked_in[answer.exercise] = outcome.passed, cell
-            self._note(answer.exercise, outcome)
-        return self._checks[cell, number]
+            # The verdict that `lab.outcome` waits for is only told to the cell. It earns nothing.
+            outcome = self._judged(answer) if answer.wants_verdict else self._take(cell, answer)
+            self._told[cell, number] = bool(outcome and outcome.passed)
+        return self._told[cell, number]
 
-    def _judge(self, answer: Answer) -> Outcome:
-        name = answer.exercise
+    def _take(self, cell: Cell | None, answer: Answer) -> Outcome | None:
+        outcome = self._judged(answer) if self._exercises[answer.exercise].takes == "function" else None
+        self._handed_in[answer.exercise].append(_HandedIn(cell, answer, outcome))
+        return outcome
+
+    def _take_final_value(self, name: str) -> None:
+        with suppress(Stopped):
+            if answer := self._kernel.send({"variable": name}).check:
+                self._take(None, answer.model_copy(update={"exercise": name}))
+                # One value is judged, and its verdict is not told.
+                if self._kernel.process and self._kernel.send({"passed": False}).check:
+                    self._kernel.close()
+
+    def _judged(self, answer: Answer) -> Outcome:
         if answer.refused:
             return Outcome.failed(answer.refused)
-        if self._exercises[name].takes == "function":
-            return Outcome.of(name, self._judges.verdict(answer, self._kernel))
-        key = json.dumps([name, answer.data])
-        if key not in self._verdicts_on_data:
-            self._verdicts_on_data[key] = self._judges.verdict(answer, None)
-        return Outcome.of(name, self._verdicts_on_data[key])
+        return Outcome.of(answer.exercise, self._judge.verdict(answer, self._kernel))
 
-    def _note(self, name: str, outcome: Outcome) -> None:
-        """A pass stands. Among failures the last is shown, and an earlier one's doubt is kept."""
-        earlier = self._outcomes.get(name, Outcome())
-        if not earlier.passed:
-            doubt = outcome.doubt or ("" if outcome.passed else earlier.doubt)
-            self._outcomes[name] = outcome.model_copy(update={"doubt": doubt})
-
-    def _conclude(self, name: str, own_cells: Sequence[Cell]) -> None:
-        """`own_cells` are the changed cells that name the exercise."""
-        at_a_check = self._outcomes.get(name, Outcome())
-        if at_a_check.passed:
-            return
-        if final := self._final_value(name):
-            self._note(name, final)
-        outcome = self._outcomes.get(name, Outcome())
-        if outcome.passed:
-            return
-        broken = [cell for cell in own_cells if cell in self._troubles]
-        checked_in = self._last_checked_in.get(name)
+    def _outcome(self, name: str, own_cells: Sequence[Cell]) -> Outcome | None:
+        """`own_cells` are the changed cells that name the exercise. None if it was not attempted."""
+        failures: list[tuple[Cell | None, Outcome]] = []
+        on_data: dict[str, Outcome] = {}
+        for cell, answer, outcome in reversed(self._handed_in[name]):  # The latest is the likeliest to pass.
+            key = answer.model_dump_json()
+            if outcome is None and key not in on_data:
+                if on_data and self._out_of_time(3):
+                    return Outcome(doubt=f"The notebook checks {name} too often for each check to be judged.")
+                on_data[key] = self._judged(answer)
+            if (outcome := outcome or on_data[key]).passed:
+                return outcome
+            failures.append((cell, outcome))
         if not own_cells:
-            self._outcomes.pop(name, None)  # Only the starter failed.
-        elif broken and not (checked_in and checked_in >= broken[-1]):
-            got, wanted = self._troubles[broken[-1]], "A cell that runs to its end"
-            self._note(name, Outcome.failed(Step(False, f"Reading `{name}`", got, wanted, probe="cell-runs")))
-        elif at_a_check.failure and checked_in and checked_in >= own_cells[-1]:
-            self._note(name, at_a_check)  # The learner's last word was this check, not the variable.
+            return None  # Only the starter failed.
+        shown = self._failure_to_show(name, failures, own_cells)
+        doubt = next((outcome.doubt for _, outcome in failures if outcome.doubt), "")
+        return shown and shown.model_copy(update={"doubt": doubt})
 
-    def _final_value(self, name: str) -> Outcome | None:
-        with suppress(Stopped):
-            answer = self._kernel.send({"variable": name}).check
-            if answer is None:
-                return None
-            outcome = self._judge(answer.model_copy(update={"exercise": name}))
-            with suppress(Stopped):
-                if self._kernel.process and self._kernel.send({"passed": False}).check:
-                    self._kernel.close()  # One value is judged, and its verdict is not told.
-            return outcome
-        return None
+    def _failure_to_show(
+        self, name: str, failures: Sequence[tuple[Cell | None, Outcome]], own_cells: Sequence[Cell]
+    ) -> Outcome | None:
+        """That of the learner's last attempt. `failures` has the latest first."""
+        checked_in, at_that_check = next(((cell, one) for cell, one in failures if cell), (None, None))
+        broken = [cell for cell in own_cells if cell in self._troubles]
+        if broken and not (checked_in and checked_in >= broken[-1]):
+            got, wanted = self._troubles[broken[-1]], "A cell that runs to its end"
+            return Outcome.failed(Step(False, f"Reading `{name}`", got, wanted, probe="cell-runs"))
+        if checked_in and checked_in >= own_cells[-1]:
+            return at_that_check
+        return failures[0][1] if failures else None

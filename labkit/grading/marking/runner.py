@@ -15,7 +15,7 @@ from labkit.grading.intake.notebooks import Cell, code_cells
 from labkit.grading.intake.work import Attempt, LabWork, Work
 from labkit.grading.labs import packed, private_exercises
 from labkit.grading.marking.findings import Findings
-from labkit.grading.marking.judges import Judges
+from labkit.grading.marking.judge import Judge
 from labkit.grading.marking.kernel import GraderFault, Kernel
 from labkit.grading.marking.memory import Memory
 from labkit.grading.marking.notebook_run import NotebookRun
@@ -119,15 +119,15 @@ class Runner:
 
     def _run(
         self, lab_id: str, cells: Sequence[Cell], changed: Sequence[Cell], learner: dict[str, Any],
-        judge: dict[str, Any],
+        greeting: dict[str, Any],
     ) -> Findings:  # fmt: skip
         exercises, limits = self._labs[lab_id].lab.exercises, self._limits
         try:
             with (
                 self._sandbox.room() as start,
-                closing(Judges(self._sandbox, start, judge, limits)) as judges,
+                closing(Judge(start, greeting, limits)) as judge,
             ):
-                findings = NotebookRun(exercises, start, learner, judges, limits).findings(cells, changed)
+                findings = NotebookRun(exercises, start, learner, judge, limits).findings(cells, changed)
         except GraderFault as fault:
             findings = Findings(faults=[readable(str(fault))])
         if self._interrupted.is_set():  # Its processes were killed from outside, which is no finding.

@@ -17,7 +17,7 @@ from labkit.grading.sandbox.limits import Limits
 
 MAX_LINE_BYTES = 16 * 2**20
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
-_LOOK_EVERY_S = 0.1
+_LOOK_EVERY_S = 0.25
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _LEAST_SHARE = 0.05  # A process that never gets a turn on the processor still runs out of time.
 

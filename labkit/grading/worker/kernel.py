@@ -12,12 +12,17 @@ from jupyter_client.session import Session
 from traitlets.config import Config
 
 
+class _KernelApp(IPKernelApp):
+    def parse_command_line(self, argv: Any = None) -> None:
+        """There is no command line, and building its parser is a fifth of the kernel's start."""
+
+
 def new_kernel() -> IPKernelApp:
     """Call `start` on it in the main thread. It reads none of this user's IPython settings."""
     private = Path(tempfile.mkdtemp(prefix="kernel"))
     os.environ["IPYTHONDIR"] = str(private)
     config = Config({"HistoryManager": {"enabled": False}, "InteractiveShell": {"xmode": "Minimal"}})
-    app = IPKernelApp.instance(
+    app = _KernelApp.instance(
         config=config, connection_file=str(private / "kernel.json"), capture_fd_output=False
     )
     app.initialize([])

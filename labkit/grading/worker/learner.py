@@ -45,15 +45,16 @@ class Learner:
         threading.Thread(target=self._answer_requests, daemon=True).start()
         self._app.start()
 
-    def hand_in(self, exercise: Exercise, answer: Any) -> bool:
-        """Has an answer judged. If it is a function, the judge calls it from here, at this very moment."""
+    def hand_in(self, exercise: Exercise, answer: Any, wants_verdict: bool = False) -> bool:
+        """The judge calls a function from here, at once. Data is judged later, unless `wants_verdict`."""
         with self._turn:
             if self._checking:  # The function that is being judged has called `lab.check` itself.
                 return False
             self._checking = True
             answer = self._latest.portable(exercise, answer) if self._latest else answer
             try:
-                request = self._exchange({"check": {"exercise": exercise.id, **_packed(exercise, answer)}})
+                check = {"exercise": exercise.id, "wants_verdict": wants_verdict, **_packed(exercise, answer)}
+                request = self._exchange({"check": check})
                 while "call" in request:
                     request = self._exchange(_called(exercise, answer, request["call"]))
                 return bool(request["passed"])
@@ -102,6 +103,7 @@ class GradedSession(Session):
     def __init__(self, learner: Learner, answers: Mapping[str, Any] | None) -> None:
         super().__init__(learner.lab, answers, Path.cwd())
         self._learner = learner
+        self._not_judged: dict[str, Any] = {}  # The data of each exercise's latest check.
 
     def ask(self, name: str) -> None:
         self._lab.question(name)
@@ -115,6 +117,17 @@ class GradedSession(Session):
             super().check(name, answer)  # It earns nothing here: only the variable's final value counts.
         else:
             self._last_verdicts[name] = self._learner.hand_in(exercise, answer)
+            self._not_judged.pop(name, None)
+            if exercise.takes != "function" and not type_failure(exercise, answer):
+                self._not_judged[name] = exercise.as_json(answer)
+
+    def outcome(self, name: str) -> str:
+        if name in self._not_judged:
+            data = self._not_judged.pop(name)
+            self._last_verdicts[name] = self._learner.hand_in(
+                self._lab.exercise(name), data, wants_verdict=True
+            )
+        return super().outcome(name)
 
     def progress(self) -> None:
         pass

@@ -6,8 +6,14 @@ import pkgutil
 from contextlib import suppress
 
 _IMPORTED_LATE = ["trustme", "jwt", "httpcore", "anyio._backends._asyncio", "multiprocessing.popen_fork"]
-_IMPORTED_LATE += ["cryptography.hazmat.backends.openssl.backend", "encodings.ascii", "_strptime"]
+_IMPORTED_LATE += [
+    "cryptography.hazmat.backends.openssl.backend",
+    "encodings.ascii",
+    "encodings.utf_8_sig",
+    "_strptime",
+]
 _IMPORTED_LATE += ["ipykernel.debugger", "IPython.core.completerlib", "IPython.core.oinspect", "pdb"]
+_IMPORTED_LATE += ["importlib.resources.readers", "faulthandler"]
 _IMPORTED_LATE += ["IPython.core.debugger", "IPython.extensions.storemagic", "tornado.platform.asyncio"]
 
 

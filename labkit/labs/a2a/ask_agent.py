@@ -8,7 +8,7 @@ from typing import Any
 from labkit.course import AnswerRaised, Exercise, Trial
 from labkit.labs.a2a.versions import VERSION_1_0
 from labkit.wire import a2a
-from labkit.wire.stand_in import Reply, stand_in
+from labkit.wire.stand_in import CALL_ID, Reply, stand_in
 
 
 def _card_for(live: a2a.Json, origin: str, trial: Trial) -> tuple[a2a.Json, str]:
@@ -123,7 +123,7 @@ def _probe_with_another_agent(ask: Callable[..., Any], live: a2a.Json, trial: Tr
     card, _ = _card_for(live, f"http://{server.address}", trial)
 
     def answered(**reply: a2a.Json) -> tuple[Any, str]:
-        server.reply = Reply(json.dumps({"jsonrpc": "2.0", "id": 1, **reply}))
+        server.reply = Reply(json.dumps({"jsonrpc": "2.0", "id": CALL_ID, **reply}))
         return _result_of(ask, card, trial.word()), f"Another agent, which replies {json.dumps(reply)}"
 
     def parts() -> a2a.Json:

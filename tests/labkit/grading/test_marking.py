@@ -76,6 +76,10 @@ ARRIVALS = {
                               "K = await task\n" + DOUBLE.replace("2", "K"))},
     "until it passes": {NAME: notebook(MOTTO, "for K in range(999):\n  lab.check('double', lambda n: n * K)\n"
                                        "  if lab.outcome('double') == 'Passed': break\nassert K == 2")},
+    "until data passes": {NAME: notebook(DOUBLE, "words = ['guess', 'measure', 'other']\nfor word in words:\n"
+                                         "  lab.check('motto', word)\n"
+                                         "  if lab.outcome('motto') == 'Passed': break\n"
+                                         "assert word == words[1]")},
     "shell command": {NAME: notebook("!printf measure > motto.txt", "motto = open('motto.txt').read()",
                                      DOUBLE)},
     "among many files": {NAME: notebook("motto = open('motto.txt').read().strip()", DOUBLE),
@@ -103,6 +107,7 @@ MISBEHAVIOUR = {
     "input('name?')": "waited for input",
     "import os; os.kill(os.getpid(), 9)": "ended the kernel",
     "import os; os.killpg(0, 9)": "ended the kernel",
+    "while True: lab.check('motto', 'guess')": "ran for more than 1 s",
     "exit()": "ended the kernel",
     "import sys; sys.exit(0)": "raised SystemExit",
     "hoard = []\nwhile True: hoard.append(bytes(2**24))": "raised MemoryError",
