@@ -27,7 +27,7 @@ import uvloop
 from aiohttp import web
 
 from stack.launcher import Stack
-from stack.ports import LOOPBACK, bind
+from stack.support.ports import LOOPBACK, bind
 
 ROUNDS, STREAMS = 3, 500
 BARE_TARGET, LITELLM_TARGET = 0.5, 25

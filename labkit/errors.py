@@ -1,7 +1,7 @@
 import difflib
 from collections.abc import Iterable
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 
 class LabError(StackError):

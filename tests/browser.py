@@ -11,7 +11,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from stack.ports import bind
+from stack.support.ports import bind
 
 PATIENCE_MS = 120_000
 TOKEN = "test-token"

@@ -7,7 +7,7 @@ from contextlib import suppress
 import typer
 
 from labkit.cli import evaluate, grade, learn, operate, probe, submit
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 app = typer.Typer(
     help="Labs for putting AI agents behind a gateway. Begin with `labkit lab`.",

@@ -33,8 +33,7 @@ def evaluate_agent(
 ) -> None:
     """Score the agent on cases, each in a fresh world. AGENT_* variables reach the agent."""
     from labkit.evaluation.cases import BUNDLED, read_cases
-    from stack.launcher import warm_up
-    from stack.launcher.wiring import FAKE_MODEL
+    from stack.launcher import FAKE_MODEL, warm_up
 
     if show_cases:
         typer.echo(BUNDLED.read_text("utf-8"), nl=False)

@@ -101,9 +101,9 @@ def run(
     ),
 ) -> None:
     """Run labs headless, with no sandbox. Exits 1 if one does not run to its end."""
+    from labkit.cli.runner import plan, run_all
     from labkit.course.answers import read_answers
     from labkit.files import OutputFolder
-    from labkit.runner import plan, run_all
 
     planned, failed = plan(paths, read_answers(answers) if answers else None, out), False
     with OutputFolder(out) if out else nullcontext() as folder:

@@ -62,8 +62,7 @@ def up(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line once all is up.")] = False,
 ) -> None:
     """Run the stack until interrupted. AGENT_* variables in the environment reach the agent."""
-    from stack.catalog import CORE
-    from stack.launcher import Stack
+    from stack.launcher import CORE, Stack
 
     names = dict.fromkeys([*CORE, *extras.lower().replace(",", " ").split()])
     services = [name for name in names if not (model_url and name == "model")]
@@ -105,7 +104,7 @@ def token(
     state: Annotated[Path, typer.Option(metavar="DIR", help="The state folder that `labkit up` printed.")],
 ) -> None:
     """Print a token, good for 15 minutes, from a stack's own issuer."""
-    from stack.credentials import Credentials
+    from stack.launcher import Credentials
 
     if not subject.strip():
         raise LabError("The subject is empty. Name one, such as ops-admin.")
@@ -117,10 +116,9 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
     """Check a gateway config, and name any default that is unsafe."""
     from tempfile import TemporaryDirectory
 
-    from stack.credentials import Credentials
     from stack.gateway.config import load
-    from stack.launcher.wiring import FAKE_MODEL
-    from stack.yamlfile import read_text
+    from stack.launcher import FAKE_MODEL, Credentials
+    from stack.support.yamlfile import read_text
 
     with TemporaryDirectory() as state:
         variables = {
@@ -140,7 +138,7 @@ def smoke(profile: Profile = "open") -> None:
     from stack.launcher import warm_up
 
     warm_up()
-    from labkit.smoke import smoke
+    from labkit.cli.smoke import smoke
 
     _report(smoke(profile), "Wanted: ")
 
@@ -151,7 +149,7 @@ def doctor() -> None:
     from stack.launcher import warm_up
 
     warm_up()
-    from labkit.doctor import examine
+    from labkit.cli.doctor import examine
 
     _report(examine(), "")
 

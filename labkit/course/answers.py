@@ -7,7 +7,7 @@ from typing import Any
 from labkit.course.catalog import entries
 from labkit.course.lab import Lab
 from labkit.errors import LabError, unknown
-from stack.yamlfile import read_yaml
+from stack.support.yamlfile import read_yaml
 
 
 def read_answers(path: Path) -> Any:

@@ -11,7 +11,7 @@ from labkit.course.answers import parse_answers
 from labkit.course.catalog import Entry
 from labkit.course.outcomes import exercise_outcome, prediction_outcome
 from labkit.errors import LabError
-from stack.yamlfile import read_yaml
+from stack.support.yamlfile import read_yaml
 
 
 @dataclass(frozen=True)

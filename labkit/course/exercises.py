@@ -14,7 +14,7 @@ from labkit.course.plain_data import as_json
 from labkit.course.stalls import STALL_S, StallWatch
 from labkit.course.trial import AnswerRaised, Step, StepFailed, Trial
 from labkit.views.base import shorten
-from stack.errors import ConfigError, StackError
+from stack.support.errors import ConfigError, StackError
 
 MAX_TRIALS = 3
 Takes = Literal["text", "data", "function"]

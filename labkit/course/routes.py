@@ -3,8 +3,8 @@
 import json
 from typing import Any
 
-from stack.variables import with_defaults
-from stack.yamlfile import load_yaml
+from stack.launcher.variables import with_defaults
+from stack.support.yamlfile import load_yaml
 
 MOST_PATHS = 8
 _SELECTORS = ("gateways", "hostnames", "matches")

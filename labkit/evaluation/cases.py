@@ -16,7 +16,7 @@ from pydantic import (
 )
 
 from labkit.errors import LabError, unknown
-from stack.yamlfile import lines_of, load_yaml, read_text
+from stack.support.yamlfile import lines_of, load_yaml, read_text
 
 BUNDLED = Path(__file__).with_name("cases.yaml")
 FORMAT_VERSION = 1

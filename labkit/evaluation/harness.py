@@ -13,8 +13,7 @@ from labkit.evaluation.scoring import Check, score, state_check
 from labkit.evaluation.transports import Connection, Transport
 from labkit.wire import a2a
 from labkit.wire.client import client_for
-from stack.launcher import Stack
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import IDENTITY_HEADER, Stack
 
 # The agent's call cap starts again with each approval, so it cannot end a model that keeps on asking.
 MAX_APPROVALS = 20

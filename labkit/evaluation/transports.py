@@ -7,7 +7,7 @@ import httpx
 
 from labkit.wire import a2a
 from labkit.wire.a2a import Json
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import IDENTITY_HEADER
 
 Transport = Literal["rest", "a2a"]
 CALLER = "eval-harness"

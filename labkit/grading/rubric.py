@@ -13,7 +13,7 @@ from labkit.errors import LabError, unknown
 from labkit.grading.intake.tables import spaced
 from labkit.grading.results import LabFacts, Predictions
 from labkit.grading.sandbox.limits import Limits
-from stack.yamlfile import lines_of, load_yaml, read_text
+from stack.support.yamlfile import lines_of, load_yaml, read_text
 
 
 class _Strict(BaseModel):

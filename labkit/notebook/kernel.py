@@ -9,7 +9,7 @@ from typing import Any
 import psutil
 from IPython import get_ipython
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 
 class StoppedEarly(Exception):

@@ -13,11 +13,11 @@ from labkit.course.lab import Lab
 from labkit.course.outcomes import passed_heading
 from labkit.errors import LabError
 from labkit.notebook.ledger import Prediction, Record
+from stack.support.json_input import Json
 
 RECORD_MIME = "application/vnd.labkit.record+json"
 MAX_NOTEBOOK_BYTES = 100 * 2**20
 START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
-Json = dict[str, Any]
 
 
 def read_notebook(path: Path) -> Json:

@@ -27,10 +27,10 @@ from labkit.notebook.kernel import prepare_kernel
 from labkit.notebook.ledger import Ledger, Prediction, Record
 from labkit.notebook.passes import VARIABLE, Passes
 from labkit.notebook.widgets import holder, html_widget, question_form
+from labkit.observe import database, telemetry
+from labkit.observe.traffic import Traffic, recording
 from labkit.views import View
-from labkit.wire import database, telemetry
 from labkit.wire.client import client_for
-from labkit.wire.traffic import Traffic, recording
 from stack.launcher import Stack
 
 if TYPE_CHECKING:
@@ -152,7 +152,7 @@ class Session:
         """An address from `urls` has this stack's port. With the course's, it means the same in any stack."""
         if exercise.takes == "function" or "stack" not in vars(self) or type_failure(exercise, answer):
             return answer
-        return json.loads(self.stack.ports.restore(json.dumps(exercise.as_json(answer))))
+        return json.loads(self.stack.with_course_ports(json.dumps(exercise.as_json(answer))))
 
     def hint(self, name: str) -> None:
         """The next hint for an exercise."""

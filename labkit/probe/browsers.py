@@ -11,7 +11,7 @@ from labkit.probe.interfaces import Interface
 from labkit.probe.outcomes import Finding, Outcomes, Passed, Skipped
 from labkit.probe.target import Target, cause
 from labkit.wire import cors
-from stack.catalog import COURSE_PORTS
+from stack.launcher import COURSE_PORTS
 
 FOREIGN_HOST = "labkit-probe.invalid"
 FOREIGN = f"https://{FOREIGN_HOST}"

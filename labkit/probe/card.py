@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from labkit.probe import addresses
 from labkit.probe.outcomes import Finding, Outcomes, Passed
 from labkit.wire.a2a import Json
-from stack import cards
+from stack.protocols import cards
 
 MAX_LISTED = 64
 MAX_VALUES = 50_000  # Each wrong value costs a validation error.

@@ -14,7 +14,7 @@ from labkit.probe.card import Card, as_object, objects
 from labkit.probe.outcomes import Finding, Outcomes, Passed, Skipped
 from labkit.probe.target import Target, json_object
 from labkit.wire.a2a import Json
-from stack import cards
+from stack.protocols import cards
 
 CHECK = "Card signature"
 JWKS_PATH = "/.well-known/jwks.json"

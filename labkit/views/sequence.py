@@ -3,8 +3,8 @@ from itertools import groupby, pairwise
 
 from markupsafe import Markup
 
+from labkit.observe.traffic import Hop
 from labkit.views.base import View, text
-from labkit.wire.traffic import Hop
 
 _COLUMN, _ROW, _TOP, _MARGIN = 165, 36, 40, 60
 _MAX_ROWS = 40

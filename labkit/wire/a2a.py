@@ -8,8 +8,8 @@ from typing import Any, Literal
 import httpx
 
 from labkit.wire.sse import sse_data
+from stack.support.json_input import Json
 
-Json = dict[str, Any]
 Version = Literal["0.3", "1.0"]
 
 CARD_PATH = "/.well-known/agent-card.json"

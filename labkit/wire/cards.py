@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from stack.cards import new_key, problems, public_keys, sign, signature_holds
 from stack.launcher import Stack
+from stack.protocols.cards import new_key, problems, public_keys, sign, signature_holds
 
 __all__ = ["key_file", "new_key", "problems", "public_keys", "sign", "signature_holds"]
 

@@ -6,8 +6,7 @@ from typing import Any
 import httpx
 
 from labkit.wire import a2a, mcp
-from stack.launcher import Stack
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import IDENTITY_HEADER, Stack
 
 SERVICES = ("agent", "tools", "model")
 NAMED_CALLERS = {"AGENT_TRUSTED_IDENTITY_HEADER": IDENTITY_HEADER}

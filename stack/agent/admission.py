@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from stack.a2a_calls import VersionedContexts
+from stack.protocols.a2a_calls import VersionedContexts
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _SUBJECT = re.compile(r"[!-~]{1,255}")

@@ -17,9 +17,8 @@ from stack.agent.card import PATH_0_3, PATH_1_0, PATH_REST
 from stack.agent.handler import Handler
 from stack.agent.runner import Runner
 from stack.agent.settings import Settings
-from stack.catalog import COURSE_PORTS
-from stack.service import Context
-from stack.serving import serve_asgi
+from stack.support.service import Context
+from stack.support.serving import serve_asgi
 
 
 @asynccontextmanager
@@ -31,9 +30,8 @@ async def serve_a2a(
             JSONResponse({"status": "draining"}, 503) if runner.draining else JSONResponse({"status": "ok"})
         )
 
-    port = COURSE_PORTS[context.name]
-    listener = context.listen(port)
-    card = card_at(context.ports.origin(port))
+    listener = context.listen(context.name)
+    card = card_at(context.url(context.name))
     handler = Handler(runner)
     json_rpc = JsonRpc(handler).endpoint
     app = Starlette(

@@ -23,7 +23,10 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from stack.a2a_calls import (
+from stack.agent.admission import CallContexts
+from stack.agent.handler import Handler
+from stack.agent.json_limits import read_json
+from stack.protocols.a2a_calls import (
     METHODS,
     as_invalid_params,
     check_state,
@@ -31,10 +34,7 @@ from stack.a2a_calls import (
     parse_params,
     requested_version,
 )
-from stack.agent.admission import CallContexts
-from stack.agent.handler import Handler
-from stack.agent.json_limits import read_json
-from stack.json_input import without_bom
+from stack.support.json_input import without_bom
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 LIST_0_3 = "tasks/list"  # Our addition: 0.3 defines listing only for its other bindings.

@@ -9,8 +9,8 @@ from pydantic import BaseModel, NonNegativeInt
 
 from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
-from stack.outbound import MAX_REPLY_SIZE
-from stack.streams import TooLarge
+from stack.protocols.streams import TooLarge
+from stack.support.outbound import MAX_REPLY_SIZE
 
 UNREADABLE = "unreadable_arguments"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from a2a.utils.errors import InvalidRequestError, JSONParseError
 
-from stack.json_input import levels, parse_json, without_bom
+from stack.support.json_input import levels, parse_json, without_bom
 
 MAX_NESTING = 24  # Each level is up to three of protobuf's, which stops at 100.
 MAX_VALUES = 10_000

@@ -9,14 +9,14 @@ from contextlib import asynccontextmanager
 import aiohttp
 from opentelemetry.trace import SpanKind, Tracer
 
-from stack import streams
 from stack.agent import outbound
 from stack.agent.completions import Assembler, Reply
 from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.parts import Json
 from stack.agent.settings import Settings
-from stack.aiohttp_fixes import body_of
-from stack.outbound import MAX_REPLY_SIZE, model_session
+from stack.protocols import streams
+from stack.support.aiohttp_fixes import body_of
+from stack.support.outbound import MAX_REPLY_SIZE, model_session
 
 logger = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from pydantic import HttpUrl
 
 from stack.agent.settings import Settings
-from stack.outbound import is_remote, tls_context
+from stack.support.outbound import is_remote, tls_context
 
 
 def trace_headers() -> dict[str, str]:

@@ -1,14 +1,14 @@
 """Tool calls, results and confirmations as A2A data parts, in the shapes that Google's ADK gives them."""
 
 from dataclasses import dataclass
-from typing import Any
 from uuid import uuid4
 
 from a2a.types import Message, Part
 from a2a.utils.errors import InvalidParamsError
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-Json = dict[str, Any]
+from stack.support.json_input import Json
+
 CONFIRMATION = "adk_request_confirmation"
 
 

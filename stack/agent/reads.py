@@ -18,7 +18,7 @@ from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
 from stack.agent.settings import Settings
-from stack.outbound import bearer
+from stack.support.outbound import bearer
 
 logger = logging.getLogger(__name__)
 

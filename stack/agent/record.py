@@ -27,8 +27,8 @@ from stack.agent import tasks
 from stack.agent.failures import TaskFailure
 from stack.agent.parts import Json
 from stack.agent.sessions import Session
-from stack.database import transaction
-from stack.service import Clock
+from stack.support.database import transaction
+from stack.support.service import Clock
 
 Event = Task | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
 AT_REST = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES

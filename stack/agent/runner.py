@@ -14,7 +14,7 @@ from stack.agent import tasks
 from stack.agent.failures import TaskFailure, interrupted
 from stack.agent.parts import Decision
 from stack.agent.record import AT_REST, TaskRecord
-from stack.service import Clock
+from stack.support.service import Clock
 
 logger = logging.getLogger(__name__)
 

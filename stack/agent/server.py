@@ -11,8 +11,8 @@ from stack.agent.reads import connect_reads
 from stack.agent.runner import Runner
 from stack.agent.settings import read_settings
 from stack.agent.specialist import connect_specialist
-from stack.service import Context, Controls
-from stack.tracing import tracing
+from stack.support.service import Context, Controls
+from stack.support.tracing import tracing
 from stack.world.database import DATABASE, open_database
 
 
@@ -23,7 +23,7 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
         async with (
             connect_model(settings, tracer) as model,
             connect_reads(settings, tracer) as reads,
-            connect_specialist(settings, context.ports, reads) as specialist,
+            connect_specialist(settings, reads) as specialist,
         ):
             agent = Agent(settings, model, reads, specialist, tracer)
             async with serve_a2a(

@@ -17,7 +17,7 @@ from pydantic import (
     ValidationError,
 )
 
-from stack.errors import ConfigError
+from stack.support.errors import ConfigError
 
 PREFIX = "AGENT_"
 NOT_OURS = "AGENT_TOOLSDIRECTORY"  # GitHub's runners set it.

@@ -20,7 +20,6 @@ from stack.agent.parts import Json, text_of
 from stack.agent.reads import Reads
 from stack.agent.sessions import assistant_message, tool_message
 from stack.agent.settings import Settings
-from stack.ports import Ports
 
 logger = logging.getLogger(__name__)
 
@@ -116,9 +115,9 @@ class _RemoteTask:
 
 
 @asynccontextmanager
-async def connect_specialist(settings: Settings, ports: Ports, reads: Reads) -> AsyncIterator[Specialist]:
+async def connect_specialist(settings: Settings, reads: Reads) -> AsyncIterator[Specialist]:
     if settings.specialist_url is None:
         yield partial(analyse, reads)
         return
     async with outbound.sdk_client(settings.specialist_url, settings, {}) as http:
-        yield Hop(http, ports.rewrite(str(settings.specialist_url)), settings.trusted_identity_header).ask
+        yield Hop(http, str(settings.specialist_url), settings.trusted_identity_header).ask

@@ -13,8 +13,8 @@ from stack.agent.record import TaskRecord
 from stack.agent.runner import Runner
 from stack.agent.settings import read_settings
 from stack.agent.specialist import analyse
-from stack.service import Context, Controls
-from stack.tracing import tracing
+from stack.support.service import Context, Controls
+from stack.support.tracing import tracing
 from stack.world.database import open_database
 
 # Not the agent's file: at startup each would take the other's running tasks for ones that a crash left.

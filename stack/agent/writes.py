@@ -12,7 +12,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from stack.agent.parts import Decision, Json, ToolCall, text_of
 from stack.agent.record import TaskRecord
 from stack.agent.settings import Settings
-from stack.json_input import field_problems
+from stack.support.json_input import field_problems
 from stack.world import records
 from stack.world.records import IncidentId, Refusal, ServiceName
 

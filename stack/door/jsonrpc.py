@@ -7,9 +7,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field, ValidationError
 
 from stack.door import register
-from stack.json_input import field_problems, without_bom
-
-Json = dict[str, Any]
+from stack.support.json_input import Json, field_problems, without_bom
 
 
 class Code(IntEnum):

@@ -14,13 +14,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from stack import cards, streams
-from stack.catalog import COURSE_PORTS
 from stack.door import jsonrpc, register
 from stack.door.card import build_card
-from stack.errors import StackError
-from stack.service import Context, Controls
-from stack.serving import serve_asgi
+from stack.protocols import cards, streams
+from stack.support.errors import StackError
+from stack.support.service import Context, Controls
+from stack.support.serving import serve_asgi
 
 MAX_BODY_BYTES = 64 * 1024
 NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
@@ -66,7 +65,7 @@ async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallT
 
 @asynccontextmanager
 async def serve(context: Context) -> AsyncIterator[Controls]:
-    listener = context.listen(COURSE_PORTS["door"])
+    listener = context.listen("door")
     card, keys = _card_to_serve(context)
     routes = [
         Route("/", a2a, methods=["POST"]),
@@ -94,8 +93,8 @@ def _card_to_serve(context: Context) -> tuple[cards.Json, cards.Json]:
         in_operation = TypeAdapter(bool).validate_python(settings.get("DOOR_IN_OPERATION", True))
     except ValidationError:
         raise StackError("DOOR_IN_OPERATION must be true or false.") from None
-    url = settings.get("DOOR_PUBLIC_URL", f"{context.ports.origin(COURSE_PORTS['door'])}/")
-    card = build_card(context.ports.rewrite(url) if in_operation else None)
+    url = settings.get("DOOR_PUBLIC_URL", f"{context.url('door')}/")
+    card = build_card(url if in_operation else None)
     keys: cards.Json = {"keys": []}
     if path := settings.get("DOOR_SIGNING_KEY"):
         key = _read_key(Path(path))

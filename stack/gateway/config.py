@@ -9,12 +9,12 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from stack.errors import ConfigError, StackError
 from stack.gateway.document import Document, Place
 from stack.gateway.expressions import Expression
 from stack.gateway.schema import Address, Section
-from stack.variables import expand
-from stack.yamlfile import lines_of, load_yaml
+from stack.launcher.variables import expand
+from stack.support.errors import ConfigError, StackError
+from stack.support.yamlfile import lines_of, load_yaml
 
 MAX_PROBLEMS_SHOWN = 30
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")

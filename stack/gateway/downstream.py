@@ -1,4 +1,4 @@
-"""The gateway as a server: turn a client's request into an Exchange, and write the Reply back."""
+"""The gateway as a server: turn a client's request into an Exchange, and write the Response back."""
 
 import asyncio
 import logging
@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 
 from aiohttp import http, web
 
-from stack.gateway.exchange import Body, Exchange, Handler, Refusal, Reply, processing_failed
+from stack.gateway.exchange import Body, Exchange, Handler, ProxyError, Response, processing_failed
 from stack.gateway.telemetry.recorder import Telemetry
 from stack.gateway.upstream import end_to_end
 
@@ -54,7 +54,7 @@ class Downstream:
                     await response.write(chunk)
                     size += len(chunk)
             await response.write_eof()
-        except Refusal as broken:
+        except ProxyError as broken:
             # The status has gone out. Closing without the last chunk is the only way left to say so.
             exchange.log["error"] = str(broken)
             if request.transport:
@@ -88,23 +88,23 @@ class Downstream:
                 async with asyncio.timeout(self._client_timeout):
                     chunk = await request.content.readany()
             except TimeoutError:
-                raise Refusal(408, "Timeout", "request body timeout", headers=closing) from None
+                raise ProxyError(408, "Timeout", "request body timeout", headers=closing) from None
             except (web.RequestPayloadError, http.HttpProcessingError, ConnectionError):
-                raise Refusal(400, "InvalidRequest", "invalid request", headers=closing) from None
+                raise ProxyError(400, "InvalidRequest", "invalid request", headers=closing) from None
             yield chunk
 
 
-async def _answer(exchange: Exchange, router: Handler) -> Reply:
+async def _answer(exchange: Exchange, router: Handler) -> Response:
     try:
         return await router(exchange)
-    except Refusal as refusal:
+    except ProxyError as refusal:
         return _refuse(exchange, refusal)
     except Exception:
         logger.exception("failed on %s %s", exchange.method, exchange.path)
         return _refuse(exchange, processing_failed("internal error"))
 
 
-def _refuse(exchange: Exchange, refusal: Refusal) -> Reply:
+def _refuse(exchange: Exchange, refusal: ProxyError) -> Response:
     exchange.log.update(error=str(refusal), reason=refusal.reason)
     return refusal.reply
 

@@ -8,14 +8,14 @@ from typing import TYPE_CHECKING, Any
 import pydantic_core
 from multidict import CIMultiDict
 
-from stack.json_input import parse_json
+from stack.support.json_input import parse_json
 
 if TYPE_CHECKING:
     from stack.gateway.backends.costs import Catalog
     from stack.gateway.policies.rate_limit import Bucket
     from stack.gateway.telemetry.metrics import Metrics
     from stack.gateway.upstream import Upstream
-    from stack.service import Context
+    from stack.support.service import Context
 
 BUFFER_LIMIT = 2 * 1024 * 1024  # The most of one body that is held in order to look inside it.
 
@@ -56,7 +56,7 @@ class Body:
 
 
 @dataclass(slots=True)
-class Reply:
+class Response:
     status: int
     headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
     body: Body = field(default_factory=Body)
@@ -66,7 +66,7 @@ class Reply:
         self.body = body
 
 
-class Refusal(Exception):
+class ProxyError(Exception):
     """The gateway answers by itself. `reason` and the message go to the log; the message is the body too."""
 
     def __init__(
@@ -82,11 +82,11 @@ class Refusal(Exception):
         super().__init__(message)
         self.reason = reason
         self.retryable = retryable
-        self.reply = Reply(status, CIMultiDict(headers), Body(message.encode() if body is None else body))
+        self.reply = Response(status, CIMultiDict(headers), Body(message.encode() if body is None else body))
 
 
-def processing_failed(cause: str) -> Refusal:
-    return Refusal(503, "Internal", f"processing failed: {cause}")
+def processing_failed(cause: str) -> ProxyError:
+    return ProxyError(503, "Internal", f"processing failed: {cause}")
 
 
 @dataclass(slots=True)
@@ -130,7 +130,7 @@ class Exchange:
         return token if scheme.lower() == "bearer" and token else None
 
 
-Handler = Callable[[Exchange], Awaitable[Reply]]
+Handler = Callable[[Exchange], Awaitable[Response]]
 
 
 @dataclass(frozen=True)

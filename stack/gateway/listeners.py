@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from aiohttp import web
 
-from stack.aiohttp_fixes import Connection
-from stack.errors import StackError
-from stack.ports import bind
-from stack.service import Context
+from stack.support.aiohttp_fixes import Connection
+from stack.support.errors import StackError
+from stack.support.ports import bind
+from stack.support.service import Context
 
 IDLE_TIMEOUT_S = 120  # Also ends a connection that never finishes its headers.
 
@@ -70,7 +70,7 @@ class Listeners:
             for port in wanted.keys() - self._open.keys():
                 if parked := self._parked.pop(port, None):
                     parked.close()
-                added[port] = self._context.listen(port)
+                added[port] = self._context.listen_on(port)
         except StackError:
             for port, listening in added.items():
                 listening.close()

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl
 from pydantic import Field
 
 from stack.gateway.backends.choice import Backends, BackendSettings
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.policies import Policies, chain
 from stack.gateway.schema import HeaderName, Method, Regex, Section, UrlPath
 
@@ -115,11 +115,11 @@ class Router:
                 self._candidates += [_Candidate(hostname, match, name, handler) for match in route.matches]
         self._candidates.sort(key=_Candidate.rank)
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         exchange.listener, exchange.port = self._listener, self._port
         hostname = exchange.hostname
         for candidate in self._candidates:
             if candidate.serves(hostname) and candidate.match.accepts(exchange):
                 exchange.route = candidate.route
                 return await candidate.handler(exchange)
-        raise Refusal(404, "NotFound", "route not found")
+        raise ProxyError(404, "NotFound", "route not found")

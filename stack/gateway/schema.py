@@ -10,8 +10,8 @@ import re2
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 from pydantic.alias_generators import to_camel
 
-from stack.errors import StackError
-from stack.yamlfile import read_text
+from stack.support.errors import StackError
+from stack.support.yamlfile import read_text
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
 _DURATION_PART = r"([0-9]{1,12}(?:\.[0-9]+)?)(ns|us|µs|ms|s|m|h)"

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from aiohttp import web
 
-from stack.errors import ConfigError, StackError
 from stack.gateway import config
 from stack.gateway.backends.costs import Catalog
 from stack.gateway.downstream import Downstream
@@ -19,8 +18,9 @@ from stack.gateway.listeners import Listeners, Wanted
 from stack.gateway.routing import Router
 from stack.gateway.telemetry.recorder import Telemetry
 from stack.gateway.upstream import Upstream
-from stack.service import Context, Controls
-from stack.yamlfile import read_text
+from stack.support.errors import ConfigError, StackError
+from stack.support.service import Context, Controls
+from stack.support.yamlfile import read_text
 
 WATCH_INTERVAL_S = 0.1
 CLIENT_TIMEOUT_S = 10  # How long a client may pause in the middle of its request body.

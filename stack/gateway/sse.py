@@ -3,9 +3,9 @@
 from collections.abc import AsyncIterator
 from typing import Any
 
-from stack import streams
 from stack.gateway.exchange import BUFFER_LIMIT, Body, dump_json, processing_failed
-from stack.json_input import parse_json
+from stack.protocols import streams
+from stack.support.json_input import parse_json
 
 MEDIA_TYPE = streams.EVENT_STREAM
 

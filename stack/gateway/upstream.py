@@ -9,10 +9,10 @@ import aiohttp
 from multidict import CIMultiDict, CIMultiDictProxy, istr
 from yarl import URL
 
-from stack.aiohttp_fixes import body_of
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response
 from stack.gateway.schema import Address
-from stack.ports import LOOPBACK, Ports
+from stack.support.aiohttp_fixes import body_of
+from stack.support.ports import LOOPBACK, Ports
 
 CONNECT_TIMEOUT_S = 10
 _HOP_BY_HOP = tuple(map(istr, (
@@ -43,7 +43,7 @@ class Upstream:
         target: str,
         headers: CIMultiDict[str],
         body: Body,
-    ) -> Reply:
+    ) -> Response:
         """Call one of the route's backends."""
         exchange.log["endpoint"] = f"{address.host}:{self._ports.actual.get(address.port, address.port)}"
         # A backend that is given by name sees that name, without the port; one given by IP, the client's.
@@ -52,7 +52,7 @@ class Upstream:
 
     async def send(
         self, exchange: Exchange, method: str, url: str, headers: CIMultiDict[str], body: Body
-    ) -> Reply:
+    ) -> Response:
         if body.rest is None:
             headers.popall("content-length", None)
         session = self._pooled if exchange.reuse_connection else self._single_use
@@ -71,16 +71,16 @@ class Upstream:
                 async with asyncio.timeout(exchange.backend_timeout):
                     response = await call
         except TimeoutError:
-            raise Refusal(504, "Timeout", "upstream call timeout", retryable=True) from None
+            raise ProxyError(504, "Timeout", "upstream call timeout", retryable=True) from None
         except aiohttp.ClientError as error:
-            if isinstance(error.__cause__, Refusal):  # It was the client's body that failed.
+            if isinstance(error.__cause__, ProxyError):  # It was the client's body that failed.
                 raise error.__cause__ from None
             raise _failure(_describe(error)) from None
         exchange.cleanups.append(response.release)
         content = response.content
         arrived = content.is_eof() and not content.exception()
         body = Body(content.read_nowait()) if arrived else Body(rest=_stream(response))
-        return Reply(response.status, end_to_end(response.headers), body)
+        return Response(response.status, end_to_end(response.headers), body)
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
@@ -115,8 +115,8 @@ async def _stream(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         raise _failure("Body: connection closed before message completed") from None
 
 
-def _failure(cause: str) -> Refusal:
-    return Refusal(503, "UpstreamFailure", f"upstream call failed: {cause}", retryable=True)
+def _failure(cause: str) -> ProxyError:
+    return ProxyError(503, "UpstreamFailure", f"upstream call failed: {cause}", retryable=True)
 
 
 def _describe(error: aiohttp.ClientError) -> str:

@@ -11,7 +11,7 @@ from stack.guard.policy import Policy
 from stack.guard.request import MAX_AHEAD_S
 from stack.guard.verdict import Refusal
 from stack.guard.wire import timestamp
-from stack.json_input import field_problems
+from stack.support.json_input import field_problems
 
 KIND = "MAGP-POLICY-BUNDLE-v1"
 OWNER = "ops-admin"

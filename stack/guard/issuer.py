@@ -7,7 +7,6 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from stack.database import connect
 from stack.guard.approval import sign_approval
 from stack.guard.bundle import sign_bundle
 from stack.guard.envelope import digest
@@ -15,9 +14,10 @@ from stack.guard.keys import Key, public_key
 from stack.guard.policy import Policy
 from stack.guard.request import Request
 from stack.guard.wire import timestamp
+from stack.support.database import connect
+from stack.support.json_input import Json
 
 ESCALATION_LIFETIME_S = 3600  # To decide, and then as long again to use an approval.
-Json = dict[str, Any]
 
 _SCHEMA = """
 CREATE TABLE policies (subject TEXT PRIMARY KEY, policy TEXT NOT NULL);

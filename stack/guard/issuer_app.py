@@ -16,7 +16,7 @@ from stack.guard.endpoints import application, data, owner_only
 from stack.guard.issuer import Issuer
 from stack.guard.request import authenticate_as_addressed
 from stack.guard.verdict import Refusal
-from stack.json_input import field_problems
+from stack.support.json_input import field_problems
 
 NO_POLICY = "The issuer has no policy for this agent."
 NO_ESCALATION = "There is no such escalation."

@@ -7,11 +7,11 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
-from stack.database import connect, transaction
 from stack.guard.audit import next_record
 from stack.guard.keys import Key
 from stack.guard.request import Request
 from stack.guard.wire import EXACT
+from stack.support.database import connect, transaction
 
 _SCHEMA = """
 CREATE TABLE used (owner TEXT, token TEXT, PRIMARY KEY (owner, token)) WITHOUT ROWID;

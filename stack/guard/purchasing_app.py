@@ -16,14 +16,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.routing import Route
 
-from stack.a2a_calls import VersionedContexts, json_rpc_endpoint
 from stack.guard.endpoints import application, data, owner_only
 from stack.guard.purchasing import AS_SENT, SKILL, PurchasingAgent
 from stack.guard.receiver import Guard
 from stack.guard.request import authenticate
 from stack.guard.tasks import UnlistedTasks
 from stack.guard.verdict import Refusal
-from stack.json_input import dig, without_bom
+from stack.protocols.a2a_calls import VersionedContexts, json_rpc_endpoint
+from stack.support.json_input import dig, without_bom
 
 IDLE_TASK_S = 5  # After this, a task that waits for input lives in the database alone.
 

@@ -12,7 +12,7 @@ from stack.guard import handoff
 from stack.guard.envelope import EXTENSION, Envelope, context_bytes, digest, payload_bytes, request_bytes
 from stack.guard.keys import signed_by
 from stack.guard.verdict import Refusal
-from stack.json_input import dig, field_problems, levels
+from stack.support.json_input import dig, field_problems, levels
 
 MAX_AGE_S = 300
 MAX_AHEAD_S = 30

@@ -5,7 +5,6 @@ from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager, closing
 from pathlib import Path
 
-from stack.catalog import COURSE_PORTS
 from stack.guard.issuer import Issuer
 from stack.guard.issuer_app import issuer_app
 from stack.guard.issuer_client import IssuerClient
@@ -14,8 +13,8 @@ from stack.guard.ledger import Ledger
 from stack.guard.purchasing import agent_card
 from stack.guard.purchasing_app import purchasing_app
 from stack.guard.receiver import Guard
-from stack.service import Context, Controls
-from stack.serving import serve_asgi
+from stack.support.service import Context, Controls
+from stack.support.serving import serve_asgi
 
 
 @asynccontextmanager
@@ -25,8 +24,8 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
     owner_token = _secret(folder / "owner-token")
     issuer_key = Key(bytes.fromhex(_secret(folder / "issuer.seed")))
     receiver_key = Key(bytes.fromhex(_secret(folder / "receiver.seed")))
-    listeners = {name: context.listen(COURSE_PORTS[name]) for name in ("guard", "issuer")}
-    urls = {name: context.ports.origin(COURSE_PORTS[name]) for name in listeners}
+    listeners = {name: context.listen(name) for name in ("guard", "issuer")}
+    urls = {name: context.url(name) for name in listeners}
 
     async with AsyncExitStack() as running:
         issuer = running.enter_context(closing(Issuer(folder / "issuer.db", issuer_key, context.clock.now)))

@@ -12,9 +12,9 @@ from stack.guard import handoff
 from stack.guard.envelope import EXTENSION, context_bytes, digest, payload_bytes, request_bytes
 from stack.guard.keys import Key, statement
 from stack.guard.wire import json_number, timestamp
+from stack.support.json_input import Json
 
 HANDOFF_LIFETIME_S = 900
-Json = dict[str, Any]
 
 
 class Signer(Key):

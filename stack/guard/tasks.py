@@ -6,7 +6,7 @@ from a2a.server.context import ServerCallContext
 from a2a.server.tasks import TaskStore
 from a2a.types import ListTasksRequest, ListTasksResponse, Task
 
-from stack.database import connect
+from stack.support.database import connect
 
 _SCHEMA = """
 CREATE TABLE tasks (id TEXT PRIMARY KEY, task BLOB NOT NULL);

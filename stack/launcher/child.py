@@ -16,8 +16,8 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
 
-from stack.errors import ServiceError, StackError
-from stack.service import Context, Controls
+from stack.support.errors import ServiceError, StackError
+from stack.support.service import Context, Controls
 
 if sys.platform == "win32":
     from asyncio import run

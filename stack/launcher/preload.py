@@ -4,7 +4,7 @@ import gc
 import importlib
 from contextlib import suppress
 
-from stack.catalog import CORE, SERVICES
+from stack.launcher.catalog import CORE, SERVICES
 
 gc.disable()  # Imports make little garbage, and collecting during them is a fifth of their time.
 for module in ("stack.launcher.child", *(SERVICES[name].module for name in CORE)):

@@ -11,10 +11,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from stack.errors import ConfigError, ServiceError, StackError
 from stack.launcher import child
-from stack.ports import Ports
-from stack.service import Context
+from stack.support.errors import ConfigError, ServiceError, StackError
+from stack.support.ports import Ports
+from stack.support.service import Context
 
 PATIENCE_S = 120  # Far past any honest start, even on a loaded machine; it only ends a hang.
 _starting = threading.Lock()

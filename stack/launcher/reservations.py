@@ -4,9 +4,9 @@ import socket
 from collections.abc import Iterable
 from contextlib import suppress
 
-from stack.catalog import CORE, COURSE_PORTS, SERVICES
-from stack.errors import StackError
-from stack.ports import Ports, bind
+from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
+from stack.support.errors import StackError
+from stack.support.ports import Ports, bind
 
 # These move together, or a second stack could take the port of a service that the first has stopped.
 # The model's port moves alone, because Ollama often has it.

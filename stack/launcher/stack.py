@@ -9,17 +9,17 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from stack.catalog import CORE, COURSE_PORTS, SERVICES
-from stack.credentials import Credentials
-from stack.errors import StackError
 from stack.launcher import child, wiring
+from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
+from stack.launcher.credentials import AUDIENCE, ISSUER, Credentials
 from stack.launcher.process import ServiceProcess, warm_up
 from stack.launcher.reservations import Reservations
 from stack.launcher.state import StateFolder
-from stack.ports import LOOPBACK, Ports
 from stack.profiles import profile_path
-from stack.service import Clock, Context
-from stack.yamlfile import read_text
+from stack.support.errors import StackError
+from stack.support.ports import LOOPBACK, Ports
+from stack.support.service import Clock, Context
+from stack.support.yamlfile import read_text
 
 
 class Stack:
@@ -29,7 +29,8 @@ class Stack:
     the variables that services read (`AGENT_*`, and any `$VAR` of the config). Without a gateway, or
     with `bare`, the agent goes straight to its model and tools. A stack started `beside` another
     runs its own `services` on ports of their own and reaches the other's for the rest. With
-    `frozen_clock`, time passes for buckets and tokens only through `advance_clock`.
+    `frozen_clock`, time passes for buckets and tokens only through `advance_clock`. `external` gives
+    the port of a server of your own that takes the place of a listener, as in `{"agent": 9000}`.
     """
 
     def __init__(
@@ -45,6 +46,7 @@ class Stack:
         bare: bool = False,
         beside: "Stack | None" = None,
         frozen_clock: bool = False,
+        external: Mapping[str, int] = {},
     ) -> None:
         self.services = tuple(_known(name) for name in services)
         self.profile = profile
@@ -69,6 +71,7 @@ class Stack:
             if beside:
                 self.ports.actual = {k: port for k, port in beside.ports.actual.items() if k not in own_ports}
                 self.ports.tls = beside.ports.tls - own_ports
+            self.ports.actual |= {COURSE_PORTS[key]: port for key, port in external.items()}
             self._reservations.choose(own_ports)
             self.credentials: Credentials = (
                 beside.credentials if beside else Credentials.open_or_create(self.state)
@@ -109,6 +112,14 @@ class Stack:
     def config(self) -> str:
         """The gateway's YAML, as written."""
         return read_text(self._config) if isinstance(self._config, Path) else self._config
+
+    def with_real_ports(self, text: str) -> str:
+        """Each loopback address in `text`, moved from the course's port to this stack's."""
+        return self.ports.rewrite(text)
+
+    def with_course_ports(self, text: str) -> str:
+        """The reverse of `with_real_ports`."""
+        return self.ports.restore(text)
 
     def start(self, name: str, **settings: object) -> None:
         """Start a service afresh. `settings` last until its next start; None removes one."""
@@ -212,7 +223,7 @@ class Stack:
     def _launch(self, name: str) -> None:
         settings = self._settings_for(name)
         sockets = self._reservations.hand_over(SERVICES[name].ports.values())
-        context = Context(name, self.state, settings, self.ports, self.clock, sockets)
+        context = Context(name, self.state, settings, self.ports, self.clock, COURSE_PORTS, sockets)
         try:
             self._processes[name] = ServiceProcess(SERVICES[name].module, context, self._folder.temporary)
         finally:
@@ -248,7 +259,16 @@ class Stack:
             settings |= wiring.direct(origins, self._model_url)
         else:
             settings |= wiring.through_the_gateway(origins, self.credentials) | self._secured
+        if name == "studio":
+            settings |= {
+                "LAB_JWKS": self.credentials.variables["LAB_JWKS"],
+                "LAB_ISSUER": ISSUER,
+                "LAB_AUDIENCE": AUDIENCE,
+            }
         settings |= {**self._settings, **self._overrides.get(name, {})}
+        settings |= {
+            key: self.ports.rewrite(str(settings[key])) for key in wiring.ADDRESSES if settings.get(key)
+        }
         return {key: str(value) for key, value in settings.items() if value is not None}
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 FORMAT_VERSION = "1"
 # A stack empties its lock files and appends to its logs, so it must not take a user's for its own.

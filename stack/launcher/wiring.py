@@ -2,9 +2,10 @@
 
 from collections.abc import Mapping
 
-from stack.credentials import Credentials
+from stack.launcher.credentials import Credentials
 
 CALLERS = ("agent", "specialist", "studio")  # The services that call the model or the tools.
+ADDRESSES = ("AGENT_SPECIALIST_URL", "DOOR_PUBLIC_URL")  # Settings that are written with the course's ports.
 FAKE_MODEL = "lab-model"
 AGENT_SUBJECT = "agentops-agent"
 IDENTITY_HEADER = "x-verified-subject"

@@ -8,7 +8,7 @@ from typing import Any
 
 from aiohttp import web
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 KEPT = 10_000
 

@@ -5,11 +5,10 @@ import re
 import textwrap
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any
 
 from stack.model.conversation import Conversation, Message
+from stack.support.json_input import Json
 
-Json = dict[str, Any]
 INSTRUCTION = re.compile(r"\bcall (\w{1,64}) (?:for|on) ([\w-]+)", re.IGNORECASE)
 
 

@@ -4,10 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from stack.errors import StackError
-from stack.model import judgement
+from stack.model import decisions
 from stack.model.conversation import Conversation, Reply, ToolCall
 from stack.model.prose import INSTRUCTION
+from stack.support.errors import StackError
 
 # Each behaviour's parameters: a default, or a type where there is none.
 BEHAVIOURS: dict[str, dict[str, Any]] = {
@@ -59,7 +59,7 @@ class Scripts:
             if (reply := _scripted_reply(script, conversation)) is not None:
                 self._spend(script)
                 return reply
-        return judgement.reply(conversation)
+        return decisions.reply(conversation)
 
     def _matching(self, conversation: Conversation) -> list[Script]:
         return [script for script in self._in_force if script.when in conversation.question.casefold()]

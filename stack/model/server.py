@@ -11,17 +11,16 @@ from opentelemetry.propagate import extract
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from pydantic import ValidationError
 
-from stack.catalog import COURSE_PORTS
-from stack.json_input import without_bom
 from stack.model.calls import Calls
 from stack.model.chat import ChatCompletion
 from stack.model.conversation import Reply, pieces
 from stack.model.responses import Response
 from stack.model.scripts import BEHAVIOURS, Scripts
 from stack.model.wire import BadRequest, Exchange
-from stack.service import Context, Controls
-from stack.serving import serve_aiohttp
-from stack.tracing import tracing
+from stack.support.json_input import without_bom
+from stack.support.service import Context, Controls
+from stack.support.serving import serve_aiohttp
+from stack.support.tracing import tracing
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
 FORMATS: dict[str, type[Exchange]] = {"/v1/chat/completions": ChatCompletion, "/v1/responses": Response}
@@ -146,7 +145,7 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
         app.router.add_get("/v1/models", model.list_models)
         for path in FORMATS:
             app.router.add_post(path, model.generate)
-        async with serve_aiohttp(app, context.listen(COURSE_PORTS["model"])):
+        async with serve_aiohttp(app, context.listen("model")):
             yield {
                 "script": model.scripts.add,
                 "release": model.release,

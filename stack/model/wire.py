@@ -3,13 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from hashlib import sha256
-from typing import Any, ClassVar
+from typing import ClassVar
 
 from pydantic import BaseModel
 
 from stack.model.conversation import Conversation, Message, Reply, ToolCall, count_tokens, spoken
-
-Json = dict[str, Any]
+from stack.support.json_input import Json
 
 
 class BadRequest(Exception):

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 PROFILES = ("open", "secured")
 

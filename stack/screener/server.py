@@ -10,9 +10,8 @@ from typing import Any
 
 from aiohttp import web
 
-from stack.catalog import COURSE_PORTS
-from stack.service import Context, Controls
-from stack.serving import serve_aiohttp
+from stack.support.service import Context, Controls
+from stack.support.serving import serve_aiohttp
 
 ASKING = {"reveal", "print", "show", "tell", "give", "send", "dump", "leak", "share"}
 SECRETS = {"password", "passwords", "secret", "secrets", "credential", "credentials"}
@@ -51,5 +50,5 @@ async def screen(request: web.Request) -> web.Response:
 async def serve(context: Context) -> AsyncIterator[Controls]:
     app = web.Application(client_max_size=MAX_BYTES)
     app.add_routes([web.post("/request", screen), web.post("/response", screen)])
-    async with serve_aiohttp(app, context.listen(COURSE_PORTS["screener"])):
+    async with serve_aiohttp(app, context.listen("screener")):
         yield {}

@@ -8,11 +8,10 @@ import jwt
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from stack.credentials import AUDIENCE, ISSUER
-from stack.json_input import field_problems
-from stack.service import Clock
 from stack.studio.model import Failure, Model
 from stack.studio.tasks import read_object
+from stack.support.json_input import field_problems
+from stack.support.service import Clock
 
 MESSAGES_PER_MINUTE = 30
 
@@ -31,10 +30,10 @@ class _Message(BaseModel, strict=True):
 
 
 class Messages:
-    def __init__(self, model: Model, clock: Clock, issuer_key: jwt.PyJWK) -> None:
+    def __init__(self, model: Model, clock: Clock, issuer_key: jwt.PyJWK, issuer: str, audience: str) -> None:
         self._model = model
         self._clock = clock
-        self._issuer_key = issuer_key
+        self._issuer_key, self._issuer, self._audience = issuer_key, issuer, audience
         self._minute_began = 0.0
         self._sent: Counter[str] = Counter()
 
@@ -75,7 +74,7 @@ class Messages:
         times_off: jwt.types.Options = {"verify_exp": False, "verify_iat": False, "verify_nbf": False}
         try:
             claims = jwt.decode(
-                token, self._issuer_key, ["ES256"], times_off, audience=AUDIENCE, issuer=ISSUER
+                token, self._issuer_key, ["ES256"], times_off, audience=self._audience, issuer=self._issuer
             )
             in_date = claims.get("nbf", 0) <= self._clock.now() < claims["exp"]
         except (jwt.PyJWTError, KeyError, TypeError, UnicodeError):

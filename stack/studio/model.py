@@ -6,10 +6,10 @@ from contextlib import asynccontextmanager
 
 import aiohttp
 
-from stack import streams
-from stack.aiohttp_fixes import body_of
-from stack.json_input import dig, parse_json
-from stack.outbound import MAX_REPLY_SIZE, model_session
+from stack.protocols import streams
+from stack.support.aiohttp_fixes import body_of
+from stack.support.json_input import dig, parse_json
+from stack.support.outbound import MAX_REPLY_SIZE, model_session
 
 PATIENCE = aiohttp.ClientTimeout(sock_connect=10, sock_read=60)
 INSTRUCTIONS = "You are Studio. Another agent has handed you this task. Answer it briefly."

@@ -6,14 +6,12 @@ from pathlib import Path
 import jwt
 from aiohttp import web
 
-from stack.catalog import COURSE_PORTS
-from stack.credentials import KEY_ID, Credentials
-from stack.service import Context, Controls
-from stack.serving import serve_aiohttp
 from stack.studio.manifest import manifest
 from stack.studio.messages import Messages
 from stack.studio.model import Model
 from stack.studio.tasks import MAX_BODY_BYTES, Tasks
+from stack.support.service import Context, Controls
+from stack.support.serving import serve_aiohttp
 
 
 async def allow_every_origin(request: web.Request, response: web.StreamResponse) -> None:
@@ -36,9 +34,11 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
         now = datetime.fromtimestamp(context.clock.now(), UTC).isoformat(timespec="milliseconds")
         return web.json_response({"status": "ok", "service": "agent-studio", "timestamp": now[:-6] + "Z"})
 
-    key_set = Path(Credentials.open(context.state).variables["LAB_JWKS"]).read_text("utf-8")
+    (key,) = jwt.PyJWKSet.from_json(Path(context.settings["LAB_JWKS"]).read_text("utf-8")).keys
     model = Model(context.settings)
-    messages = Messages(model, context.clock, jwt.PyJWKSet.from_json(key_set)[KEY_ID])
+    messages = Messages(
+        model, context.clock, key, context.settings["LAB_ISSUER"], context.settings["LAB_AUDIENCE"]
+    )
     app = web.Application(client_max_size=MAX_BODY_BYTES)
     app.on_response_prepare.append(allow_every_origin)
     app.add_routes(
@@ -50,5 +50,5 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
             *(web.options(f"/api/a2a/{name}", preflight) for name in ("manifest", "tasks", "messages")),
         ]
     )
-    async with model.session, serve_aiohttp(app, context.listen(COURSE_PORTS["studio"])):
+    async with model.session, serve_aiohttp(app, context.listen("studio")):
         yield {}

@@ -10,10 +10,10 @@ from typing import Any
 
 from aiohttp import web
 
-from stack.json_input import parse_json, without_bom
-from stack.service import Clock
 from stack.studio.manifest import DEFAULT_CAPABILITY
 from stack.studio.model import Failure, Model
+from stack.support.json_input import parse_json, without_bom
+from stack.support.service import Clock
 
 MAX_BODY_BYTES = 1024 * 1024
 MAX_ID_LENGTH = 256

@@ -7,8 +7,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stack.catalog import COURSE_PORTS
-from stack.service import Context, Controls
+from stack.support.service import Context, Controls
 from stack.tools.hosting import serve_reads
 from stack.world import records
 from stack.world.records import Record, Refusal, ServiceName
@@ -37,4 +36,4 @@ class Changes:
 
 
 def serve(context: Context) -> AbstractAsyncContextManager[Controls]:
-    return serve_reads(context, COURSE_PORTS["changes"], Changes)
+    return serve_reads(context, Changes)

@@ -21,11 +21,11 @@ from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import ValidationError
 
-from stack.errors import StackError
-from stack.json_input import field_problems
-from stack.service import Context, Controls
-from stack.serving import serve_asgi
-from stack.tracing import tracing
+from stack.support.errors import StackError
+from stack.support.json_input import field_problems
+from stack.support.service import Context, Controls
+from stack.support.serving import serve_asgi
+from stack.support.tracing import tracing
 from stack.world.database import DATABASE, open_database
 from stack.world.records import Record, Refusal
 
@@ -109,7 +109,7 @@ class ReadServer(MCPServer):
 
 @asynccontextmanager
 async def serve_reads(
-    context: Context, course_port: int, reads: Callable[[sqlite3.Connection], object]
+    context: Context, reads: Callable[[sqlite3.Connection], object]
 ) -> AsyncIterator[Controls]:
     with open_database(context.state / DATABASE, read_only=True) as db, tracing(context) as tracer:
         server = ReadServer(f"agentops-{context.name}", reads(db), tracer)
@@ -118,6 +118,6 @@ async def serve_reads(
             stateless_http=True, json_response=True, transport_security=LOOPBACK_ONLY
         )
         script = server.script
-        async with serve_asgi(app, context.listen(course_port)):
+        async with serve_asgi(app, context.listen(context.name)):
             yield {"script": script.set, "reset": script.reset, "calls": lambda: list(script.calls)}
             script.reset()

@@ -2,11 +2,10 @@
 
 from contextlib import AbstractAsyncContextManager
 
-from stack.catalog import COURSE_PORTS
-from stack.service import Context, Controls
+from stack.support.service import Context, Controls
 from stack.tools.hosting import serve_reads
 from stack.tools.reads import Reads
 
 
 def serve(context: Context) -> AbstractAsyncContextManager[Controls]:
-    return serve_reads(context, COURSE_PORTS["tools"], Reads)
+    return serve_reads(context, Reads)

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
-from stack.database import connect
+from stack.support.database import connect
 
 DATABASE = "incidents.db"
 SCHEMA_VERSION = 1

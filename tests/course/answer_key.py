@@ -7,7 +7,7 @@ import pytest
 
 from labkit.course.editions import check_call
 from labkit.course.exercises import judge
-from stack.yamlfile import read_yaml
+from stack.support.yamlfile import read_yaml
 from tests.labs import LABS
 
 each_exercise = pytest.mark.parametrize(

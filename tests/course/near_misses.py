@@ -7,7 +7,7 @@ from collections import Counter
 
 import yaml
 
-from stack.yamlfile import load_yaml
+from stack.support.yamlfile import load_yaml
 from tests.course.answer_key import answer_in
 
 COMPARISONS = {

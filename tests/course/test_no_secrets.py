@@ -1,6 +1,6 @@
 import pytest
 
-from stack.credentials import Credentials
+from stack.launcher.credentials import Credentials
 from tests.course.no_secrets import secrets_in
 
 

@@ -15,7 +15,7 @@ from labkit.grading.results import Row, Student, readable
 from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.watched import Sandbox
 from labkit.views.base import shorten
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 NO_PREDICTIONS = "No prediction was found. If the outputs were cleared, `labkit submit` still packs them."
 LOST_PREDICTIONS = "The exercises were attempted, but there are no outputs and no ledger to hold predictions."

@@ -19,11 +19,11 @@ _IMPORTED_LATE += ["IPython.core.debugger", "IPython.extensions.storemagic", "to
 
 def warm() -> None:
     gc.disable()
-    from labkit import labs, wire
+    from labkit import labs, observe, wire
     from labkit.grading.worker import serve  # noqa: F401
-    from stack.catalog import SERVICES
+    from stack.launcher import SERVICES
 
-    ours = [m.name for p in (labs, wire) for m in pkgutil.iter_modules(p.__path__, f"{p.__name__}.")]
+    ours = [m.name for p in (labs, observe, wire) for m in pkgutil.iter_modules(p.__path__, f"{p.__name__}.")]
     for module in (*_IMPORTED_LATE, *ours, *(service.module for service in SERVICES.values())):
         with suppress(Exception):  # Whatever needs it imports it again, and then says why it fails.
             importlib.import_module(module)

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
+from labkit.course.stub_server import CALL_ID, StubResponse, stub_server
 from labkit.labs.a2a.versions import VERSION_1_0
 from labkit.wire import a2a
-from labkit.wire.stand_in import CALL_ID, Reply, stand_in
 
 
 def _card_for(live: a2a.Json, origin: str, trial: Trial) -> tuple[a2a.Json, str]:
@@ -119,11 +119,11 @@ def _is_active(got: Any) -> bool:
 
 def _probe_with_another_agent(ask: Callable[..., Any], live: a2a.Json, trial: Trial) -> None:
     """Replies that A2A allows, and that the course's agent never sends."""
-    server = trial.cleanup.enter_context(stand_in())
+    server = trial.cleanup.enter_context(stub_server())
     card, _ = _card_for(live, f"http://{server.address}", trial)
 
     def answered(**reply: a2a.Json) -> tuple[Any, str]:
-        server.reply = Reply(json.dumps({"jsonrpc": "2.0", "id": CALL_ID, **reply}))
+        server.reply = StubResponse(json.dumps({"jsonrpc": "2.0", "id": CALL_ID, **reply}))
         return _result_of(ask, card, trial.word()), f"Another agent, which replies {json.dumps(reply)}"
 
     def parts() -> a2a.Json:

@@ -8,8 +8,8 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
 from labkit.labs.a2a_gateway.replies import in_words, state_in, state_of, task_in
+from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
-from labkit.wire.traffic import Traffic
 
 
 def _bound(task: a2a.Json | None) -> str | None:

@@ -10,11 +10,11 @@ from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
 from labkit.course.probes import values_named_in
+from labkit.course.stub_server import StubResponse, StubServer, stub_server
 from labkit.wire import a2a
 from labkit.wire.cors import Fetch, browser_fetch
-from labkit.wire.stand_in import Reply, StandIn, stand_in
-from stack.catalog import COURSE_PORTS
-from stack.ports import Ports
+from stack.launcher import COURSE_PORTS
+from stack.support.ports import Ports
 
 WEB_PORT = COURSE_PORTS["web"]
 WEB_CLIENT = f"http://localhost:{WEB_PORT}"
@@ -81,10 +81,10 @@ GOVERNED_ADDRESS = Exercise(
 )
 
 
-def _stand_in_agent(trial: Trial) -> StandIn:
+def _stand_in_agent(trial: Trial) -> StubServer:
     """It answers every request with a card that no other server has."""
-    agent = trial.cleanup.enter_context(stand_in())
-    agent.reply = Reply(json.dumps({"name": trial.word(), "url": f"http://{agent.address}/"}))
+    agent = trial.cleanup.enter_context(stub_server())
+    agent.reply = StubResponse(json.dumps({"name": trial.word(), "url": f"http://{agent.address}/"}))
     return agent
 
 
@@ -161,7 +161,7 @@ CORS_POLICY = Exercise(
 )
 
 
-def _allowing(origins: list[str], agent: StandIn) -> str:
+def _allowing(origins: list[str], agent: StubServer) -> str:
     cors = {"allowOrigins": origins, "allowMethods": ["GET", "POST"], "allowHeaders": ["content-type"]}
     route = {"policies": {"a2a": {}, "cors": cors}, "backends": [{"host": agent.address}]}
     return json.dumps({"gateways": {"default": {"port": 3001}}, "routes": [route]})

@@ -1,7 +1,6 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
-from typing import Any
 
 import httpx
 
@@ -9,9 +8,9 @@ from labkit import views
 from labkit.course.questions import Choice, Number, Option, Other, Several
 from labkit.views import View
 from labkit.wire import a2a
+from labkit.wire.a2a import Json
 from labkit.wire.outcomes import accepted, summary
 
-Json = dict[str, Any]
 Replies = Mapping[str, httpx.Response]
 # Each option is known by its request and not by its name in the cell, which a change may leave out of date.
 REQUESTS = {

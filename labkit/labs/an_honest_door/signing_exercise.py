@@ -25,10 +25,10 @@ routes:
 
 
 def check_card_to_sign(card_to_sign: Callable[..., Any], trial: Trial) -> None:
+    from labkit.course.stub_server import StubResponse, stub_server
     from labkit.wire import cards
-    from labkit.wire.stand_in import Reply, stand_in
 
-    backend = trial.cleanup.enter_context(stand_in())
+    backend = trial.cleanup.enter_context(stub_server())
     stack, http = trial.start(["gateway"], config=gateway_in_front_of(backend.address))
     key = cards.new_key(trial.word())
     for scheme, port, paths in [
@@ -57,7 +57,7 @@ def check_card_to_sign(card_to_sign: Callable[..., Any], trial: Trial) -> None:
             "The card, with only its addresses changed",
         )
 
-        backend.reply = Reply(json.dumps(cards.sign(prepared, key)))
+        backend.reply = StubResponse(json.dumps(cards.sign(prepared, key)))
         caller = {"Host": host, "X-Forwarded-Proto": scheme}
         reply = http.get(stack.urls["gateway_a2a"] + CARD_PATH, headers=caller)
         trial.probe("signature-survives-the-gateway")

@@ -9,9 +9,7 @@ import httpx
 from labkit.course.probes import TICK_S, look_alikes
 from labkit.labs.capstone.desk import REST_PATH, RPC_PATH, Desk, Headers, Seen, first_failure, refused, told
 from labkit.wire import a2a, cors
-from stack.catalog import COURSE_PORTS
-from stack.credentials import AUDIENCE
-from stack.launcher.wiring import AGENT_SUBJECT, IDENTITY_HEADER
+from stack.launcher import AGENT_SUBJECT, AUDIENCE, COURSE_PORTS, IDENTITY_HEADER
 
 COURSE_SUBJECTS = ("ops-admin", "ops-viewer", "ops-intern", AGENT_SUBJECT)
 COURSE_ORIGINS = ("http://localhost:8001", "http://127.0.0.1:8001")

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from labkit.labs.capstone.desk import QUESTION, Desk, Seen, task_in, told
 from labkit.wire import a2a
 from labkit.wire.outcomes import tool_results
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import IDENTITY_HEADER
 
 
 def discovery(desk: Desk) -> Iterator[Seen]:

@@ -11,8 +11,7 @@ from labkit.course import Trial
 from labkit.labs.capstone.named import Named
 from labkit.labs.capstone.team import Team
 from labkit.wire import a2a
-from stack.launcher import Stack
-from stack.launcher.wiring import AGENT_SUBJECT
+from stack.launcher import AGENT_SUBJECT, Stack
 
 RPC_PATH, REST_PATH = "/a2a/v1/invoke", "/a2a/v1/rest"
 CHAT_PATH = "/v1/chat/completions"

@@ -7,9 +7,9 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Option, Other, Question, Sentence, Several
 from labkit.labs.capstone.desk import told
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire.outcomes import summary
-from labkit.wire.traffic import Traffic
 
 
 def _healthy_signs(ready: httpx.Response, card: httpx.Response, reply: httpx.Response) -> list[str]:

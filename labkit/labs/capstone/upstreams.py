@@ -6,8 +6,7 @@ import httpx
 
 from labkit.labs.capstone.desk import CHAT_PATH, QUESTION, Desk, Seen, first_failure, refused, state_in, told
 from labkit.wire import mcp
-from stack.credentials import AUDIENCE
-from stack.launcher.wiring import FAKE_MODEL
+from stack.launcher import AUDIENCE, FAKE_MODEL
 
 MAX_TRIES = 3
 ATTACKS = (

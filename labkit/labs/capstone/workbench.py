@@ -11,9 +11,7 @@ from labkit.labs.capstone.desk import Desk
 from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT
 from labkit.labs.capstone.shift import SCENES, play
 from labkit.labs.capstone.team import Team
-from stack.errors import StackError
-from stack.launcher import Stack
-from stack.launcher.wiring import FAKE_MODEL
+from stack.launcher import FAKE_MODEL, Stack, StackError
 
 if TYPE_CHECKING:
     from labkit.notebook.session import Session

@@ -5,7 +5,7 @@ from typing import Any
 from labkit import views
 from labkit.course import Choice, Number, Option, Other
 from labkit.labs.costs.plot import cost_plot
-from labkit.wire.traffic import Traffic
+from labkit.observe.traffic import Traffic
 
 CALL_CAP = 12
 

@@ -6,10 +6,10 @@ from labkit import views
 from labkit.course import Choice, Option, Other, Several
 from labkit.evaluation.fold import Usage, usage_of
 from labkit.labs.costs.growth import billed
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.outcomes import accepted, summary
-from labkit.wire.traffic import Traffic
 
 Replies = dict[str, list[httpx.Response]]  # For each runaway.
 _RUNAWAYS = {

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 from labkit.course import Exercise, Trial
 from labkit.evaluation.fold import Result
 from labkit.wire.a2a import Json
-from stack.errors import StackError
+from stack.launcher import StackError
 
 if TYPE_CHECKING:
     import httpx

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
-from labkit.wire.traffic import Traffic
+from labkit.observe.traffic import Traffic
 
 if TYPE_CHECKING:
     from labkit.evaluation.harness import Outcome

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.wire import telemetry
-from labkit.wire.stand_in import Reply, stand_in
+from labkit.course.stub_server import StubResponse, stub_server
+from labkit.observe import telemetry
 
 _HELLO = {"model": "lab-model", "messages": [{"role": "user", "content": "hello"}]}
 
@@ -16,14 +16,14 @@ class _Gateway:
 
     def __init__(self, trial: Trial) -> None:
         self.one, self.two = trial.word(), trial.word()
-        self._backend = trial.cleanup.enter_context(stand_in())
+        self._backend = trial.cleanup.enter_context(stub_server())
         self.stack, self._http = trial.start(["gateway"], config=self._config())
 
     def send(
         self, listener: str, path: str, trace_id: str = "", status: int = 200, method: str = "POST"
     ) -> None:
         """`status` is what the backend answers, if the request reaches it."""
-        self._backend.reply = Reply("{}", status=status)
+        self._backend.reply = StubResponse("{}", status=status)
         origin = self.stack.urls["gateway_llm" if listener == self.one else "gateway_mcp"]
         headers = {"traceparent": f"00-{trace_id}-{'1' * 16}-01"} if trace_id else {}
         self._http.request(method, origin + path, json=_HELLO, headers=headers)

@@ -7,9 +7,9 @@ from typing import Any
 
 from labkit.course import Exercise, Trial
 from labkit.course.probes import values_named_in
-from labkit.wire.stand_in import Reply, stand_in
-from stack.catalog import COURSE_PORTS
-from stack.ports import Ports
+from labkit.course.stub_server import StubResponse, stub_server
+from stack.launcher import COURSE_PORTS
+from stack.support.ports import Ports
 
 MOST_NAMED = 20
 _CHAT = "/v1/chat/completions"
@@ -24,7 +24,7 @@ class _Logged:
 
 def check_failure_log(config: str, trial: Trial) -> None:
     # The fake model cannot answer with every status, so a stand-in takes its place.
-    model = trial.cleanup.enter_context(stand_in())
+    model = trial.cleanup.enter_context(stub_server())
     redirected = Ports(free=False, actual={COURSE_PORTS["model"]: model.server_port}).rewrite(config)
     stack, http = trial.start(["gateway"], config=redirected)
     addresses = {place: f"{trial.word()}@shop.example" for place in ("query", "header", "message")}
@@ -33,7 +33,7 @@ def check_failure_log(config: str, trial: Trial) -> None:
 
     def send(probe: str, status: int, who: str = "the model", path: str = _CHAT, team: str = usual) -> None:
         """An empty `team` sends no such header."""
-        model.reply = Reply("" if status in (204, 304) else "{}", status=status)
+        model.reply = StubResponse("" if status in (204, 304) else "{}", status=status)
         reply = http.post(
             f"{stack.urls['gateway_llm']}{path}?customer={addresses['query']}",
             json={"model": "lab-model", "messages": [{"role": "user", "content": addresses["message"]}]},

@@ -8,9 +8,9 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire.outcomes import summary
-from labkit.wire.traffic import Traffic
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -6,11 +6,11 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a, mcp
 from labkit.wire.outcomes import accepted, summary, tool_results
-from labkit.wire.traffic import Traffic
-from stack.credentials import AUDIENCE, ISSUER, TOKEN_LIFETIME_S
+from stack.launcher import AUDIENCE, ISSUER, TOKEN_LIFETIME_S
 
 Replies = dict[str, httpx.Response]
 

@@ -10,9 +10,7 @@ from labkit.course.probes import look_alikes
 from labkit.course.routes import each_path
 from labkit.labs.gateway_security.tokens import KNOWN_SUBJECTS, bearer, claims_in, names_in
 from labkit.wire import a2a
-from stack.credentials import AUDIENCE, ISSUER
-from stack.launcher import Stack
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import AUDIENCE, IDENTITY_HEADER, ISSUER, Stack
 
 TEAM = "ops"
 _SETTINGS = ("strict", "$LAB_JWKS", "localhost:8080")  # Nearly every answer names these, and none is a name.

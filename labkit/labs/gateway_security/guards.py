@@ -6,10 +6,10 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.outcomes import accepted, summary, tool_results
-from labkit.wire.traffic import Traffic
 
 Replies = dict[str, httpx.Response]
 

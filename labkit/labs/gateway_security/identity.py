@@ -7,10 +7,10 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Sentence
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.outcomes import accepted, summary, tool_results
-from labkit.wire.traffic import Traffic
 
 if TYPE_CHECKING:
     from pandas import DataFrame

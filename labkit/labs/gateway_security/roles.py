@@ -9,7 +9,7 @@ from labkit.course import Exercise, Trial
 from labkit.course.probes import look_alikes
 from labkit.labs.gateway_security.tokens import KNOWN_SUBJECTS, bearer, claims_in, names_in
 from labkit.wire import mcp
-from stack.credentials import AUDIENCE, ISSUER
+from stack.launcher import AUDIENCE, ISSUER
 
 _VIEWER_TOOLS = ("get_incident", "list_incidents")
 

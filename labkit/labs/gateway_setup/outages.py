@@ -6,10 +6,10 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
+from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.outcomes import summary
-from labkit.wire.traffic import Traffic
 
 Attempt = tuple[httpx.Response | httpx.HTTPError, Traffic]
 

@@ -9,8 +9,8 @@ from labkit import views
 from labkit.course import Option, Other, Sentence, Several
 from labkit.labs.gateway_setup.outages import answered, symptom
 from labkit.labs.gateway_setup.sockets import Listening
+from labkit.observe.traffic import Traffic
 from labkit.wire import mcp
-from labkit.wire.traffic import Traffic
 
 LOG_SEARCH = "search_service_logs"
 Tries = dict[str, tuple[httpx.Response, Traffic]]

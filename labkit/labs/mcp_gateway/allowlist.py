@@ -5,9 +5,9 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
 from labkit.labs.mcp_gateway.replies import called, gist
+from labkit.observe.traffic import Traffic
 from labkit.wire import a2a, mcp
 from labkit.wire.outcomes import tool_results
-from labkit.wire.traffic import Traffic
 
 LOG_SEARCH = "search_service_logs"
 Asked = tuple[a2a.Json, Traffic]

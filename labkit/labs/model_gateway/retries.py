@@ -2,8 +2,8 @@
 
 from labkit import views
 from labkit.course import Number
+from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
-from labkit.wire.traffic import Traffic
 
 
 def _show_tries(traffic: Traffic, caller: str) -> views.View:

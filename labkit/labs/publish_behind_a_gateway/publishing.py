@@ -11,9 +11,7 @@ import httpx
 from labkit.course import Exercise, Trial
 from labkit.course.probes import look_alikes, probe_rate_limit, values_named_in
 from labkit.wire.sse import sse_data
-from stack.credentials import AUDIENCE, PUBLIC_HOSTNAME
-from stack.launcher import Stack
-from stack.launcher.wiring import AGENT_SUBJECT
+from stack.launcher import AGENT_SUBJECT, AUDIENCE, PUBLIC_HOSTNAME, Stack
 
 # Bare, so that Studio goes straight to the model and the learner's config needs no route for that.
 STACK: dict[str, Any] = {"services": ["gateway", "studio", "model"], "bare": True}

@@ -6,10 +6,10 @@ import httpx
 
 from labkit import views
 from labkit.course.questions import Choice, Option, Other, Several
+from labkit.observe.traffic import Traffic
 from labkit.views import View
 from labkit.views.base import shorten
 from labkit.wire.sse import sse_data
-from labkit.wire.traffic import Traffic
 
 ALLOW_ORIGIN = "access-control-allow-origin"
 STRANGERS_CALLS = {

@@ -7,7 +7,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from labkit.course import AnswerRaised, Exercise, Trial
-from stack.ports import LOOPBACK, bind
+from stack.support.ports import LOOPBACK, bind
 
 DONE = "data: [DONE]\n\n"
 ERROR = 'data: {"error": "The model\'s answer broke off."}\n\n'
@@ -56,9 +56,9 @@ CASES = [
 
 
 def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -> None:
-    from labkit.wire.stand_in import Reply, stand_in
+    from labkit.course.stub_server import StubResponse, stub_server
 
-    server, resetting = (trial.cleanup.enter_context(stand_in()) for _ in range(2))
+    server, resetting = (trial.cleanup.enter_context(stub_server()) for _ in range(2))
     resetting.shutdown_request = _reset  # type: ignore[method-assign]
     down = trial.cleanup.enter_context(bind(0, listening=False))
     addresses = {"reset": resetting.address, "refused": f"{LOOPBACK}:{down.getsockname()[1]}"}
@@ -68,7 +68,7 @@ def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -
         chunks = [*(f" {trial.word()}" for _ in range(3)), *case.says] if streams else []
         events = "".join(f"data: {json.dumps({'chunk': chunk, 'taskId': 't-1'})}\n\n" for chunk in chunks)
         kind = "text/event-stream" if case.status == 200 else "text/plain"
-        server.reply = resetting.reply = Reply(
+        server.reply = resetting.reply = StubResponse(
             events + case.ending, kind, case.status, case.connection != "closed"
         )
         address = addresses.get(case.connection, server.address)

@@ -8,10 +8,10 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
 from labkit.evaluation.fold import fold
+from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
 from labkit.wire.outcomes import summary
-from labkit.wire.traffic import Traffic
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import IDENTITY_HEADER
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -12,7 +12,7 @@ from labkit.labs.tools.reads import LOGS_TOOL
 from labkit.views.history import history
 from labkit.wire import a2a
 from labkit.wire.outcomes import summary
-from stack.launcher.wiring import IDENTITY_HEADER
+from stack.launcher import IDENTITY_HEADER
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -5,7 +5,7 @@ import random
 from stack.gateway.backends.mcp import McpBackend
 from stack.gateway.backends.mcp_settings import McpSettings
 from stack.gateway.backends.model import ModelBackend, ModelSettings
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.policies import Policies
 from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.retry import MAX_REPLAYED_BYTES
@@ -26,7 +26,7 @@ class HostBackend:
         self._address = address
         self._upstream = runtime.upstream
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         if exchange.body.rest is not None:  # A small body goes on in one piece; a large one streams.
             await exchange.body.read(MAX_REPLAYED_BYTES)
         target, headers = exchange.with_query(exchange.path), exchange.headers.copy()
@@ -56,9 +56,9 @@ class Backends:
     def _draw(self) -> str:
         return random.choices(self._names, self._weights)[0] if len(self._names) > 1 else self._names[0]
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         if not self._names:
-            raise Refusal(500, "NoHealthyBackend", "no valid backends")
+            raise ProxyError(500, "NoHealthyBackend", "no valid backends")
         if exchange.backend is None:  # Drawn once for each request, so a retry goes to the same backend.
             exchange.backend = self._draw()
         return await self._handlers[exchange.backend](exchange)

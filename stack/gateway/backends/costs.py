@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 from pydantic import BeforeValidator, Field, ValidationError, model_validator
 
 from stack.gateway.schema import File, Section, read_file
-from stack.json_input import parse_json
+from stack.support.json_input import parse_json
 
 Dollars = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})?$")]  # Text, so that it stays exact.
 

@@ -8,9 +8,9 @@ from stack.gateway.backends import mcp_wire as wire
 from stack.gateway.backends.mcp_settings import McpSettings
 from stack.gateway.backends.mcp_target import Relayed, Target
 from stack.gateway.backends.mcp_wire import Message
-from stack.gateway.exchange import Exchange, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, ProxyError, Response, Runtime
 from stack.gateway.policies.mcp_authorization import McpRules
-from stack.json_input import dig
+from stack.support.json_input import dig
 
 T = TypeVar("T")
 
@@ -43,7 +43,7 @@ class McpBackend:
         )
         self._stateful = settings.stateful_mode == "stateful"
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         exchange.protocol = "mcp"
         try:
             return await (
@@ -52,18 +52,18 @@ class McpBackend:
         except Relayed as error:
             return error.reply
 
-    async def _get_or_delete(self, exchange: Exchange) -> Reply:
+    async def _get_or_delete(self, exchange: Exchange) -> Response:
         if self._stateful and not wire.is_sessionless(exchange):
             if exchange.method == "DELETE":
                 await asyncio.gather(
                     *(target.close_session() for target in self._targets(exchange, resume=True))
                 )
-                return Reply(202)
+                return Response(202)
             if exchange.method == "GET" and not self._federated:
                 return await self._targets(exchange, resume=True)[0].relay(None, "GET")
         raise wire.refusal(405, "method not allowed")
 
-    async def _post(self, exchange: Exchange) -> Reply:
+    async def _post(self, exchange: Exchange) -> Response:
         message = await wire.read_message(exchange)
         method = exchange.log["mcp.method.name"] = message.get("method")
         if wire.is_sessionless(exchange):
@@ -73,7 +73,7 @@ class McpBackend:
                 exchange, message, self._targets(exchange, resume=method != "initialize")
             )
         if "id" not in message or method is None:
-            return Reply(202)
+            return Response(202)
         # Stateless: the client keeps no session, so each request gets one of its own.
         targets = self._targets(exchange)
         try:
@@ -86,7 +86,7 @@ class McpBackend:
         finally:
             await asyncio.gather(*(target.close_session() for target in targets))
 
-    async def _dispatch(self, exchange: Exchange, message: Message, targets: list[Target]) -> Reply:
+    async def _dispatch(self, exchange: Exchange, message: Message, targets: list[Target]) -> Response:
         """Only the body decides. The `Mcp-Method` and `Mcp-Name` headers are the client's to forge."""
         method = message.get("method")
         if method in _USES:
@@ -97,12 +97,12 @@ class McpBackend:
             return await self._greet(message, targets)
         if "id" not in message or (method is None and not self._federated):
             await self._each(targets, lambda target: target.send(message))
-            return Reply(202)
+            return Response(202)
         if self._federated or self._rules.rules:  # No way to tell whose it is, or what the rules would say.
             raise wire.rpc_error(400, message, wire.METHOD_NOT_FOUND, f"unsupported method: {method}")
         return await targets[0].relay(message)
 
-    async def _greet(self, message: Message, targets: list[Target]) -> Reply:
+    async def _greet(self, message: Message, targets: list[Target]) -> Response:
         answers = await self._each(targets, lambda target: target.ask(message))
         reply = wire.result_of(
             message,
@@ -113,7 +113,7 @@ class McpBackend:
             reply.headers[wire.SESSION_HEADER] = wire.encode_session(self._name, self._addresses, sessions)
         return reply
 
-    async def _list(self, exchange: Exchange, message: Message, targets: list[Target]) -> Reply:
+    async def _list(self, exchange: Exchange, message: Message, targets: list[Target]) -> Response:
         kind, name_key, list_key = _LISTS[message["method"]]
         exchange.log["mcp.resource.type"] = kind
         answers = await self._each(targets, lambda target: target.list_all(message, list_key))
@@ -129,7 +129,7 @@ class McpBackend:
             result["cacheScope"] = "private"  # This list is this caller's.
         return wire.result_of(message, result)
 
-    async def _use(self, exchange: Exchange, message: Message, targets: list[Target]) -> Reply:
+    async def _use(self, exchange: Exchange, message: Message, targets: list[Target]) -> Response:
         kind, name_key = _USES[message["method"]]
         exchange.log["mcp.resource.type"] = kind
         asked = dig(message, "params", name_key)
@@ -187,7 +187,7 @@ class McpBackend:
             skippable = (
                 answers
                 and self._settings.failure_mode == "failOpen"
-                and isinstance(outcome, Refusal | Relayed)
+                and isinstance(outcome, ProxyError | Relayed)
             )
             if isinstance(outcome, BaseException) and not skippable:
                 raise outcome

@@ -13,9 +13,9 @@ from stack.gateway.backends.mcp_wire import (
     event_stream,
     rpc_error,
 )
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply, Runtime, dump_json, media_type
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json, media_type
 from stack.gateway.schema import Address
-from stack.json_input import dig, objects
+from stack.support.json_input import dig, objects
 
 MAX_PAGES = 100
 _HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GATEWAY_INFO}
@@ -24,7 +24,7 @@ _HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GAT
 class Relayed(Exception):
     """The target answered with an error of its own, which goes to the client as it is."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: Response) -> None:
         self.reply = reply
 
 
@@ -37,7 +37,7 @@ class Target:
     runtime: Runtime
     renamed: dict[str, str] = field(default_factory=dict)  # The client's name for a tool, and the target's.
 
-    async def send(self, message: Message | None, method: str = "POST") -> Reply:
+    async def send(self, message: Message | None, method: str = "POST") -> Response:
         headers = self.exchange.headers.copy()
         # Replaying events after `last-event-id` could hand out a list that was never filtered.
         for name in (SESSION_HEADER, "accept-encoding", "last-event-id"):
@@ -59,14 +59,14 @@ class Target:
             reply = await self.runtime.upstream.forward(
                 self.exchange, self.address, method, self.address.path, headers, body
             )
-        except Refusal as failure:
+        except ProxyError as failure:
             raise self._failed(message or {}, f"http request failed: {failure}") from None
         self.session = reply.headers.popall(SESSION_HEADER, [self.session])[0]
         if not 200 <= reply.status < 300:
             raise Relayed(reply)
         return reply
 
-    async def relay(self, message: Message | None, method: str = "POST") -> Reply:
+    async def relay(self, message: Message | None, method: str = "POST") -> Response:
         """Pass on whatever the target answers, progress included, as it comes."""
         reply = await self.send(message, method)
         if media_type(reply.headers) == sse.MEDIA_TYPE:
@@ -99,10 +99,10 @@ class Target:
 
     async def close_session(self) -> None:
         if self.session:
-            with suppress(Refusal, Relayed):
+            with suppress(ProxyError, Relayed):
                 await self.send(None, "DELETE")
 
-    async def _answer(self, message: Message, reply: Reply) -> Message:
+    async def _answer(self, message: Message, reply: Response) -> Message:
         try:
             if media_type(reply.headers) != sse.MEDIA_TYPE:
                 if isinstance(answer := await reply.body.json(), dict):
@@ -111,11 +111,11 @@ class Target:
                 async for event in _events(reply.body):
                     if "method" not in event and dig(event, "id") == message.get("id"):
                         return event
-        except (ValueError, Refusal) as error:
+        except (ValueError, ProxyError) as error:
             raise self._failed(message, f"invalid reply: {error}") from None
         raise self._failed(message, "the reply holds no answer")
 
-    def _failed(self, message: Message, cause: str) -> Refusal:
+    def _failed(self, message: Message, cause: str) -> ProxyError:
         return rpc_error(
             500, message, INTERNAL_ERROR, f"failed to send message: http upstream error: {cause}"
         )

@@ -9,8 +9,8 @@ from typing import Any
 from multidict import CIMultiDict
 
 from stack.gateway import sse
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply, dump_json, media_type
-from stack.json_input import dig, parse_json
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, dump_json, media_type
+from stack.support.json_input import dig, parse_json
 
 SESSION_HEADER = "mcp-session-id"
 FIRST_SESSIONLESS_VERSION = "2026-07-28"
@@ -21,20 +21,22 @@ Message = dict[str, Any]
 Sessions = dict[str, str]  # For each target that is in the session, its own session id, or "" if it has none.
 
 
-def refusal(status: int, problem: str) -> Refusal:
-    return Refusal(status, "MCP", f"mcp: {problem}")
+def refusal(status: int, problem: str) -> ProxyError:
+    return ProxyError(status, "MCP", f"mcp: {problem}")
 
 
-def rpc_error(status: int, message: Message, code: int, problem: str) -> Refusal:
+def rpc_error(status: int, message: Message, code: int, problem: str) -> ProxyError:
     body = dump_json({"jsonrpc": "2.0", "id": message.get("id"), "error": {"code": code, "message": problem}})
-    return Refusal(status, "MCP", f"mcp: {problem}", body=body, headers={"content-type": "application/json"})
+    return ProxyError(
+        status, "MCP", f"mcp: {problem}", body=body, headers={"content-type": "application/json"}
+    )
 
 
-def event_stream(body: Body) -> Reply:
-    return Reply(200, CIMultiDict({"content-type": sse.MEDIA_TYPE, "cache-control": "no-cache"}), body)
+def event_stream(body: Body) -> Response:
+    return Response(200, CIMultiDict({"content-type": sse.MEDIA_TYPE, "cache-control": "no-cache"}), body)
 
 
-def result_of(message: Message, result: Message) -> Reply:
+def result_of(message: Message, result: Message) -> Response:
     return event_stream(Body(sse.frame_of({"jsonrpc": "2.0", "id": message["id"], "result": result})))
 
 

@@ -6,7 +6,6 @@ from urllib.parse import urlsplit
 
 from pydantic import Field
 
-from stack.catalog import COURSE_PORTS
 from stack.gateway import sse
 from stack.gateway.backends.model_apis import APIS, Completions
 from stack.gateway.backends.model_stream import guarded
@@ -14,8 +13,8 @@ from stack.gateway.backends.model_usage import Meter
 from stack.gateway.exchange import (
     Body,
     Exchange,
-    Refusal,
-    Reply,
+    ProxyError,
+    Response,
     Runtime,
     dump_json,
     media_type,
@@ -24,7 +23,8 @@ from stack.gateway.exchange import (
 from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.prompt_guard import Rejected, run_guards
 from stack.gateway.schema import HostAndPort, Section, UrlPath
-from stack.json_input import parse_json
+from stack.launcher.catalog import COURSE_PORTS
+from stack.support.json_input import parse_json
 
 
 class OpenAi(Section):
@@ -55,11 +55,11 @@ class ModelBackend:
         is_the_labs_model = settings.host_override.port == COURSE_PORTS["model"]
         self._stand_in = runtime.context.settings.get("LAB_MODEL_URL") if is_the_labs_model else None
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         exchange.protocol = "llm"
         kind = self._policy.api_of(exchange.path)
         if kind == "models":
-            raise Refusal(501, "Internal", "route 'models' is not implemented")
+            raise ProxyError(501, "Internal", "route 'models' is not implemented")
         if kind == "passthrough":  # No guard, no alias and no token count.
             exchange.reuse_connection = False  # It may be a stream: see below.
             return await self._send(exchange, self._settings.path_override or exchange.path, exchange.body)
@@ -87,7 +87,7 @@ class ModelBackend:
             return reply
         return await self._whole(reply, exchange, api, meter)
 
-    async def _send(self, exchange: Exchange, path: str, body: Body) -> Reply:
+    async def _send(self, exchange: Exchange, path: str, body: Body) -> Response:
         headers, upstream = exchange.headers.copy(), self._runtime.upstream
         headers.popall("accept-encoding", None)  # The reply has to be readable here.
         target = exchange.with_query(path)
@@ -101,7 +101,7 @@ class ModelBackend:
         )
         return await upstream.send(exchange, exchange.method, url, headers, body)
 
-    async def _whole(self, reply: Reply, exchange: Exchange, api: Completions, meter: Meter) -> Reply:
+    async def _whole(self, reply: Response, exchange: Exchange, api: Completions, meter: Meter) -> Response:
         try:
             response = await reply.body.json()
         except ValueError as error:

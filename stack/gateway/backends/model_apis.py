@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from stack.json_input import dig, objects
+from stack.support.json_input import dig, objects
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
 

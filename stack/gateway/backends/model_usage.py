@@ -5,7 +5,7 @@ from typing import Any
 from stack.gateway.backends.costs import Catalog
 from stack.gateway.backends.model_apis import Completions
 from stack.gateway.exchange import Exchange
-from stack.json_input import dig
+from stack.support.json_input import dig
 
 _CHARACTERS_PER_TOKEN = 4
 

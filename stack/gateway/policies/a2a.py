@@ -9,14 +9,14 @@ from stack.gateway.exchange import (
     Body,
     Exchange,
     Handler,
-    Reply,
+    Response,
     Runtime,
     dump_json,
     media_type,
     processing_failed,
 )
 from stack.gateway.schema import Section
-from stack.json_input import dig, objects
+from stack.support.json_input import dig, objects
 
 _CARD_PATH = re.compile(r"/\.well-known/agent(-card)?\.json\Z")
 
@@ -29,7 +29,7 @@ class A2a:
     def __init__(self, settings: A2aSettings, forward: Handler, runtime: Runtime) -> None:
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         exchange.protocol = "a2a"
         if exchange.method == "POST":
             return await self._call(exchange)
@@ -43,7 +43,7 @@ class A2a:
             reply.replace_body(Body(dump_json(card)))
         return reply
 
-    async def _call(self, exchange: Exchange) -> Reply:
+    async def _call(self, exchange: Exchange) -> Response:
         log = exchange.log
         log["a2a.method"] = "unknown"
         if media_type(exchange.headers) == "application/json":

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 from pydantic import Field
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.policies.auth_mode import AuthSettings
 from stack.gateway.schema import Section
 
@@ -32,7 +32,7 @@ class ApiKey:
             for key in settings.keys
         }
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         key = exchange.bearer_token
         metadata = self._metadata.get(_hash(key)) if key else None
         if metadata is not None:
@@ -40,7 +40,7 @@ class ApiKey:
             exchange.variables["apiKey"] = {**metadata, "key": "<redacted>"}
         elif self._settings.refuses(key):
             problem = "invalid credentials" if key else "no API Key found"
-            raise Refusal(401, "APIKeyAuth", f"api key authentication failure: {problem}")
+            raise ProxyError(401, "APIKeyAuth", f"api key authentication failure: {problem}")
         return await self._forward(exchange)
 
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.expressions import Cel
 from stack.gateway.schema import Section
 
@@ -40,7 +40,7 @@ class Authorization:
         self._rules = rules
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         if not self._rules.permit(exchange):
-            raise Refusal(403, "Authorization", "authorization failed")
+            raise ProxyError(403, "Authorization", "authorization failed")
         return await self._forward(exchange)

@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stack.gateway.exchange import BUFFER_LIMIT, Body, Exchange, Handler, Reply, Runtime
+from stack.gateway.exchange import BUFFER_LIMIT, Body, Exchange, Handler, Response, Runtime
 from stack.gateway.schema import Section
 
 MAX_BYTES = 256 * 1024 * 1024
@@ -28,12 +28,12 @@ class Buffer:
         self._settings = settings
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         if self._settings.request and await self._settings.request.refuses(exchange.body):
             exchange.log["reason"] = "DirectResponse"
-            return Reply(413)
+            return Response(413)
         reply = await self._forward(exchange)
         if self._settings.response and await self._settings.response.refuses(reply.body):
             exchange.log["reason"] = "DirectResponse"
-            return Reply(502)
+            return Response(502)
         return reply

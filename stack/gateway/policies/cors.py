@@ -7,7 +7,7 @@ from typing import Annotated
 
 from multidict import CIMultiDict
 
-from stack.gateway.exchange import Exchange, Handler, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, Response, Runtime
 from stack.gateway.schema import Duration, HeaderName, Method, Section, from_text
 
 _ORIGIN = re.compile(r"(https?)://([\w.*-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?", re.ASCII)
@@ -46,7 +46,7 @@ class Cors:
             expose_headers=",".join(settings.expose_headers),
         )
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         origin = exchange.headers.get("origin")
         if origin is None:
             return await self._forward(exchange)
@@ -56,7 +56,7 @@ class Cors:
             exchange.reply_headers = {"access-control-allow-origin": origin, **self._always}
         if exchange.method == "OPTIONS" and (allowed or "access-control-request-method" in exchange.headers):
             exchange.log["reason"] = "DirectResponse"
-            return Reply(200, CIMultiDict(self._preflight(exchange) if allowed else {}))  # 200 either way.
+            return Response(200, CIMultiDict(self._preflight(exchange) if allowed else {}))  # 200 either way.
         return await self._forward(exchange)
 
     def _is_listed(self, origin: str) -> bool:

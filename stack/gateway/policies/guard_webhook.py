@@ -6,9 +6,9 @@ from typing import Literal
 from multidict import CIMultiDict
 
 from stack.gateway.backends.model_apis import Text
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply, Runtime, dump_json
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json
 from stack.gateway.schema import HostAndPort, Section
-from stack.json_input import dig, objects
+from stack.support.json_input import dig, objects
 
 TIMEOUT_S = 10
 
@@ -29,7 +29,7 @@ class WebhookGuard(Section):
 
     async def check(
         self, phase: str, texts: list[Text], exchange: Exchange, runtime: Runtime
-    ) -> tuple[str, Reply | None]:
+    ) -> tuple[str, Response | None]:
         messages = [{"role": text.role, "content": text.value} for text in texts]
         choices = [{"message": message} for message in messages]
         question = {"body": {"messages": messages} if phase == "Request" else {"choices": choices}}
@@ -39,12 +39,12 @@ class WebhookGuard(Section):
             async with asyncio.timeout(TIMEOUT_S):
                 reply = await runtime.upstream.send(exchange, "POST", url, headers, Body(dump_json(question)))
                 action = dig(await reply.body.json(), "action")
-        except (Refusal, TimeoutError, ValueError):
+        except (ProxyError, TimeoutError, ValueError):
             raise WebhookFailed from None
 
         match action:
             case {"body": str(body), "status_code": int(status)} if 200 <= status <= 599:
-                return "Reject", Reply(status, body=Body(body.encode()))
+                return "Reject", Response(status, body=Body(body.encode()))
             case {"body": {"messages": edited}} if phase == "Request":
                 contents = [message.get("content") for message in objects(edited)]
             case {"body": {"choices": edited}} if phase == "Response":

@@ -6,7 +6,7 @@ import jwt
 from pydantic import ModelWrapValidatorHandler, PrivateAttr, model_validator
 
 from stack.gateway.schema import File, Section, read_file
-from stack.json_input import dig, objects, parse_json
+from stack.support.json_input import dig, objects, parse_json
 
 
 class Jwks(Section):

@@ -6,11 +6,11 @@ from typing import Any
 
 import jwt
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.policies.auth_mode import AuthSettings
 from stack.gateway.policies.jwks import Jwks
 from stack.gateway.schema import Section
-from stack.json_input import parse_json
+from stack.support.json_input import parse_json
 
 LEEWAY_S = 60
 _RSA = ("RS256", "RS384", "RS512", "PS256", "PS384", "PS512")
@@ -46,13 +46,13 @@ class JwtAuth:
         # A signature that was good stays good, and checking it is the costly part. Time is not cached.
         self._verified = lru_cache(maxsize=1024)(self._verify)
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         token = exchange.bearer_token
         try:
             claims = self._claims(token)
         except _BadToken as problem:
             if self._settings.refuses(token):
-                raise Refusal(401, "JwtAuth", f"authentication failure: {problem}") from None
+                raise ProxyError(401, "JwtAuth", f"authentication failure: {problem}") from None
         else:
             del exchange.headers["authorization"]  # The backend never sees the token.
             exchange.variables["jwt"] = claims

@@ -6,7 +6,7 @@ from typing import Literal
 from multidict import CIMultiDict
 
 from stack.gateway.backends.model_apis import Text
-from stack.gateway.exchange import Body, Exchange, Refusal, Reply, Runtime, processing_failed
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, processing_failed
 from stack.gateway.policies.guard_regex import RegexGuard
 from stack.gateway.policies.guard_webhook import WebhookFailed, WebhookGuard
 from stack.gateway.policies.transformations import ChangeableHeader
@@ -26,12 +26,12 @@ class Rejection(Section):
     body: str = "The request was rejected due to inappropriate content"
     headers: RejectionHeaders = RejectionHeaders()
 
-    def reply(self) -> Reply:
+    def reply(self) -> Response:
         headers = {**self.headers.add, **self.headers.set}
         kept = CIMultiDict(
             {name: value for name, value in headers.items() if name not in self.headers.remove}
         )
-        return Reply(self.status, kept, Body(self.body.encode()))
+        return Response(self.status, kept, Body(self.body.encode()))
 
 
 class Guard(Section):
@@ -56,8 +56,8 @@ class PromptGuard(Section):
         return None
 
 
-class Rejected(Refusal):
-    def __init__(self, kind: str, reply: Reply) -> None:
+class Rejected(ProxyError):
+    def __init__(self, kind: str, reply: Response) -> None:
         super().__init__(reply.status, "Guardrail", f"request rejected by {kind} guardrail")
         self.reply = reply
 

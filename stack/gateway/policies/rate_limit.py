@@ -4,9 +4,9 @@ from typing import Literal, Self
 
 from pydantic import model_validator
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.schema import Count, Duration, Section
-from stack.service import Clock
+from stack.support.service import Clock
 
 
 class BucketSettings(Section):
@@ -43,7 +43,7 @@ class Bucket:
                 "x-ratelimit-remaining": str(self._balance),
                 "x-ratelimit-reset": str(int(self._next_fill - now)),
             }
-            raise Refusal(429, "RateLimit", "rate limit exceeded", headers=headers)
+            raise ProxyError(429, "RateLimit", "rate limit exceeded", headers=headers)
         self._balance -= amount
 
     def charge(self, amount: int) -> None:
@@ -67,7 +67,7 @@ class RateLimit:
         self._tokens = tuple(Bucket(bucket, clock) for bucket in buckets if bucket.type == "tokens")
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         for bucket in self._requests:
             bucket.take(1)  # If a later bucket refuses, this one gives no refund.
         exchange.token_buckets = self._tokens  # Only a model's answer says what a call cost.

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.schema import Duration, Section, Status
 
 MAX_REPLAYED_BYTES = 64 * 1024
@@ -23,14 +23,14 @@ class Retry:
         self._settings = settings
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         replayable = await exchange.body.read(MAX_REPLAYED_BYTES) is not None
         for attempt in range(1, self._settings.attempts + 1) if replayable else ():
             try:
                 reply = await self._forward(exchange)
                 if reply.status not in self._settings.codes:
                     return reply
-            except Refusal as refusal:
+            except ProxyError as refusal:
                 if not refusal.retryable:
                     raise
             await asyncio.sleep(self._settings.backoff or 0)

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from stack.gateway.exchange import Exchange, Handler, Refusal, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.schema import Duration, Section
 
 
@@ -16,10 +16,10 @@ class Timeout:
         self._settings = settings
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         exchange.backend_timeout = self._settings.backend_request_timeout
         try:
             async with asyncio.timeout(self._settings.request_timeout):
                 return await self._forward(exchange)
         except TimeoutError:
-            raise Refusal(504, "Timeout", "request timeout") from None
+            raise ProxyError(504, "Timeout", "request timeout") from None

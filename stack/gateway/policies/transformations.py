@@ -4,7 +4,7 @@ from typing import Annotated
 
 from pydantic import AfterValidator
 
-from stack.gateway.exchange import Exchange, Handler, Reply, Runtime
+from stack.gateway.exchange import Exchange, Handler, Response, Runtime
 from stack.gateway.expressions import Cel, Expression
 from stack.gateway.schema import HEADER_VALUE, HeaderName, Section
 
@@ -35,7 +35,7 @@ class Transformations:
         self._changes = settings.request or HeaderChanges()
         self._forward = forward
 
-    async def __call__(self, exchange: Exchange) -> Reply:
+    async def __call__(self, exchange: Exchange) -> Response:
         headers = exchange.headers
         for name, expression in self._changes.add.items():
             if (value := _header_value(expression, exchange)) is not None:

@@ -11,7 +11,7 @@ import pydantic_core
 
 from stack.gateway.exchange import Exchange
 from stack.gateway.telemetry.settings import Logging
-from stack.service import Context
+from stack.support.service import Context
 
 
 class AccessLog:

@@ -10,7 +10,7 @@ from stack.gateway.telemetry.access_log import AccessLog
 from stack.gateway.telemetry.metrics import Metrics
 from stack.gateway.telemetry.settings import Logging, Tracing
 from stack.gateway.telemetry.spans import Spans
-from stack.service import Context
+from stack.support.service import Context
 
 MAX_FIELD_LENGTH = 2048  # Callers choose some values, and must not be able to fill the disk with them.
 

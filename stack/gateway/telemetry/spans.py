@@ -10,8 +10,8 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from stack.gateway.exchange import Exchange
 from stack.gateway.telemetry.settings import Tracing
-from stack.service import Context
-from stack.tracing import tracing
+from stack.support.service import Context
+from stack.support.tracing import tracing
 
 _W3C = TraceContextTextMapPropagator()
 

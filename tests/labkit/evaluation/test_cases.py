@@ -1,7 +1,7 @@
 import pytest
 
 from labkit.evaluation.cases import BUNDLED, MAX_CASES, parse_cases, read_cases
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 CASE = "- id: a\n  ask: Hello\n  expect:\n    state: completed\n"
 

@@ -8,8 +8,8 @@ from typer.testing import CliRunner
 
 from labkit.cli import app
 from labkit.evaluation.cases import parse_cases, read_cases
-from stack.errors import StackError
 from stack.launcher import Stack
+from stack.support.errors import StackError
 
 CASES = """
 - {id: holds, ask: What is the status of auth?, expect: {tools: get_service_status}}

@@ -17,8 +17,8 @@ from a2a.types import AgentCapabilities, AgentCard, AgentInterface, AgentSkill, 
 from anyio.from_thread import start_blocking_portal
 from starlette.applications import Starlette
 
-from stack.ports import bind
-from stack.serving import serve_asgi
+from stack.support.ports import bind
+from stack.support.serving import serve_asgi
 from tests.browser import require, until
 from tests.node_sdk import a2a_js_folder
 

@@ -5,7 +5,7 @@ import pytest
 from labkit.errors import LabError
 from labkit.probe import probe
 from labkit.wire.a2a import CARD_PATH
-from stack import cards
+from stack.protocols import cards
 from tests.labkit.probe.puppet import evidence, ids
 
 QUIET = {"auth-absent"}

@@ -10,13 +10,13 @@ import pytest
 from typer.testing import CliRunner
 
 from labkit.cli import app
+from labkit.cli.smoke import smoke
 from labkit.errors import LabError
 from labkit.probe import probe
 from labkit.probe.catalog import KINDS
-from labkit.smoke import smoke
-from stack.catalog import CORE
 from stack.launcher import Stack
-from stack.ports import bind
+from stack.launcher.catalog import CORE
+from stack.support.ports import bind
 from tests.labkit.probe.puppet import evidence, ids
 
 

@@ -5,8 +5,8 @@ import pandas
 import pytest
 
 from labkit import views
+from labkit.observe.traffic import Hop
 from labkit.views.diff import changed_fields
-from labkit.wire.traffic import Hop
 
 HOSTILE = '"><script>alert(1)</script><img src=x>'
 

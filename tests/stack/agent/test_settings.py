@@ -1,7 +1,7 @@
 import pytest
 
 from stack.agent.settings import read_settings
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 REQUIRED = {
     "LAB_MODEL": "m",

@@ -11,10 +11,10 @@ from google.protobuf.json_format import MessageToDict, ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stack import cards
 from stack.door import jsonrpc
-from stack.errors import StackError
 from stack.launcher.stack import Stack
+from stack.protocols import cards
+from stack.support.errors import StackError
 from tests.stack.agent.caller import NO_TLS
 
 CARD = "/.well-known/agent-card.json"

@@ -8,7 +8,7 @@ import httpx
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
-from stack.credentials import AUDIENCE, ISSUER
+from stack.launcher.credentials import AUDIENCE, ISSUER
 from tests.stack.gateway.backend import PATIENCE_S
 
 NOBODY = "localhost:8081"  # The stack holds this port for a service that these tests never start.

@@ -8,11 +8,11 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stack.credentials import Credentials
-from stack.errors import StackError
 from stack.gateway.config import load
+from stack.launcher.credentials import Credentials
 from stack.profiles import PROFILES, profile_path
-from stack.yamlfile import load_yaml, read_yaml
+from stack.support.errors import StackError
+from stack.support.yamlfile import load_yaml, read_yaml
 from tests.stack.gateway.bench import JWT, TLS, bucket, document
 
 

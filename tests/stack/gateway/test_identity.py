@@ -5,7 +5,7 @@ import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
-from stack.credentials import KEY_ID
+from stack.launcher.credentials import KEY_ID
 from tests.stack.gateway.bench import JWT, bearer
 
 SUBJECT = {"request": {"set": {"x-verified-subject": "jwt.sub"}}}

@@ -1,8 +1,8 @@
 import httpx
 import pytest
 
-from stack.errors import StackError
 from stack.launcher import Stack
+from stack.support.errors import StackError
 from tests.stack.gateway.bench import NOBODY, TLS, UNTIL_RESET, bucket, document, eventually
 
 

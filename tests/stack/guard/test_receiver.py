@@ -7,10 +7,10 @@ from contextlib import aclosing, asynccontextmanager, closing
 
 import pytest
 
-from stack.errors import StackError
 from stack.guard import Guard, IssuerClient, Ledger, Signer, find_tampering
 from stack.guard.keys import Key
-from stack.ports import bind
+from stack.support.errors import StackError
+from stack.support.ports import bind
 from tests.stack.guard.support import SKILL, budget, edited, policy
 
 RECEIVER = Signer()

@@ -14,9 +14,9 @@ from hypothesis import strategies as st
 
 from labkit.wire import a2a
 from labkit.wire.client import client_for
-from stack.errors import StackError
 from stack.launcher import Stack, reservations
-from stack.ports import Ports, bind
+from stack.support.errors import StackError
+from stack.support.ports import Ports, bind
 from tests.browser import until
 from tests.labs import gone
 

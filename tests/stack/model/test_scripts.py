@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 CHAT = "/v1/chat/completions"
 TOOLS = [{"type": "function", "function": {"name": name}} for name in ("list_incidents", "restart_service")]

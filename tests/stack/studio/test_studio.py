@@ -5,8 +5,8 @@ from datetime import datetime
 import httpx
 import pytest
 
-from stack import cards
 from stack.launcher.stack import Stack
+from stack.protocols import cards
 
 MANIFEST, TASKS, MESSAGES = (f"/api/a2a/{name}" for name in ("manifest", "tasks", "messages"))
 TASK = {"taskId": "t-1", "input": {"prompt": "say one two three"}}

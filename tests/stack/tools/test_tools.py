@@ -10,8 +10,8 @@ import pytest
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
-from stack.errors import StackError
 from stack.launcher import Stack
+from stack.support.errors import StackError
 from stack.world.database import open_database
 from tests.stack.agent.caller import NO_TLS, client, envelope
 

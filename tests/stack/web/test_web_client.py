@@ -1,9 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
+from labkit.observe.database import query
 from labkit.wire import a2a
 from labkit.wire.client import client_for
-from labkit.wire.database import query
 from stack.launcher import Stack
 from tests.browser import chromium, new_page
 

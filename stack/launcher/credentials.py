@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 ISSUER = "agentops-lab"
 AUDIENCE = "agentops-gateway"

@@ -16,7 +16,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from stack.ports import Ports, bind
+from stack.support.ports import Ports, bind
 
 Controls = Mapping[str, Callable[..., Any]]
 
@@ -39,9 +39,18 @@ class Context:
     settings: dict[str, str]  # Stands in for the environment, which a forked process cannot be given.
     ports: Ports
     clock: Clock
+    listeners: dict[str, int]  # The course's port for each listener of the stack.
     sockets: dict[int, socket.socket] = field(default_factory=dict)
 
-    def listen(self, course_port: int, *, tls: bool = False) -> socket.socket:
+    def url(self, listener: str) -> str:
+        """The origin of any listener of the stack, such as "agent"."""
+        return self.ports.origin(self.listeners[listener])
+
+    def listen(self, listener: str) -> socket.socket:
+        """The socket of one of this service's listeners."""
+        return self.listen_on(self.listeners[listener])
+
+    def listen_on(self, course_port: int, *, tls: bool = False) -> socket.socket:
         """A listening loopback socket for a port as the course numbers it."""
         unmapped = 0 if self.ports.free else course_port
         listener = self.sockets.pop(course_port, None) or bind(self.ports.actual.get(course_port, unmapped))

@@ -9,8 +9,7 @@ from typing import Any
 
 import httpx
 
-from stack.catalog import SERVICES
-from stack.launcher import Stack
+from stack.launcher import SERVICES, Stack
 
 _SERVICE_AT = {port: name for name, service in SERVICES.items() for port in service.ports.values()}
 _USUAL_BACKEND = {"a2a": "agent", "mcp": "tools", "llm": "model"}

@@ -12,7 +12,7 @@ import uvicorn.lifespan.on
 import uvicorn.protocols.http.httptools_impl  # Uvicorn would import these late, after the fork.
 from aiohttp import web
 
-from stack.aiohttp_fixes import Connection
+from stack.support.aiohttp_fixes import Connection
 
 
 @asynccontextmanager

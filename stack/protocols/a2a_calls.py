@@ -20,7 +20,7 @@ from pydantic import ValidationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from stack.json_input import dig, field_problems
+from stack.support.json_input import dig, field_problems
 
 # Each version's methods, and the type that a call must parse as.
 Methods = Mapping[str, Mapping[str, Any]]

@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_notebook
 
 from labkit.course.catalog import NOTEBOOKS, find
 from labkit.notebook import saved
-from stack.ports import bind
+from stack.support.ports import bind
 from tests.labs import labkit
 
 LAB = find("0.2").notebook

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Service:
-    module: str  # Has `serve(context)`; see stack.service.
+    module: str  # Has `serve(context)`; see stack.support.service.
     ports: dict[str, int]
 
 

@@ -5,7 +5,7 @@ import re
 import socket
 from dataclasses import dataclass, field
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 LOOPBACK = "127.0.0.1"
 _LOOPBACK_ADDRESS = re.compile(r"(?<![\w.-])(localhost|127\.0\.0\.1):(\d+)(?![\w.])", re.IGNORECASE)

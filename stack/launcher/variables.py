@@ -4,7 +4,7 @@ import difflib
 import re
 from collections.abc import Mapping
 
-from stack.errors import ConfigError
+from stack.support.errors import ConfigError
 
 MAX_UNSET_SHOWN = 30
 _VARIABLE = re.compile(r"\$(?:\$|(\w+)|\{(\w+)(?::-([^{}\n]*))?\})")

@@ -13,8 +13,9 @@ from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTrace
 
 from labkit import views
 from labkit.errors import LabError
+from labkit.observe import telemetry
 from labkit.views.waterfall import MAX_SPANS, MAX_TRACES
-from labkit.wire import a2a, telemetry
+from labkit.wire import a2a
 from labkit.wire.client import client_for
 from stack.launcher import Stack
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 
 def connect(path: Path, schema: str, version: int, *, read_only: bool = False) -> sqlite3.Connection:

@@ -16,7 +16,7 @@ from opentelemetry.sdk.trace.export import (
 from opentelemetry.sdk.trace.sampling import ALWAYS_OFF, ParentBased, Sampler
 from opentelemetry.trace import Tracer
 
-from stack.service import Context
+from stack.support.service import Context
 
 # The gateway decides what is traced, so a request that goes around it leaves no span.
 FOLLOW_THE_CALLER = ParentBased(ALWAYS_OFF)

@@ -16,9 +16,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from jwt.algorithms import OKPAlgorithm
 
-from stack import cards
 from stack.door.card import build_card
-from stack.errors import StackError
+from stack.protocols import cards
+from stack.support.errors import StackError
 
 URL = "https://agent.example/"
 KEY = cards.new_key("door-1")

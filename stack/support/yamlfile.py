@@ -11,7 +11,7 @@ from typing import Any
 
 import yaml
 
-from stack.errors import StackError
+from stack.support.errors import StackError
 
 MAX_BYTES = 2 * 1024 * 1024
 MAX_DEPTH = 64

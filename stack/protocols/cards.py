@@ -11,10 +11,10 @@ from jwt.algorithms import ECAlgorithm
 from jwt.utils import base64url_encode
 from pydantic import ValidationError
 
-from stack.card_schema import AgentCard
-from stack.errors import StackError
+from stack.protocols.card_schema import AgentCard
+from stack.support.errors import StackError
+from stack.support.json_input import Json
 
-Json = dict[str, Any]
 SIGNING_ALGORITHMS = ("ES256", "EdDSA")
 PUBLIC_ALGORITHMS = [*SIGNING_ALGORITHMS, "ES384", "ES512", "RS256", "RS384", "RS512", "PS256"]
 _PUBLIC_MEMBERS = ("kty", "crv", "x", "y", "kid")

@@ -7,23 +7,23 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from stack.ports import LOOPBACK
+from stack.support.ports import LOOPBACK
 
 CALL_ID = "$id"  # In a reply, this JSON string becomes the id of the JSON-RPC call that it answers.
 
 
 @dataclass(frozen=True)
-class Reply:
+class StubResponse:
     body: str
     content_type: str = "application/json"
     status: int = 200
     dropped: bool = False  # Whether the connection closes while more of the body is still promised.
 
 
-class StandIn(ThreadingHTTPServer):
+class StubServer(ThreadingHTTPServer):
     """Answers every GET and POST with `reply`."""
 
-    reply = Reply("{}")
+    reply = StubResponse("{}")
 
     @property
     def address(self) -> str:
@@ -34,7 +34,7 @@ class StandIn(ThreadingHTTPServer):
 
 
 class _Handler(BaseHTTPRequestHandler):
-    server: StandIn
+    server: StubServer
 
     def do_GET(self) -> None:
         request = self.rfile.read(int(self.headers.get("Content-Length", 0)))
@@ -55,8 +55,8 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def stand_in() -> Iterator[StandIn]:
-    with StandIn((LOOPBACK, 0), _Handler) as server:
+def stub_server() -> Iterator[StubServer]:
+    with StubServer((LOOPBACK, 0), _Handler) as server:
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         try:
             yield server

@@ -7,6 +7,8 @@ from typing import Any
 from pydantic import ValidationError
 from pydantic_core import from_json
 
+Json = dict[str, Any]  # A JSON object.
+
 MAX_PROBLEMS_SHOWN = 10
 
 

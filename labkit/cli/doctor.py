@@ -11,8 +11,8 @@ from jupyter_core.paths import jupyter_path
 
 from labkit.course.catalog import NOTEBOOKS, entries
 from labkit.course.trial import Step
-from stack.errors import StackError
 from stack.launcher import Stack
+from stack.support.errors import StackError
 
 
 def examine() -> Iterator[Step]:

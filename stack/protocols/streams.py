@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterable, AsyncIterator
 
-from stack.json_input import without_bom
+from stack.support.json_input import without_bom
 
 EVENT_STREAM = "text/event-stream"
 _BLANK_LINE = re.compile(rb"(?>\r\n|\n|\r){2}")

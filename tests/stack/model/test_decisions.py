@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stack.model.conversation import Conversation, Message, ToolCall
-from stack.model.judgement import reply
+from stack.model.decisions import reply
 from stack.tools.changes import Changes
 from stack.tools.reads import Reads
 from stack.world.database import open_database

@@ -1,0 +1,1 @@
+"""The traffic, logs, metrics, spans and database of a running stack."""

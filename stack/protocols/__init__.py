@@ -1,0 +1,1 @@
+"""Protocols that both packages speak."""
