@@ -195,6 +195,21 @@ class Stack:
         path = self.state / "logs" / "access.jsonl"
         return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
 
+    def spans(self, trace_id: str | None = None) -> list[dict[str, Any]]:
+        """Every span that has ended, in every service, in the order that they began."""
+        # A span ends just after its reply is sent. This waits for every service to finish what it is doing.
+        self.advance_clock(0)
+        rows = [
+            json.loads(line)
+            for path in (self.state / "spans").glob("*.jsonl")
+            for line in path.read_bytes().split(b"\n")[:-1]  # What follows the last newline is being written.
+        ]
+        return [
+            row | {"duration_ms": (row["end_ns"] - row["start_ns"]) / 1e6}
+            for row in sorted(rows, key=lambda row: row["start_ns"])
+            if trace_id in (None, row["trace_id"])
+        ]
+
     def reap(self, wait_s: float | None = 0) -> list[str]:
         """The cause for each service that ended without being told to. Each death is reported once."""
         watched = {process.sentinel: process for process in self._processes.values()}
