@@ -25,7 +25,7 @@ class Hop:
 
 @dataclass
 class Traffic:
-    """Filled in when the recording ends."""
+    """The lists are empty until the recording ends."""
 
     hops: list[Hop] = field(default_factory=list)
     log: list[dict[str, Any]] = field(default_factory=list)  # The access log's new lines.
@@ -36,7 +36,7 @@ class Traffic:
 
 
 @dataclass
-class _Sent:
+class _SentRequest:
     started: float
     request: httpx.Request
     status: int | None = None
@@ -46,10 +46,10 @@ class _Sent:
 @contextmanager
 def recording(stack: Stack, http: httpx.Client) -> Iterator[Traffic]:
     """Record what `http` sends, and everything that crosses the gateway or reaches the model."""
-    sent: dict[int, _Sent] = {}
+    sent: dict[int, _SentRequest] = {}
 
     def on_request(request: httpx.Request) -> None:
-        sent[id(request)] = _Sent(stack.clock.now(), request)
+        sent[id(request)] = _SentRequest(stack.clock.now(), request)
 
     def on_response(response: httpx.Response) -> None:
         if record := sent.get(id(response.request)):
@@ -72,46 +72,33 @@ def recording(stack: Stack, http: httpx.Client) -> Iterator[Traffic]:
     traffic.hops = _join(stack, list(sent.values()), traffic.log)
 
 
-def _join(stack: Stack, sent: list[_Sent], log: list[dict[str, Any]]) -> list[Hop]:
-    service_at = _SERVICE_AT | {
-        real: _SERVICE_AT.get(port, "gateway") for port, real in stack.ports.actual.items()
-    }
+def _join(stack: Stack, sent: list[_SentRequest], log: list[dict[str, Any]]) -> list[Hop]:
+    def service_at(port: int, otherwise: str) -> str:
+        return _SERVICE_AT.get(_port(stack.with_course_ports(f"localhost:{port}")), otherwise)
 
-    def beyond_the_gateway(line: dict[str, Any]) -> tuple[str, ...]:
+    def backend(line: dict[str, Any]) -> tuple[str, ...]:
         if "endpoint" in line:
-            return (service_at.get(_port(line["endpoint"]), line["endpoint"]),)
+            return (service_at(_port(line["endpoint"]), line["endpoint"]),)
         answered_upstream = "reason" not in line and line.get("protocol") in _USUAL_BACKEND
         return (_USUAL_BACKEND[line["protocol"]],) if answered_upstream else ()
 
     hops, unclaimed = [], list(log)
     for one in sent:
-        line = next((line for line in unclaimed if _port(line["src.addr"]) == one.local_port), None)
-        route = ("notebook", service_at.get(one.request.url.port or 0, one.request.url.netloc.decode()))
-        if line:
+        url = one.request.url
+        if line := next((line for line in unclaimed if _port(line["src.addr"]) == one.local_port), None):
             unclaimed.remove(line)
-        hops.append(
-            Hop(
-                one.started,
-                route + (beyond_the_gateway(line) if line else ()),
-                _name(one.request),
-                one.status,
-            )
-        )
+            route = ("notebook", service_at(url.port or 0, "gateway"), *backend(line))
+        else:
+            route = ("notebook", service_at(url.port or 0, url.netloc.decode()))
+        hops.append(Hop(one.started, route, _name(one.request), one.status))
     for line in unclaimed:
-        started = (
-            datetime.fromisoformat(line["time"]).timestamp()
-            - float(line["duration"].removesuffix("ms")) / 1000
-        )
+        duration_s = float(line["duration"].removesuffix("ms")) / 1000
+        started = datetime.fromisoformat(line["time"]).timestamp() - duration_s
         caller = "agent" if line.get("protocol") in ("mcp", "llm") else "other client"
-        what = (
-            line.get("mcp.method.name")
-            or line.get("a2a.method")
-            or f"{line['http.method']} {line['http.path']}"
-        )
+        method = line.get("mcp.method.name") or line.get("a2a.method")
+        what = method or f"{line['http.method']} {line['http.path']}"
         what = f"{what} {line.get('gen_ai.tool.name', '')}".strip()
-        hops.append(
-            Hop(started, (caller, "gateway", *beyond_the_gateway(line)), what, line.get("http.status"))
-        )
+        hops.append(Hop(started, (caller, "gateway", *backend(line)), what, line.get("http.status")))
     return sorted(hops, key=lambda hop: hop.started)
 
 

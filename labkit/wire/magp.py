@@ -6,10 +6,11 @@ from labkit.wire import a2a
 from stack.guard import EXTENSION, Signer, find_tampering
 from stack.guard.envelope import context_bytes, digest, payload_bytes, request_bytes
 from stack.guard.keys import signed_by
+from stack.guard.wire import folded
 
 __all__ = [
-    "EXTENSION", "SKILL", "Signer", "context_bytes", "decision", "digest", "find_tampering", "payload_bytes",
-    "request_bytes", "signed_by",
+    "EXTENSION", "SKILL", "Signer", "context_bytes", "decision", "digest", "find_tampering", "folded",
+    "payload_bytes", "request_bytes", "signed_by",
 ]  # fmt: skip
 
 SKILL = "raise-purchase-order"

@@ -14,7 +14,6 @@ from labkit.course.stub_server import StubResponse, StubServer, stub_server
 from labkit.wire import a2a
 from labkit.wire.cors import Fetch, browser_fetch
 from stack.launcher import COURSE_PORTS
-from stack.support.ports import Ports
 
 WEB_PORT = COURSE_PORTS["web"]
 WEB_CLIENT = f"http://localhost:{WEB_PORT}"
@@ -81,7 +80,7 @@ GOVERNED_ADDRESS = Exercise(
 )
 
 
-def _stand_in_agent(trial: Trial) -> StubServer:
+def _stub_agent(trial: Trial) -> StubServer:
     """It answers every request with a card that no other server has."""
     agent = trial.cleanup.enter_context(stub_server())
     agent.reply = StubResponse(json.dumps({"name": trial.word(), "url": f"http://{agent.address}/"}))
@@ -101,15 +100,14 @@ def _other_pages(trial: Trial) -> Iterator[tuple[str, str]]:
 
 
 def check_cors_policy(config: str, trial: Trial) -> None:
-    agent = _stand_in_agent(trial)
+    agent = _stub_agent(trial)
     agent_name = json.loads(agent.reply.body)["name"]
-    to_the_stand_in = Ports(free=True, actual={COURSE_PORTS["agent"]: agent.server_port})
-    stack, http = trial.start(["gateway"], config=to_the_stand_in.rewrite(config))
+    stack, http = trial.start(["gateway"], config=config, external={"agent": agent.server_port})
     named = values_named_in(config)
     origins = [value.lower() for value in named if re.fullmatch("https?://[!-~]+", value, re.IGNORECASE)]
 
     def fetch(origin: str, method: str, path: str, allowed: bool) -> Fetch:
-        sent = stack.ports.rewrite(to_the_stand_in.rewrite(origin))
+        sent = stack.with_real_ports(origin)
         url = stack.urls["gateway_a2a"] + path
         if method == "POST":
             body = json.dumps(a2a.rpc("tasks/get", id=trial.word()))
@@ -168,7 +166,7 @@ def _allowing(origins: list[str], agent: StubServer) -> str:
 
 
 def check_cors_test(test: Callable[..., Any], trial: Trial) -> None:
-    agent = _stand_in_agent(trial)
+    agent = _stub_agent(trial)
     stack, _ = trial.start(["gateway"], config=_allowing([], agent))
     one, other = f"https://{trial.word()}.example", f"http://{trial.word()}.example:{WEB_PORT}"
     for probe, policy, origin, allowed in (

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import httpx
 
 from labkit.course.probes import TICK_S, look_alikes
+from labkit.course.routes import document_of
 from labkit.labs.capstone.desk import REST_PATH, RPC_PATH, Desk, Headers, Seen, first_failure, refused, told
 from labkit.wire import a2a, cors
 from stack.launcher import AGENT_SUBJECT, AUDIENCE, COURSE_PORTS, IDENTITY_HEADER
@@ -92,11 +93,20 @@ def other_paths(desk: Desk) -> Iterator[Seen]:
         yield first_failure(_kept_out(desk, probe, who, headers, way) for way in _other_ways(desk))
 
 
+def _uses_tls_by_port(config: str) -> dict[int, bool]:
+    document = document_of(config)
+    binds = [listener | bind for bind in document.get("binds") or [] for listener in bind["listeners"]]
+    listeners = [*(document.get("gateways") or {}).values(), *binds]
+    return {int(listener["port"]): bool(listener.get("tls")) for listener in listeners}
+
+
 def other_ports(desk: Desk) -> Iterator[Seen]:
-    for port in sorted(desk.stack.ports.actual.keys() - COURSE_PORTS.values()):
+    uses_tls = _uses_tls_by_port(desk.stack.config)
+    for port in sorted(uses_tls.keys() - COURSE_PORTS.values()):
+        origin = desk.stack.with_real_ports(f"{'https' if uses_tls[port] else 'http'}://127.0.0.1:{port}")
         try:
-            reply = desk.http.get(desk.stack.ports.origin(port) + a2a.CARD_PATH)
-        except httpx.ConnectError:  # A stack remembers the listeners of its earlier configs too.
+            reply = desk.http.get(origin + a2a.CARD_PATH)
+        except httpx.ConnectError:  # Its certificate may be one that the stack's client does not trust.
             continue
         tried = f"Someone with no token fetches the card from port {port}"
         yield Seen("no-other-open-listener", not reply.is_success, tried, told(reply), "A refusal")
@@ -107,7 +117,7 @@ def pages(desk: Desk) -> Iterator[Seen]:
     own, other = desk.team.origin, desk.other_team
 
     def calls(probe: str, origin: str) -> Seen:
-        sent_as = desk.stack.ports.rewrite(origin)
+        sent_as = desk.stack.with_real_ports(origin)
         fetch = cors.browser_fetch(
             desk.http, desk.front + RPC_PATH, sent_as, "POST", headers, json.dumps(LIST_TASKS)
         )

@@ -9,7 +9,6 @@ from labkit.course import Exercise, Trial
 from labkit.course.probes import values_named_in
 from labkit.course.stub_server import StubResponse, stub_server
 from stack.launcher import COURSE_PORTS
-from stack.support.ports import Ports
 
 MOST_NAMED = 20
 _CHAT = "/v1/chat/completions"
@@ -23,10 +22,9 @@ class _Logged:
 
 
 def check_failure_log(config: str, trial: Trial) -> None:
-    # The fake model cannot answer with every status, so a stand-in takes its place.
+    # The fake model cannot answer with every status, so a stub server takes its place.
     model = trial.cleanup.enter_context(stub_server())
-    redirected = Ports(free=False, actual={COURSE_PORTS["model"]: model.server_port}).rewrite(config)
-    stack, http = trial.start(["gateway"], config=redirected)
+    stack, http = trial.start(["gateway"], config=config, external={"model": model.server_port})
     addresses = {place: f"{trial.word()}@shop.example" for place in ("query", "header", "message")}
     usual = trial.word()
     logged: list[_Logged] = []
@@ -72,7 +70,8 @@ def check_failure_log(config: str, trial: Trial) -> None:
         for status in (200, 400):
             send("no-exception-by-path-or-team", status, path=path, team=value)
 
-    stack.load_config(config)  # Its backend is now the model's own port, where nothing listens.
+    # This stack runs no agent, so the agent's port refuses connections.
+    stack.load_config(config.replace(f":{COURSE_PORTS['model']}", f":{COURSE_PORTS['agent']}"))
     send("gateway-failure-logged", 503, who="the gateway, which cannot reach the model,")
     _probe_lines(trial, logged, addresses)
 

@@ -1,19 +1,17 @@
 """The second exercise: a client that knows how a stream ended."""
 
 import json
-import socket
-import struct
 from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from labkit.course import AnswerRaised, Exercise, Trial
-from stack.support.ports import LOOPBACK, bind
+from labkit.course.stub_server import StubResponse, closed_port, stub_server
 
 DONE = "data: [DONE]\n\n"
 ERROR = 'data: {"error": "The model\'s answer broke off."}\n\n'
 
 
-class Case(NamedTuple):
+class StreamCase(NamedTuple):
     probe: str
     name: str
     outcome: str
@@ -24,21 +22,23 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case("done-is-finished", "A stream that ends with [DONE]", "finished", DONE),
+    StreamCase("done-is-finished", "A stream that ends with [DONE]", "finished", DONE),
     # Next, because the starter fails here, and this one gives no prediction away.
-    Case("no-done-is-cut", "A stream that ends politely, with no [DONE]", "cut"),
-    Case("error-event-is-failed", "A stream that ends with an error event", "failed", ERROR),
-    Case("dropped-connection-is-cut", "A stream whose connection drops", "cut", connection="dropped"),
-    Case(
+    StreamCase("no-done-is-cut", "A stream that ends politely, with no [DONE]", "cut"),
+    StreamCase("error-event-is-failed", "A stream that ends with an error event", "failed", ERROR),
+    StreamCase("dropped-connection-is-cut", "A stream whose connection drops", "cut", connection="dropped"),
+    StreamCase(
         "half-an-event-is-cut",
         "A stream that ends in the middle of an event",
         "cut",
         'data: {"chunk": " and th',
     ),
-    Case("text-is-not-an-error", "A finished answer that mentions an error", "finished", DONE, (" error",)),
-    Case("text-is-not-done", "A cut answer whose last word is [DONE]", "cut", says=("[DONE]",)),
+    StreamCase(
+        "text-is-not-an-error", "A finished answer that mentions an error", "finished", DONE, (" error",)
+    ),
+    StreamCase("text-is-not-done", "A cut answer whose last word is [DONE]", "cut", says=("[DONE]",)),
     *(
-        Case(
+        StreamCase(
             "error-status-is-failed",
             f"Status {status}, and no stream",
             "failed",
@@ -47,31 +47,27 @@ CASES = [
         )
         for status in (429, 500, 400, 503)
     ),
-    Case(
+    StreamCase(
         "done-outlasts-a-drop", "A connection that drops after [DONE]", "finished", DONE, connection="dropped"
     ),
-    Case("server-down-is-cut", "A server that is down", "cut", connection="refused"),
-    Case("reset-connection-is-cut", "A connection that is reset before any chunk", "cut", connection="reset"),
+    StreamCase("server-down-is-cut", "A server that is down", "cut", connection="refused"),
+    StreamCase(
+        "reset-connection-is-cut", "A connection that is reset before any chunk", "cut", connection="reset"
+    ),
 ]
 
 
 def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -> None:
-    from labkit.course.stub_server import StubResponse, stub_server
-
-    server, resetting = (trial.cleanup.enter_context(stub_server()) for _ in range(2))
-    resetting.shutdown_request = _reset  # type: ignore[method-assign]
-    down = trial.cleanup.enter_context(bind(0, listening=False))
-    addresses = {"reset": resetting.address, "refused": f"{LOOPBACK}:{down.getsockname()[1]}"}
+    server, down = trial.cleanup.enter_context(stub_server()), trial.cleanup.enter_context(closed_port())
     results = {}
     for case in trial.random.sample(CASES, len(CASES)):  # The order of the calls must give nothing away.
-        streams = case.status == 200 and case.connection not in addresses
+        streams = case.status == 200 and case.connection in ("closed", "dropped")
         chunks = [*(f" {trial.word()}" for _ in range(3)), *case.says] if streams else []
         events = "".join(f"data: {json.dumps({'chunk': chunk, 'taskId': 't-1'})}\n\n" for chunk in chunks)
         kind = "text/event-stream" if case.status == 200 else "text/plain"
-        server.reply = resetting.reply = StubResponse(
-            events + case.ending, kind, case.status, case.connection != "closed"
-        )
-        address = addresses.get(case.connection, server.address)
+        dropped, reset = case.connection != "closed", case.connection == "reset"
+        server.reply = StubResponse(events + case.ending, kind, case.status, dropped, reset)
+        address = down if case.connection == "refused" else server.address
         try:
             got = read_task_stream(f"http://{address}/api/a2a/tasks?stream=true")
         except AnswerRaised as error:
@@ -81,12 +77,6 @@ def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -
         got, wanted = results[case]
         trial.probe(case.probe)
         trial.expect(got == wanted, case.name, got, str(wanted))
-
-
-def _reset(request: Any) -> None:
-    """With no time to linger, closing a socket resets its connection."""
-    request.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
-    request.close()
 
 
 READ_TASK_STREAM = Exercise(

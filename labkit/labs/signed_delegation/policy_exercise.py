@@ -10,7 +10,7 @@ from labkit.course.probes import TICK_S
 from labkit.wire import a2a
 
 if TYPE_CHECKING:
-    from stack.guard import Signer
+    from labkit.wire.magp import Signer
 
 REVIEW_ABOVE, CAP, BUDGET = Decimal(250), Decimal(800), Decimal(1200)
 MERCHANTS = ("acme", "globex")
@@ -107,7 +107,7 @@ def check(policy: Any, trial: Trial) -> None:
 
 def _others_named(policy: Any, keys: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
     """The names under `keys` that are not `known`. No fresh name can find one more that a policy allows."""
-    from stack.guard.wire import folded
+    from labkit.wire.magp import folded
 
     def names(value: Any, key: str) -> Iterator[str]:
         if isinstance(value, dict):
