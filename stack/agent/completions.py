@@ -1,86 +1,52 @@
-"""Read an OpenAI chat completion, whole or streamed, into one Reply."""
+"""Assemble the chunks of a chat completion into the model's text, tool calls and token usage."""
 
 from collections import defaultdict
 from dataclasses import dataclass
 from uuid import uuid4
 
 from a2a.utils.errors import A2AError
-from pydantic import BaseModel, NonNegativeInt
 
 from stack.agent.json_limits import read_json
 from stack.agent.parts import Json, ToolCall
+from stack.protocols.chat_stream import CompletionChunk, Delta, TokenUsage, ToolCallDelta
 from stack.protocols.streams import TooLarge
 from stack.support.outbound import MAX_REPLY_SIZE
 
 UNREADABLE = "unreadable_arguments"
 
 
-class Usage(BaseModel):
-    prompt_tokens: NonNegativeInt = 0
-    completion_tokens: NonNegativeInt = 0
-
-    def as_metadata(self) -> Json:
-        return {
-            "promptTokenCount": self.prompt_tokens,
-            "candidatesTokenCount": self.completion_tokens,
-            "totalTokenCount": self.prompt_tokens + self.completion_tokens,
-        }
-
-
-class _Function(BaseModel):
-    name: str | None = None
-    arguments: str | None = None
-
-
-class _Call(BaseModel):
-    index: int | None = None
-    id: str | None = None
-    function: _Function = _Function()
-
-
-class _Message(BaseModel):
-    content: str | None = None
-    refusal: str | None = None
-    tool_calls: list[_Call] | None = None
-
-
-class _Choice(BaseModel):
-    message: _Message | None = None
-    delta: _Message | None = None
-    finish_reason: str | None = None
-
-
-class _Chunk(BaseModel):
-    choices: list[_Choice] | None = None
-    usage: Usage | None = None
-    error: object = None
+def usage_metadata(usage: TokenUsage) -> Json:
+    return {
+        "promptTokenCount": usage.prompt_tokens,
+        "candidatesTokenCount": usage.completion_tokens,
+        "totalTokenCount": usage.prompt_tokens + usage.completion_tokens,
+    }
 
 
 @dataclass(frozen=True)
 class Reply:
     text: str
     calls: list[ToolCall]
-    usage: Usage
+    usage: TokenUsage
     finish_reason: str
 
     @property
     def metadata(self) -> Json:
-        return {"adk_usage_metadata": self.usage.as_metadata()}
+        return {"adk_usage_metadata": usage_metadata(self.usage)}
 
 
 class Assembler:
-    """A whole completion is read as a stream of one chunk. Raises ValueError for anything else."""
+    """A completion that is not streamed is one chunk. Raises ValueError if the reply is not usable."""
 
     def __init__(self) -> None:
         self._text: list[str] = []
         self._calls: dict[int, dict[str, str]] = defaultdict(lambda: {"id": "", "name": "", "arguments": ""})
         self._size = 0
-        self._usage: Usage | None = None
+        self._usage: TokenUsage | None = None
         self._finish_reason: str | None = None
 
-    def add(self, data: bytes) -> str:
+    def add(self, chunk: CompletionChunk) -> str:
         """Returns the text that the chunk adds."""
-        chunk = _Chunk.model_validate_json(data)
         if chunk.error:
             raise ValueError(f"the model server reported {chunk.error}")
         self._usage = chunk.usage or self._usage
@@ -88,9 +54,9 @@ class Assembler:
             return ""
         choice = chunk.choices[0]
         self._finish_reason = choice.finish_reason or ("stop" if choice.message else self._finish_reason)
-        message = choice.message or choice.delta or _Message()
+        message = choice.message or choice.delta or Delta()
         for piece in message.tool_calls or []:
-            call = self._calls[self._place(piece, whole=choice.message is not None)]
+            call = self._calls[self._call_index(piece, whole=choice.message is not None)]
             call["id"] = piece.id or call["id"]
             call["name"] = piece.function.name or call["name"]
             call["arguments"] += piece.function.arguments or ""
@@ -114,10 +80,10 @@ class Assembler:
         ]
         # A server that reports no usage must not switch the budget off: four bytes make about one token.
         written = len(text) + sum(len(call["arguments"]) for call in self._calls.values())
-        usage = self._usage or Usage(prompt_tokens=request_bytes // 4, completion_tokens=written // 4)
+        usage = self._usage or TokenUsage(prompt_tokens=request_bytes // 4, completion_tokens=written // 4)
         return Reply(text, calls, usage, self._finish_reason)
 
-    def _place(self, piece: _Call, *, whole: bool) -> int:
+    def _call_index(self, piece: ToolCallDelta, *, whole: bool) -> int:
         if piece.index is not None and not whole:
             return piece.index
         return len(self._calls) if whole or piece.function.name else len(self._calls) - 1

@@ -1,11 +1,12 @@
 """Counts what one invocation spends, and stops it at the call cap or at the session's token budget."""
 
-from stack.agent.completions import Reply, Usage
+from stack.agent.completions import Reply, usage_metadata
 from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.model import Model, OnText
 from stack.agent.parts import Json
 from stack.agent.record import TaskRecord
 from stack.agent.settings import Settings
+from stack.protocols.chat_stream import TokenUsage
 
 
 class Meter:
@@ -19,7 +20,7 @@ class Meter:
         self, messages: list[Json], tools: list[Json], on_text: OnText | None = None
     ) -> Reply:
         self.check()
-        self.charge(1, Usage())  # Before the call, so that one that fails or is cancelled still counts.
+        self.charge(1, TokenUsage())  # Before the call, so that one that fails or is cancelled still counts.
         reply = await self._model.complete(messages, tools, on_text)
         self.charge(0, reply.usage)
         if reply.finish_reason in ("length", "content_filter") or not (reply.calls or reply.text.strip()):
@@ -40,10 +41,10 @@ class Meter:
                 "session_tokens", f"This session has used {used} tokens, and its budget is {budget}."
             )
 
-    def charge(self, calls: int, usage: Usage) -> None:
+    def charge(self, calls: int, usage: TokenUsage) -> None:
         self._calls += calls
         with self.record.change():
             self.record.session.charge(usage.prompt_tokens + usage.completion_tokens)
             totals = self.record.task.metadata.get_or_create_struct("usage")
-            for name, amount in {"modelCalls": calls, **usage.as_metadata()}.items():
+            for name, amount in {"modelCalls": calls, **usage_metadata(usage)}.items():
                 totals.fields[name].number_value += amount

@@ -14,7 +14,8 @@ from stack.agent.completions import Assembler, Reply
 from stack.agent.failures import BoundHit, TaskFailure
 from stack.agent.parts import Json
 from stack.agent.settings import Settings
-from stack.protocols import streams
+from stack.protocols import sse, streams
+from stack.protocols.chat_stream import CompletionChunk, read_chunks
 from stack.support.aiohttp_fixes import body_of
 from stack.support.outbound import MAX_REPLY_SIZE, model_session
 
@@ -86,14 +87,14 @@ class Model:
 async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: OnText | None) -> Reply:
     assembler = Assembler()
     try:
-        if response.content_type != streams.EVENT_STREAM:
-            assembler.add(await streams.gather(body_of(response), MAX_REPLY_SIZE))
+        if response.content_type == sse.MEDIA_TYPE:
+            # Read on after [DONE], so that the server does not see a caller that disconnected.
+            async for chunk in read_chunks(body_of(response), MAX_REPLY_SIZE):
+                if chunk and (text := assembler.add(chunk)) and on_text:
+                    on_text(text)
         else:
-            async for frame in streams.frames(body_of(response), MAX_REPLY_SIZE):
-                if (data := streams.data_in(frame)) not in (b"", b"[DONE]"):
-                    text = assembler.add(data)
-                    if text and on_text:
-                        on_text(text)
+            body = await streams.gather(body_of(response), MAX_REPLY_SIZE)
+            assembler.add(CompletionChunk.model_validate_json(body))
         return assembler.reply(request_bytes)
     except streams.TooLarge:
         raise TaskFailure(

@@ -14,12 +14,12 @@ from a2a.utils.constants import TERMINAL_TASK_STATES
 from google.protobuf.json_format import MessageToDict
 
 from stack.agent import outbound
-from stack.agent.completions import Usage
 from stack.agent.meter import Meter
 from stack.agent.parts import Json, text_of
 from stack.agent.reads import Reads
 from stack.agent.sessions import assistant_message, tool_message
 from stack.agent.settings import Settings
+from stack.protocols.chat_stream import TokenUsage
 
 logger = logging.getLogger(__name__)
 
@@ -96,7 +96,7 @@ class _RemoteTask:
         self.reason = "It could not be reached."
         self.state = TaskState.TASK_STATE_UNSPECIFIED
         self.model_calls = 0
-        self.usage = Usage()
+        self.usage = TokenUsage()
 
     def update(self, event: StreamResponse) -> None:
         if event.HasField("task"):
@@ -108,7 +108,7 @@ class _RemoteTask:
             self.reason = text_of(event.status_update.status.message) or self.reason
             totals = MessageToDict(event.status_update.metadata).get("usage", {})
             self.model_calls = int(totals.get("modelCalls", 0))
-            self.usage = Usage(
+            self.usage = TokenUsage(
                 prompt_tokens=totals.get("promptTokenCount", 0),
                 completion_tokens=totals.get("candidatesTokenCount", 0),
             )

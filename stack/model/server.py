@@ -17,6 +17,7 @@ from stack.model.conversation import Reply, pieces
 from stack.model.responses import Response
 from stack.model.scripts import BEHAVIOURS, Scripts
 from stack.model.wire import BadRequest, Exchange
+from stack.protocols import sse
 from stack.support.json_input import without_bom
 from stack.support.service import Context, Controls
 from stack.support.serving import serve_aiohttp
@@ -95,9 +96,7 @@ class Model:
             self.scripts.take(behaviour, conversation) if isinstance(reply, str) else None
             for behaviour in ("fail_mid_stream", "pause_mid_stream", "drip")
         )
-        response = web.StreamResponse(
-            headers={"Content-Type": "text/event-stream", "Cache-Control": "no-cache"}
-        )
+        response = web.StreamResponse(headers=sse.HEADERS)
 
         async def send(events: str) -> None:
             if conversation.stream:

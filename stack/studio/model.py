@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 
 from stack.protocols import streams
+from stack.protocols.chat_stream import read_chunks
 from stack.support.aiohttp_fixes import body_of
 from stack.support.json_input import dig, parse_json
 from stack.support.outbound import MAX_REPLY_SIZE, model_session
@@ -34,15 +35,13 @@ class Model:
 
     async def stream(self, prompt: str) -> AsyncGenerator[str, None]:
         async with self._ask(prompt, stream=True) as response:
-            async for frame in streams.frames(body_of(response), MAX_REPLY_SIZE):
-                if not (data := streams.data_in(frame)):
-                    continue
-                if data == b"[DONE]":
+            async for chunk in read_chunks(body_of(response), MAX_REPLY_SIZE):
+                if chunk is None:
                     return
-                if "error" in (event := parse_json(data)):
+                if chunk.error is not None:
                     raise Failure("The model's stream ended with an error.")
-                for choice in event["choices"]:
-                    if text := choice["delta"].get("content"):
+                for choice in chunk.choices or []:
+                    if choice.delta and (text := choice.delta.content):
                         yield text
         raise Failure("The model's answer broke off.")
 

@@ -10,6 +10,7 @@ from typing import Any
 
 from aiohttp import web
 
+from stack.protocols import sse
 from stack.studio.manifest import DEFAULT_CAPABILITY
 from stack.studio.model import Failure, Model
 from stack.support.json_input import parse_json, without_bom
@@ -45,9 +46,7 @@ class Tasks:
         )
 
     async def _stream(self, request: web.Request, task_id: Any, prompt: str) -> web.StreamResponse:
-        response = web.StreamResponse(
-            headers={"Content-Type": "text/event-stream", "Cache-Control": "no-cache"}
-        )
+        response = web.StreamResponse(headers=sse.HEADERS)
         await response.prepare(request)  # From here on the status is 200, whatever happens.
         last = "[DONE]"
         try:

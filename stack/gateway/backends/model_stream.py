@@ -1,4 +1,4 @@
-"""Response guards on a stream. What has been sent cannot be taken back, so frames are held in batches."""
+"""Response guards on a stream. A sent frame cannot be recalled, so frames are checked in batches first."""
 
 from collections.abc import AsyncIterator
 
@@ -8,7 +8,7 @@ from stack.gateway.exchange import BUFFER_LIMIT, Exchange, Runtime
 from stack.gateway.policies.prompt_guard import Guard, Rejected, run_guards
 
 BATCH_BYTES = 1024
-OVERLAP_BYTES = 256  # Read again with the next batch, to catch a match that lies across the two.
+OVERLAP_BYTES = 256  # These are checked again with the next batch, because a match may span both.
 
 
 async def guarded(

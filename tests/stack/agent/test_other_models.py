@@ -8,7 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stack.agent.completions import Assembler
+from stack.agent.completions import Assembler, usage_metadata
+from stack.protocols.chat_stream import CompletionChunk
 from tests.stack.agent.caller import RpcError, answer, audit_rows, failure, state, tool_results
 from tests.stack.gateway.backend import Backend
 
@@ -133,16 +134,16 @@ def test_streamed_calls_come_out_whole_however_they_are_cut(arguments, size, ind
 
     def send(index, **piece):
         call = {**piece, "index": index} if indexed else piece
-        assembler.add(json.dumps({"choices": [{"delta": {"tool_calls": [call]}}]}).encode())
+        assembler.add(CompletionChunk(choices=[{"delta": {"tool_calls": [call]}}]))
 
     for index, text in enumerate(map(json.dumps, arguments)):
         send(index, id=f"call_{index}", function={"name": "tool"})
         for start in range(0, len(text), size):
             send(index, function={"arguments": text[start : start + size]})
-    assembler.add(b'{"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}')
-    assembler.add(b'{"choices": [], "usage": {"prompt_tokens": 5, "completion_tokens": 2}}')
+    assembler.add(CompletionChunk(choices=[{"delta": {}, "finish_reason": "tool_calls"}]))
+    assembler.add(CompletionChunk(choices=[], usage={"prompt_tokens": 5, "completion_tokens": 2}))
     reply = assembler.reply(request_bytes=0)
     assert [(call.id, call.args) for call in reply.calls] == [
         (f"call_{n}", each) for n, each in enumerate(arguments)
     ]
-    assert reply.usage.as_metadata()["totalTokenCount"] == 7
+    assert usage_metadata(reply.usage)["totalTokenCount"] == 7
