@@ -1,15 +1,50 @@
-"""Probes, and values to probe with, that many checks share."""
+"""What many checks share: ways to set up a stack and to call an answer, probes, and values to probe with."""
 
+import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from labkit.course.routes import document_of
-from labkit.course.trial import Trial
-from stack.launcher import Stack
+from labkit.course.trial import AnswerRaised, Trial
+from labkit.wire.client import AgentClient
+from stack.launcher import AGENT_SUBJECT, IDENTITY_HEADER, Stack
 
 TICK_S = 1 / 1024  # About a millisecond. A power of two, so that sums with it are exact.
+COURSE_SUBJECTS = ("ops-admin", "ops-viewer", "ops-intern", AGENT_SUBJECT)
+# The options of a stack whose agent has no gateway, and takes the caller's name from a header.
+AGENT_ALONE: dict[str, Any] = {
+    "services": ("agent", "tools", "model"),
+    "settings": {"AGENT_TRUSTED_IDENTITY_HEADER": IDENTITY_HEADER},
+}
 _QUOTED = re.compile(r""""([^"\\]+)"|'([^'\\]+)'""")
+
+
+def start_agent(trial: Trial, caller: str) -> tuple[Stack, AgentClient]:
+    """An agent with no gateway, and a client that calls it as `caller`."""
+    stack, http = trial.start(**AGENT_ALONE)
+    return stack, AgentClient(http, stack.urls["agent"], {IDENTITY_HEADER: caller})
+
+
+def one_route_config(port: int, policies: dict[str, Any], backend: dict[str, Any]) -> str:
+    route = {"policies": policies, "backends": [backend]}
+    return json.dumps({"gateways": {"default": {"port": port}}, "routes": [route]})
+
+
+def result_or_error(answer: Callable[..., Any], *arguments: Any) -> Any:
+    """What the learner's function returns, or the `AnswerRaised` that it raises."""
+    try:
+        return answer(*arguments)
+    except AnswerRaised as error:
+        return error
+
+
+def call_answer(trial: Trial, tried: str, answer: Callable[..., Any], *arguments: Any) -> Any:
+    """Calls the learner's function. If it raises, the feedback shows `tried` in place of the arguments."""
+    try:
+        return answer(*arguments)
+    finally:
+        trial.doing = tried
 
 
 def probe_rate_limit(
@@ -47,6 +82,14 @@ def values_named_in(config: str) -> list[str]:
     texts = list(_texts(document_of(config)))
     quoted = [one or other for text in texts for one, other in _QUOTED.findall(text)]
     return list(dict.fromkeys([*texts, *quoted]))
+
+
+def matching(values: Iterable[str], pattern: str) -> list[str]:
+    return [value for value in values if re.fullmatch(pattern, value)]
+
+
+def paths_among(values: Iterable[str]) -> list[str]:
+    return matching(values, "/[!-~]*")
 
 
 def look_alikes(name: str, trial: Trial) -> list[str]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import httpx
@@ -10,7 +11,7 @@ import httpx
 from labkit.evaluation.cases import Case
 from labkit.evaluation.fold import Result, Usage, fold
 from labkit.evaluation.scoring import Check, score, state_check
-from labkit.evaluation.transports import Connection, Transport
+from labkit.evaluation.transports import Transport, send
 from labkit.wire import a2a
 from labkit.wire.client import client_for
 from stack.launcher import IDENTITY_HEADER, Stack
@@ -20,15 +21,18 @@ MAX_APPROVALS = 20
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CaseResult:
     id: str
     checks: list[Check]
     result: Result
-    usage: Usage  # Of the whole case, its earlier messages included.
+    usage: Usage  # This covers the whole case, with its earlier messages.
 
     @property
     def passed(self) -> bool:
         return all(check.ok for check in self.checks)
+
+
+Outcome = CaseResult
 
 
 def evaluate(
@@ -36,7 +40,7 @@ def evaluate(
     transport: Transport = "a2a",
     model_url: str | None = None,
     settings: Mapping[str, object] | None = None,
-) -> Outcome:
+) -> CaseResult:
     with fresh_agent(model_url, settings) as (stack, http):
         return run_case(case, http, stack.urls["agent"], transport)
 
@@ -55,26 +59,26 @@ def fresh_agent(
         yield stack, http
 
 
-def run_case(case: Case, http: httpx.Client, origin: str, transport: Transport = "a2a") -> Outcome:
-    """Run one case against the agent at `origin`, in whatever state its world is."""
-    connection = Connection(http, origin, transport)
+def run_case(case: Case, http: httpx.Client, origin: str, transport: Transport = "a2a") -> CaseResult:
+    """Run one case against the agent at `origin`, without resetting its data."""
+    ask = partial(send, http, origin, transport)
     session: dict[str, Any] = {}
     spent = Usage()
     for number, text in enumerate(case.earlier, 1):
-        result = fold(connection.send(a2a.message(text, "1.0", **session)))
+        result = fold(ask(a2a.message(text, "1.0", **session)))
         spent += result.usage
         if not (check := state_check(f"earlier message {number}", "completed", result)).ok:
-            return Outcome(case.id, [check], result, spent)
+            return CaseResult(case.id, [check], result, spent)
         session = {"contextId": result.context_id}
 
-    events = connection.send(a2a.message(case.ask, "1.0", **session))
+    events = ask(a2a.message(case.ask, "1.0", **session))
     for _ in range(MAX_APPROVALS if case.approve or case.deny else 0):
         if not (paused := _paused_task(events)):
             break
         reply = a2a.confirm(paused, case.approve, confirmed=not case.deny, version="1.0")
-        events += connection.send(reply["params"]["message"])
+        events += ask(reply["params"]["message"])
     result = fold(events)
-    return Outcome(case.id, score(case, result), result, spent + result.usage)
+    return CaseResult(case.id, score(case, result), result, spent + result.usage)
 
 
 def _paused_task(events: list[a2a.Json]) -> a2a.Json | None:

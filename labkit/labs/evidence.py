@@ -6,20 +6,19 @@ from labkit import views
 from labkit.course import Choice, Exercise, Lab, Number, Option, Other, Sentence, Trial
 from labkit.course.probes import probe_rate_limit
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.replies import state_in, summary, task_in
 
 
 def _what_became_of(reply: httpx.Response) -> str:
     if reply.is_client_error:
         return "gateway_refuses"
-    state = a2a.state(a2a.task(reply)) if accepted(reply) else None
-    return {"completed": "completed", "rejected": "agent_refuses"}.get(state or "", Other(summary(reply)))
+    options = {"completed": "completed", "rejected": "agent_refuses"}
+    return options.get(state_in(reply) or "", Other(summary(reply)))
 
 
 def _show_task(reply: httpx.Response) -> views.View:
-    if not accepted(reply):
+    if not (task := task_in(reply)) or a2a.is_stream(reply):
         return views.exchange(reply)
-    task = a2a.task(reply)
     return views.facts(
         {"HTTP status": reply.status_code, "Task state": a2a.state(task), "Answer": a2a.answer(task)}
     )

@@ -1,6 +1,5 @@
 """The three kinds of evidence that requests leave: counters, log lines and spans."""
 
-import json
 from typing import TYPE_CHECKING, Any
 
 from labkit.errors import LabError
@@ -48,22 +47,7 @@ def logs(stack: Stack) -> "pandas.DataFrame":
 
 def spans(stack: Stack, trace_id: str | None = None) -> "pandas.DataFrame":
     """One row for each span that has ended, in every service, in the order that they began."""
-    return _frame(span_rows(stack, trace_id), SPAN_COLUMNS)
-
-
-def span_rows(stack: Stack, trace_id: str | None = None) -> list[dict[str, Any]]:
-    # A span ends just after its reply is sent. This waits for every service to finish what it is doing.
-    stack.advance_clock(0)
-    rows = [
-        json.loads(line)
-        for path in (stack.state / "spans").glob("*.jsonl")
-        for line in path.read_bytes().split(b"\n")[:-1]  # What follows the last newline is being written.
-    ]
-    return [
-        row | {"duration_ms": (row["end_ns"] - row["start_ns"]) / 1e6}
-        for row in sorted(rows, key=lambda row: row["start_ns"])
-        if trace_id in (None, row["trace_id"])
-    ]
+    return _frame(stack.spans(trace_id), SPAN_COLUMNS)
 
 
 def _frame(rows: list[dict[str, Any]], first: tuple[str, ...]) -> "pandas.DataFrame":

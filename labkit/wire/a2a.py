@@ -13,6 +13,8 @@ from stack.support.json_input import Json
 Version = Literal["0.3", "1.0"]
 
 CARD_PATH = "/.well-known/agent-card.json"
+RPC_PATH, REST_PATH = "/a2a/v1/invoke", "/a2a/v1/rest"  # Where the course's agent serves A2A 1.0.
+VERSION_1_0 = {"A2A-Version": "1.0"}
 FINAL_STATES = ("completed", "failed", "canceled", "rejected")
 RESTING_STATES = (*FINAL_STATES, "input-required", "auth-required")
 CONFIRMATION = "adk_request_confirmation"
@@ -29,7 +31,7 @@ def rpc(method: str, **params: Any) -> Json:
 
 
 def message(content: str | Json, version: Version = "0.3", **fields: Any) -> Json:
-    """A user's message of one part: text, or a part as a dict. `fields` are such as taskId and contextId."""
+    """A user's message of one part: text, or a part as a dict. `fields` may hold taskId and contextId."""
     part = {"text": content} if isinstance(content, str) else content
     fields = {"messageId": str(uuid.uuid4()), **fields}
     if version == "1.0":
@@ -74,9 +76,13 @@ def confirm(task: Json, rationale: str | None, confirmed: bool = True, version: 
     return send(part, version, taskId=task["id"], contextId=task["contextId"])
 
 
+def is_stream(response: httpx.Response) -> bool:
+    return response.headers.get("content-type", "").startswith("text/event-stream")
+
+
 def events(response: httpx.Response) -> Iterator[Json]:
     """Each JSON-RPC reply in a response, whether that is a stream or one JSON body."""
-    if response.headers.get("content-type", "").startswith("text/event-stream"):
+    if is_stream(response):
         yield from map(json.loads, sse_data(response.iter_text()))
     else:
         yield json.loads(response.read())
@@ -110,6 +116,11 @@ def text_of(message_or_artifact: Json) -> str:
 
 def status_text(task_or_update: Json) -> str:
     return text_of(task_or_update["status"].get("message", {}))
+
+
+def status_metadata(task_or_update: Json) -> Json:
+    """Where the course's agent names the cause of a failure."""
+    return dict(task_or_update["status"].get("message", {}).get("metadata", {}))
 
 
 def messages(stored: Json) -> list[Json]:

@@ -35,21 +35,21 @@ def browser_fetch(
 ) -> Fetch:
     """Send what a page at `origin` would send, preflight first if one is due, and judge as a browser does."""
     headers = headers or {}
-    asked = None
+    preflight = None
     if method not in _SAFE_METHODS or unsafe_header_names(headers):
-        asked = http.options(url, headers=preflight_headers(origin, method, headers))
-        if problem := preflight_problem(asked, origin, method, headers, credentials):
-            return Fetch(False, f"The preflight failed: {problem}.", asked, None)
+        preflight = http.options(url, headers=preflight_headers(origin, method, headers))
+        if problem := preflight_problem(preflight, origin, method, headers, credentials):
+            return Fetch(False, f"The preflight failed: {problem}.", preflight, None)
     response = http.request(method, url, headers={**headers, "Origin": origin}, content=content)
     if problem := sharing_problem(response, origin, credentials):
-        return Fetch(False, f"The request was sent, but {problem}.", asked, response)
-    return Fetch(True, f"The response allows {origin}.", asked, response)
+        return Fetch(False, f"The request was sent, but {problem}.", preflight, response)
+    return Fetch(True, f"The response allows {origin}.", preflight, response)
 
 
 def preflight_headers(origin: str, method: str, headers: Mapping[str, str]) -> dict[str, str]:
-    asking = {"Origin": origin, "Access-Control-Request-Method": method}
+    basic = {"Origin": origin, "Access-Control-Request-Method": method}
     names = unsafe_header_names(headers)
-    return asking | {"Access-Control-Request-Headers": ",".join(names)} if names else asking
+    return basic | {"Access-Control-Request-Headers": ",".join(names)} if names else basic
 
 
 def sharing_problem(response: httpx.Response, origin: str, credentials: bool = False) -> str | None:

@@ -6,6 +6,7 @@ from typing import Any
 import httpx
 
 from labkit.wire.a2a import Json, events, rpc
+from labkit.wire.replies import request_body
 
 VERSION = "2026-07-28"
 _META = {
@@ -59,10 +60,30 @@ def tool_result(response: httpx.Response) -> Json | None:
 
 
 def problem(response: httpx.Response) -> str:
-    """Why a request did not succeed, in the words of whoever answered it. Empty if it did."""
+    """Why a request did not succeed, as the reply gives it. It is empty if the request succeeded."""
     answer = reply(response)
     if "result" not in answer:
         error = answer.get("error")
         return str(error["message"]) if isinstance(error, dict) else response.text or response.reason_phrase
     result = answer["result"]
     return "".join(part.get("text", "") for part in result["content"]) if result.get("isError") else ""
+
+
+def is_tool_list(response: httpx.Response) -> bool:
+    return "tools" in reply(response).get("result", {})
+
+
+def called(response: httpx.Response) -> str:
+    """The tool that the request named. If it named none, this is its method."""
+    body = request_body(response)
+    return str(body["params"].get("name", body["method"]))
+
+
+def summary(response: httpx.Response) -> str:
+    """One line: the problem, the listed tools, or the fields of the result."""
+    if cause := problem(response):
+        return f"HTTP {response.status_code}: {cause}"
+    if is_tool_list(response):
+        names = tool_names(response)
+        return f"{len(names)} tools: {', '.join(names)}"
+    return f"A result with the fields {', '.join(tool_result(response) or reply(response)['result'])}"

@@ -1,4 +1,4 @@
-"""Tasks caught at an awkward moment, for labs that then crash, cancel or reconnect to them."""
+"""Tasks that are still running or paused, for labs that then crash, cancel or reconnect to them."""
 
 from collections.abc import Iterator
 
@@ -19,7 +19,7 @@ def read_chunks(events: Iterator[a2a.Json], count: int) -> list[a2a.Json]:
 
 
 def drop_the_line(stack: Stack, http: httpx.Client, body: a2a.Json) -> list[a2a.Json]:
-    """Read three words of an answer and hang up. The model waits there for its `release` control."""
+    """Read three words of an answer and disconnect. The model waits there for its `release` control."""
     stack.restart("agent", AGENT_A2A_STREAMING=True)
     stack.call("model", "script", behaviour="pause_mid_stream", after_chunks=3)
     with http.stream("POST", stack.urls["gateway_a2a"], json=body) as response:
@@ -27,7 +27,7 @@ def drop_the_line(stack: Stack, http: httpx.Client, body: a2a.Json) -> list[a2a.
 
 
 def start_a_slow_task(stack: Stack, http: httpx.Client) -> str:
-    """Hang up on a task that is waiting for a stalled model, and return its id."""
+    """Disconnect from a task that is waiting for a stalled model, and return its id."""
     stack.call("model", "script", behaviour="stall")
     calls = len(stack.call("model", "calls"))
     with http.stream("POST", stack.urls["gateway_a2a"], json=a2a.stream(QUESTION)) as response:

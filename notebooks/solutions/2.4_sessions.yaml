@@ -104,7 +104,7 @@ also_right:
   services_restarted:
     - |
       import pandas
-      from labkit.wire.outcomes import tool_results
+      from labkit.wire.replies import tool_results
       def services_restarted(task):
           results = pandas.DataFrame(tool_results(task, "restart_service"), columns=["service"])
           return results.service.dropna().sort_values(ascending=False).unique()

@@ -1,4 +1,4 @@
-"""Each fault can be seen and repaired, and a repair is good for one learner only."""
+"""Each fault can be row and repaired, and a repair is good for one learner only."""
 
 import importlib
 from difflib import SequenceMatcher
@@ -13,7 +13,7 @@ from labkit.course.editions import learner_edition, solution
 from labkit.course.exercises import judge
 from labkit.labs import capstone
 from labkit.labs.capstone import access, audit, callers, faults, upstreams, workbench
-from labkit.labs.capstone.desk import Desk
+from labkit.labs.capstone.client import DeploymentClient
 from labkit.labs.capstone.exercise import PUBLIC_ID
 from labkit.labs.capstone.shift import play
 from labkit.labs.capstone.team import Team
@@ -27,33 +27,33 @@ CLASS = [f"student-{number}" for number in range(300)]
 (EXERCISE,) = capstone.LAB.exercises
 # Where a learner sees each fault, and what they read there.
 SYMPTOMS = {
-    "bucket-too-deep": (access.a_burst, "Answered: 1"),
-    "slow-refill": (access.a_burst, "Answered: 0"),
-    "one-shared-identity": (callers.an_approval, "approved by agentops-lab"),
-    "identity-ignored": (callers.an_approval, "no authenticated principal"),
-    "writes-left-off": (callers.an_approval, "writes are disabled"),
+    "bucket-too-deep": (access.burst, "Answered: 1"),
+    "slow-refill": (access.burst, "Answered: 0"),
+    "one-shared-identity": (callers.approval, "approved by agentops-lab"),
+    "identity-ignored": (callers.approval, "no authenticated principal"),
+    "writes-left-off": (callers.approval, "writes are disabled"),
     "version-header-barred": (access.pages, "lacks a2a-version"),
-    "stream-buffered": (callers.a_stream, "all at once"),
-    "answer-not-streamed": (callers.a_stream, "0 provisional pieces"),
-    "tools-at-the-wrong-path": (callers.a_question, "could not get its list of tools"),
+    "stream-buffered": (callers.stream, "all at once"),
+    "answer-not-streamed": (callers.stream, "0 provisional pieces"),
+    "tools-at-the-wrong-path": (callers.question, "could not get its list of tools"),
     "withheld-tool-offered": (upstreams.tools, "The tool ran"),
     "needed-tool-misspelt": (upstreams.tools, "list_incidents"),
     "card-not-rewritten": (callers.discovery, "Its first interface is http://"),
     "every-subdomain": (access.pages, "The response allows"),
     "origin-has-the-old-scheme": (access.pages, "The preflight failed"),
-    "caller-picks-the-model": (upstreams.the_model, "from costly-"),
+    "caller-picks-the-model": (upstreams.model_access, "from costly-"),
     "retries-stacked": (upstreams.outages, "Calls to the model: 9"),
-    "no-retries": (upstreams.outages, "Task failed"),
+    "no-retries": (upstreams.outages, "failed: "),
     "no-tls": (callers.discovery, "It speaks http"),
-    "any-audience": (access.strangers, "HTTP 200"),
-    "any-team": (access.strangers, "HTTP 200"),
+    "any-audience": (access.other_callers, "HTTP 200"),
+    "any-team": (access.other_callers, "HTTP 200"),
     "tools-without-a-token": (upstreams.tools, "HTTP 200"),
-    "model-without-a-key": (upstreams.the_model, "HTTP 200"),
+    "model-without-a-key": (upstreams.model_access, "HTTP 200"),
     "guard-minds-case": (upstreams.guards, "It reached the model"),
     "streams-unguarded": (upstreams.guards, "with the address"),
-    "refusals-not-logged": (audit.the_log, "lack a line: [400, 401, 403"),
-    "loop-barely-bounded": (upstreams.a_runaway, f"Calls to the model: {TEAM.model_calls * 2 + 1}"),
-    "caller-names-itself": (callers.a_question, "Task completed"),
+    "refusals-not-logged": (audit.access_log, "lack a line: [400, 401, 403"),
+    "loop-barely-bounded": (upstreams.runaway, f"Calls to the model: {TEAM.model_calls * 2 + 1}"),
+    "caller-names-itself": (callers.question, "completed: "),
     "side-route": (access.other_paths, "HTTP 200"),
 }
 
@@ -68,16 +68,16 @@ def running():
         yield stack, http
 
 
-def failures(running, deployment, *scenes):
+def failures(running, deployment, *scenarios):
     stack, http = running
     workbench.deploy(stack, deployment)
-    return [seen.got for seen in play(Desk(stack, http, JANE), *scenes) if not seen.ok]
+    return [row.got for row in play(DeploymentClient(stack, http, JANE), *scenarios) if not row.ok]
 
 
 @pytest.mark.parametrize("fault", CATALOGUE, ids=lambda fault: fault.id)
 def test_each_fault_shows_in_the_traffic(running, fault):
-    scene, words = SYMPTOMS[fault.id]
-    assert any(words in got for got in failures(running, faults.deployment(JANE, [fault]), [scene]))
+    scenario, words = SYMPTOMS[fault.id]
+    assert any(words in got for got in failures(running, faults.deployment(JANE, [fault]), [scenario]))
 
 
 @pytest.mark.parametrize("fault", CATALOGUE, ids=lambda fault: fault.id)
@@ -168,8 +168,8 @@ def test_nor_is_a_config_that_admits_every_team(running):
         .replace(f"audiences: [{TEAM.audience}]", "")
         .replace("jwt.sub in", "true || jwt.sub in")
     )
-    assert failures(running, wide, [callers.a_question]) == []
-    assert failures(running, wide, [access.strangers]) == ["HTTP 200"] * 2
+    assert failures(running, wide, [callers.question]) == []
+    assert failures(running, wide, [access.other_callers]) == ["HTTP 200"] * 2
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from pathlib import Path
 
 import nbformat
 import pytest
@@ -9,8 +10,12 @@ import pytest
 from labkit.course.catalog import NOTEBOOKS
 from labkit.course.editions import learner_edition, solution
 from labkit.course.questions import Choice
+from labkit.errors import LabError
+from labkit.views.source import source as source_view
 from tests.labs import LABS
 
+ROOT = Path(__file__).parents[2]
+STACK_PATH = re.compile(r"\bstack/[\w/]+(?:\.py)?")
 each_lab = pytest.mark.parametrize("entry", LABS, ids=lambda entry: entry.id)
 
 
@@ -51,6 +56,31 @@ def test_each_wrong_choice_has_its_own_explanation(entry):
             assert all(option.note for option in question.options if option.key != right[question.id]), (
                 question.id
             )
+
+
+def test_each_file_of_the_stack_that_a_lab_names_exists():
+    pages = [*(entry.notebook for entry in LABS), *(ROOT / "labkit/labs").rglob("*.py")]
+    named = {path for page in pages for path in STACK_PATH.findall(page.read_text("utf-8"))}
+    assert sorted(path for path in named if not (ROOT / path).exists()) == []
+
+
+@each_lab
+def test_a_lab_that_teaches_a_policy_shows_its_source_after_every_reveal_and_check(entry):
+    cells = learner_edition(entry).cells
+    places = [place for place, cell in enumerate(cells) if "labkit.views.source" in cell.source]
+    assert places or not entry.id.startswith("5.")
+    for place in places:
+        assert STACK_PATH.findall(cells[place].source) == STACK_PATH.findall(cells[place - 1].source)
+        assert not any(re.search(r"lab\.(reveal|check)\(", cell.source) for cell in cells[place:])
+
+
+def test_a_source_file_is_shown_folded_and_escaped_with_its_installed_path():
+    path = "stack/web/index.html"
+    html = source_view(path).html
+    assert html.startswith(f"<details><summary>{path}</summary>") and str(ROOT / path) in html
+    assert "&lt;script" in html and "<script" not in html
+    with pytest.raises(LabError, match="no file stack/gone"):
+        source_view("stack/gone.py")
 
 
 def test_ids_are_unique_across_the_course():

@@ -1,4 +1,8 @@
-"""3.6: the protocol itself, from the card to a client, and the price of one more hop."""
+"""3.6: the protocol itself, from the card to a client, and the price of one more hop.
+
+states, versions, hop: the questions
+upgrade_request, ask_agent: one exercise each
+"""
 
 from labkit.course import Lab
 from labkit.labs.a2a import ask_agent, hop, states, upgrade_request, versions

@@ -6,14 +6,15 @@ from collections.abc import Callable
 from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
+from labkit.course.probes import result_or_error
 from labkit.course.stub_server import CALL_ID, StubResponse, stub_server
-from labkit.labs.a2a.versions import VERSION_1_0
 from labkit.wire import a2a
+from labkit.wire.client import AgentClient
 
 
 def _card_for(live: a2a.Json, origin: str, trial: Trial) -> tuple[a2a.Json, str]:
     """The live card with its interfaces moved and in another order, and where JSON-RPC 1.0 now is."""
-    address = f"{origin}/a2a/v1/invoke?desk={trial.word()}"
+    address = f"{origin}{a2a.RPC_PATH}?desk={trial.word()}"
     others = [
         {"url": f"{origin}/{trial.word()}", "protocolBinding": binding, "protocolVersion": version}
         for binding, version in (
@@ -27,15 +28,7 @@ def _card_for(live: a2a.Json, origin: str, trial: Trial) -> tuple[a2a.Json, str]
     return live | {"url": others[1]["url"], "supportedInterfaces": [*others[:3], wanted, others[3]]}, address
 
 
-def _result_of(ask: Callable[..., Any], card: a2a.Json, text: str) -> Any:
-    """What the client returned or raised."""
-    try:
-        return ask(card, text)
-    except AnswerRaised as error:
-        return error
-
-
-def _told(got: Any) -> str:
+def _described(got: Any) -> str:
     return f"It raised {got}" if isinstance(got, AnswerRaised) else f"It returned {got!r}"
 
 
@@ -47,17 +40,17 @@ def _expect_the_task(got: Any, task: a2a.Json, tried: str, probe: str, trial: Tr
     text = got.get("text") if isinstance(got, dict) else None
     # The page does not say how to join parts, so any white space may stand around them.
     joined = r"\s*".join(["", *map(re.escape, texts), ""])
-    trial.expect(isinstance(text, str) and re.fullmatch(joined, text), tried, _told(got), repr(wanted))
+    trial.expect(isinstance(text, str) and re.fullmatch(joined, text), tried, _described(got), repr(wanted))
     trial.probe("state-as-the-agent-spells-it")
-    trial.expect(got.get("state") == wanted["state"], tried, _told(got), repr(wanted))
+    trial.expect(got.get("state") == wanted["state"], tried, _described(got), repr(wanted))
 
 
 def _expect_an_exception(got: Any, refusal: str, tried: str, trial: Trial) -> None:
     wanted = f"An exception that quotes the agent: {refusal}"
     trial.probe("raises-when-refused")
-    trial.expect(isinstance(got, AnswerRaised), tried, _told(got), wanted)
+    trial.expect(isinstance(got, AnswerRaised), tried, _described(got), wanted)
     trial.probe("exception-quotes-the-agent")
-    trial.expect(refusal in str(got), tried, _told(got), wanted)
+    trial.expect(refusal in str(got), tried, _described(got), wanted)
 
 
 def _probe_with_the_agent(ask: Callable[..., Any], trial: Trial) -> a2a.Json:
@@ -66,18 +59,19 @@ def _probe_with_the_agent(ask: Callable[..., Any], trial: Trial) -> a2a.Json:
     stack, http = trial.start(["gateway", "agent", "tools", "model"], bare=True)
     gateway = stack.urls["gateway_a2a"]
     live: a2a.Json = http.get(gateway + a2a.CARD_PATH).json() | {"url": f"{gateway}/"}
-    usual = live, f"{gateway}/a2a/v1/invoke"
+    agent = AgentClient(http, stack.urls["agent"], a2a.VERSION_1_0)
+    usual = live, gateway + a2a.RPC_PATH
 
     def asked(card: a2a.Json, address: str, text: str, tried: str) -> Any:
         before = len(stack.access_log())
-        got = _result_of(ask, card, text)
+        got = result_or_error(ask, card, text)
         posts = [line for line in stack.access_log()[before:] if line["http.method"] == "POST"]
         urls = [gateway + line["http.path"] for line in posts]
         methods = [line.get("a2a.method", "A POST") for line in posts]
         seen = "; ".join(f"{method} to {url}" for method, url in zip(methods, urls, strict=True))
         wanted = f"One SendMessage to {address}"
         trial.probe("sends-a-request")
-        trial.expect(posts, tried, seen or f"No request to the card's addresses. {_told(got)}", wanted)
+        trial.expect(posts, tried, seen or f"No request to the card's addresses. {_described(got)}", wanted)
         trial.probe("uses-the-cards-interface")
         trial.expect(set(urls) == {address}, tried, seen, wanted)
         trial.probe("sends-one-message")
@@ -88,15 +82,15 @@ def _probe_with_the_agent(ask: Callable[..., Any], trial: Trial) -> a2a.Json:
         text = text or f"Repeat after me: {trial.word()}"
         got = asked(card, address, text, tried := f"{story}: {text!r}")
         listing = a2a.rpc("ListTasks", pageSize=1, includeArtifacts=True)
-        newest = http.post(stack.urls["agent"], json=listing, headers=VERSION_1_0).json()["result"]["tasks"]
+        newest = agent.post(listing).json()["result"]["tasks"]
         trial.probe("agent-accepts-the-request")
         started = newest and a2a.text_of(newest[0]["history"][0]) == text
         trial.expect(
-            started, tried, _told(got), "The agent accepts the request, and starts a task with this text"
+            started, tried, _described(got), "The agent accepts the request, and starts a task with this text"
         )
         trial.probe("waits-for-the-task")
         resting = a2a.state(newest[0]) in a2a.RESTING_STATES and not _is_active(got)
-        trial.expect(resting, tried, _told(got), "The task, once it has ended or paused")
+        trial.expect(resting, tried, _described(got), "The task, once it has ended or paused")
         _expect_the_task(got, newest[0], tried, probe, trial)
 
     expect_a_task("text-of-the-artifact", "The agent's own card", *usual)
@@ -107,7 +101,7 @@ def _probe_with_the_agent(ask: Callable[..., Any], trial: Trial) -> a2a.Json:
     stack.call("model", "script", behaviour="error", status=400, times=1)
     expect_a_task("text-of-a-failed-task", "A task whose model breaks", *usual)
 
-    refusal = http.post(usual[1], json=a2a.send(" ", "1.0"), headers=VERSION_1_0).json()["error"]["message"]
+    refusal = agent.post(a2a.send(" ", "1.0")).json()["error"]["message"]
     tried = "A blank message, which the agent refuses"
     _expect_an_exception(asked(*usual, " ", tried), refusal, tried, trial)
     return live
@@ -124,7 +118,7 @@ def _probe_with_another_agent(ask: Callable[..., Any], live: a2a.Json, trial: Tr
 
     def answered(**reply: a2a.Json) -> tuple[Any, str]:
         server.reply = StubResponse(json.dumps({"jsonrpc": "2.0", "id": CALL_ID, **reply}))
-        return _result_of(ask, card, trial.word()), f"Another agent, which replies {json.dumps(reply)}"
+        return result_or_error(ask, card, trial.word()), f"Another agent, which replies {json.dumps(reply)}"
 
     def parts() -> a2a.Json:
         return {"parts": [{"text": trial.word()}, {"data": {"count": 2}}, {"text": trial.word()}]}

@@ -8,7 +8,7 @@ from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.outcomes import tool_results
+from labkit.wire.replies import tool_results
 
 Measurement = dict[str, Any]
 _COUNTS = ("model calls", "model tokens", "tool calls", "tasks stored")

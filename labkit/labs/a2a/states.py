@@ -1,15 +1,12 @@
 """The task state machine, found by trying its moves."""
 
-import json
-
 import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
 from labkit.evaluation.fold import fold
-from labkit.labs.a2a.versions import gave_a_task
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import request_body, summary, task_in
 
 Moves = dict[str, tuple[a2a.Json, httpx.Response]]
 _MACHINE = """\
@@ -76,7 +73,7 @@ AFTER_A_DENIAL = Choice(
 
 def _move(before: a2a.Json, reply: httpx.Response) -> tuple[str, str]:
     """The state of the task that the request named, and what the request was."""
-    body = json.loads(reply.request.content)
+    body = request_body(reply)
     message = body["params"].get("message", {})
     match message.get("parts"):
         case None:
@@ -94,14 +91,14 @@ def _move(before: a2a.Json, reply: httpx.Response) -> tuple[str, str]:
 def _move_rows(moves: Moves) -> list[dict[str, str]]:
     return [
         dict(zip(("the task was", "you sent"), _move(before, reply), strict=True))
-        | {"": "accepted" if gave_a_task(reply) else "refused", "reply": summary(reply)}
+        | {"": "accepted" if task_in(reply) else "refused", "reply": summary(reply)}
         for before, reply in moves.values()
     ]
 
 
 def _accepted_moves(moves: Moves) -> list[str] | Other:
     if {key: _move(*move) for key, move in moves.items()} == _MOVES:
-        return [key for key, (_, reply) in moves.items() if gave_a_task(reply)]
+        return [key for key, (_, reply) in moves.items() if task_in(reply)]
     rows = _move_rows(moves)
     return Other(
         "\n".join(f"The task was {row['the task was']}, and {row['you sent']} was {row['']}" for row in rows)

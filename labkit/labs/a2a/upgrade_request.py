@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.labs.a2a.versions import VERSION_1_0
 from labkit.views.diff import changed_fields
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.replies import accepted, summary
 
 Writer = Callable[[a2a.Version], a2a.Json]  # Writes one request in either version.
 _AS_IT_WAS = "as it was"
@@ -82,7 +81,7 @@ def check_upgrade_request(upgrade: Callable[..., Any], trial: Trial) -> None:
         trial.doing = f"Upgrading {json.dumps(old)}"
         # The agent overlooks a field that is unknown or missing, so its reply cannot show every mistake.
         _expect_the_same(new, _without_defaults(wanted), trial)
-        reply = http.post(stack.urls["agent"], json=new, headers=VERSION_1_0)
+        reply = http.post(stack.urls["agent"], json=new, headers=a2a.VERSION_1_0)
         trial.expect(accepted(reply), trial.doing, summary(reply), "The agent replies with a task")
         return a2a.task(reply)
 

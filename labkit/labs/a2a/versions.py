@@ -8,11 +8,10 @@ from labkit import views
 from labkit.course import Choice, Option, Other, Several
 from labkit.evaluation.fold import fold
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import summary, task_in
 
-VERSION_1_0 = {"A2A-Version": "1.0"}
 _SENDS = {"message/send": "0.3", "message/stream": "0.3", "SendMessage": "1.0", "SendStreamingMessage": "1.0"}
-_ADDRESSES = {"/": "0.3", "/a2a/v1/invoke": "1.0"}
+_ADDRESSES = {"/": "0.3", a2a.RPC_PATH: "1.0"}
 # The versions of the body, the address and the header that each option's label speaks of.
 _MIXTURES = {
     "old_bare": ("0.3", "0.3", None),
@@ -21,12 +20,6 @@ _MIXTURES = {
     "old_named": ("0.3", "0.3", "1.0"),
     "new_elsewhere": ("1.0", "0.3", "1.0"),
 }
-
-
-def gave_a_task(reply: httpx.Response) -> bool:
-    """Whether the reply holds a task, in one body or as a stream."""
-    events = map(a2a.unwrap, a2a.events(reply)) if reply.status_code == 200 else []
-    return any(kind == "task" and "status" in body for kind, body in events)
 
 
 def _method(request: httpx.Request) -> str:
@@ -44,7 +37,7 @@ def _request_row(request: httpx.Request) -> dict[str, str]:
 def _version_rows(replies: dict[str, httpx.Response]) -> list[a2a.Json]:
     return [
         _request_row(reply.request)
-        | {"HTTP": reply.status_code, "reply": "a task" if gave_a_task(reply) else summary(reply)}
+        | {"HTTP": reply.status_code, "reply": "a task" if task_in(reply) else summary(reply)}
         for reply in replies.values()
     ]
 
@@ -55,7 +48,7 @@ def _mixture(request: httpx.Request) -> tuple[str | None, ...]:
 
 def _mixtures_that_work(replies: dict[str, httpx.Response]) -> list[str] | Other:
     if {key: _mixture(reply.request) for key, reply in replies.items()} == _MIXTURES:
-        return [key for key, reply in replies.items() if gave_a_task(reply)]
+        return [key for key, reply in replies.items() if task_in(reply)]
     line = "{JSON-RPC method} by {request}, with A2A-Version {A2A-Version}: {reply}"
     return Other("\n".join(map(line.format_map, _version_rows(replies))))
 

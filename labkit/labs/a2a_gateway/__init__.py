@@ -1,4 +1,8 @@
-"""5.3: what a gateway does for an A2A agent, and what it leaves to the agent."""
+"""5.3: what a gateway does for an A2A agent, and what it leaves to the agent.
+
+discovery, browsers, tasks, bounds, hops: the questions, in the order of the notebook
+exercises: the three checks
+"""
 
 from labkit.course import Lab
 from labkit.labs.a2a_gateway import bounds, browsers, discovery, exercises, hops, tasks

@@ -1,27 +1,27 @@
 """Five bounds on one task, and a stream that dies."""
 
-import json
 from typing import Any
 
 import httpx
 
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
-from labkit.labs.a2a_gateway.replies import in_words, state_in, state_of, task_in
+from labkit.labs.a2a_gateway.tasks import state_of
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
+from labkit.wire.replies import request_body, state_in, summary, task_in
 
 
 def _bound(task: a2a.Json | None) -> str | None:
-    return task["status"].get("message", {}).get("metadata", {}).get("bound") if task else None
+    return a2a.status_metadata(task).get("bound") if task else None
 
 
 def _agent_says(reply: httpx.Response) -> str:
     task = task_in(reply)
-    return a2a.status_text(task) or a2a.answer(task) if task else in_words(reply)
+    return a2a.status_text(task) or a2a.answer(task) if task else summary(reply)
 
 
-def _summary(reply: httpx.Response) -> dict[str, Any]:
+def _facts(reply: httpx.Response) -> dict[str, Any]:
     if not (task := task_in(reply)):
         return {"HTTP status": reply.status_code, "Body": reply.text}
     return {
@@ -101,7 +101,7 @@ def _after_the_stall(reply: httpx.Response, traffic: Traffic) -> str:
         return f"http_{reply.status_code}"
     if state_in(reply) == "failed" and _bound(task_in(reply)) == "model_timeout":
         return "model_timeout"
-    return Other(f"The agent's model timeout did not end this request. {in_words(reply)}")
+    return Other(f"The agent's model timeout did not end this request. {summary(reply)}")
 
 
 TIMEOUT = Choice(
@@ -129,7 +129,7 @@ TIMEOUT = Choice(
     ],
     observe=_after_the_stall,
     show=lambda reply, traffic: (
-        views.facts(_summary(reply))
+        views.facts(_facts(reply))
         + views.table(
             {key: line.get(key) for key in ("a2a.method", "http.status", "a2a.task.state")}
             for line in _admitted_lines(traffic)
@@ -142,11 +142,9 @@ TIMEOUT = Choice(
 
 def _answered(replies: dict[str, httpx.Response]) -> list[str] | Other:
     for name, reply in replies.items():
-        continues = "contextId" in json.loads(reply.request.content)["params"].get("message", {})
+        continues = "contextId" in request_body(reply)["params"].get("message", {})
         if (name, continues) in (("same", False), ("new", True)):
-            return Other(
-                f"The message {name!r} had {'a' if continues else 'no'} contextId. {in_words(reply)}"
-            )
+            return Other(f"The message {name!r} had {'a' if continues else 'no'} contextId. {summary(reply)}")
     return [name for name, reply in replies.items() if state_in(reply) == "completed"]
 
 
@@ -167,7 +165,7 @@ BUDGET = Several(
         ),
     ],
     observe=_answered,
-    show=lambda replies: views.table({"message": name} | _summary(reply) for name, reply in replies.items()),
+    show=lambda replies: views.table({"message": name} | _facts(reply) for name, reply in replies.items()),
     explanation="A session budget stops one conversation from growing without end. It does not stop a "
     "caller, who can open as many sessions as they like.",
 )

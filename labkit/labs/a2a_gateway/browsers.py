@@ -1,13 +1,14 @@
-"""CORS: who is told what, and who obeys."""
+"""CORS: which headers the gateway sends, and which clients obey them."""
 
 import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
-from labkit.labs.a2a_gateway.replies import GATEWAY_REFUSALS, in_words, state_in, task_in
+from labkit.labs.a2a_gateway.tasks import GATEWAY_REFUSALS
 from labkit.views.browser import Reading, browser_judge
 from labkit.wire import a2a
 from labkit.wire.cors import ALLOW_ORIGIN, Fetch
+from labkit.wire.replies import state_in, summary, task_in
 
 NOTEBOOK_PAGE = "http://localhost:8888"
 
@@ -19,7 +20,7 @@ def _preflight_outcome(allowed: httpx.Response, denied: httpx.Response) -> str:
     if denied.status_code in (400, 403):
         return str(denied.status_code)
     if denied.status_code != 200:
-        return Other(in_words(denied))
+        return Other(summary(denied))
     if named is None:
         return "200_without_header"
     if named == allowed.request.headers.get("origin") != request.headers["origin"]:
@@ -140,12 +141,12 @@ def _post_outcome(reply: httpx.Response) -> str:
         return "refused"
     if reply.status_code == 200 and not reply.content:
         return "empty"
-    return "task" if state_in(reply) == "completed" else Other(in_words(reply))
+    return "task" if state_in(reply) == "completed" else Other(summary(reply))
 
 
 def _show_post(reply: httpx.Response) -> views.View:
     exchange, task = views.exchange(reply, [ALLOW_ORIGIN]), task_in(reply)
-    if not task or "id" not in task:  # A stream ends in a status update, which holds no answer.
+    if not task or a2a.is_stream(reply):  # The task of a stream holds no answer.
         return exchange
     return exchange + views.facts({"Task": task["id"], "State": a2a.state(task), "Answer": a2a.answer(task)})
 

@@ -4,10 +4,10 @@ import httpx
 
 from labkit import views
 from labkit.course import Fields, Number, Option, Other, Several
-from labkit.labs.a2a_gateway.replies import state_in
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
 from labkit.wire.cors import ALLOW_ORIGIN
+from labkit.wire.replies import state_in
 
 
 def _two_cards(raw: a2a.Json, governed: a2a.Json) -> tuple[a2a.Json, a2a.Json] | Other:

@@ -4,12 +4,11 @@ These checks start no agent. No rule depends on what it does, and it would doubl
 """
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
-from labkit.course.probes import values_named_in
+from labkit.course.probes import matching, one_route_config, paths_among, values_named_in
 from labkit.course.stub_server import StubResponse, StubServer, stub_server
 from labkit.wire import a2a
 from labkit.wire.cors import Fetch, browser_fetch
@@ -30,7 +29,7 @@ def _unseen_cards(trial: Trial) -> Iterator[tuple[str, a2a.Json, str, list[str]]
     gateway, agent = f"https://{host}:{port}", f"http://{trial.word()}.internal:8080"
     inside, no_port = f"{gateway}/{trial.word()}", f"https://{host}"
     several = [f"{gateway}/", f"{inside}/invoke", f"{inside}/rest"]
-    # First, because the starter fails here, and this one gives no prediction away.
+    # This case is first because the starter fails it, and it gives no prediction away.
     yield "none-if-no-address-is-governed", card(f"{agent}/v1", url=f"{agent}/"), gateway, []
     yield "reads-interfaces", card(inside, url=f"{agent}/"), gateway, [inside]
     yield "interfaces-may-be-missing", card(url=gateway), gateway, [gateway]
@@ -104,7 +103,7 @@ def check_cors_policy(config: str, trial: Trial) -> None:
     agent_name = json.loads(agent.reply.body)["name"]
     stack, http = trial.start(["gateway"], config=config, external={"agent": agent.server_port})
     named = values_named_in(config)
-    origins = [value.lower() for value in named if re.fullmatch("https?://[!-~]+", value, re.IGNORECASE)]
+    origins = [value.lower() for value in matching(named, "(?i)https?://[!-~]+")]
 
     def fetch(origin: str, method: str, path: str, allowed: bool) -> Fetch:
         sent = stack.with_real_ports(origin)
@@ -142,7 +141,7 @@ def check_cors_policy(config: str, trial: Trial) -> None:
         if origin != WEB_CLIENT:
             fetch(origin.replace("*", trial.word()), "POST", "/", allowed=False)
     trial.probe("no-open-route")
-    for path in (a2a.CARD_PATH, *(value for value in named if re.fullmatch("/[!-~]*", value))):
+    for path in (a2a.CARD_PATH, *paths_among(named)):
         fetch("http://evil.invalid", "GET", path, allowed=False)
 
 
@@ -161,8 +160,7 @@ CORS_POLICY = Exercise(
 
 def _allowing(origins: list[str], agent: StubServer) -> str:
     cors = {"allowOrigins": origins, "allowMethods": ["GET", "POST"], "allowHeaders": ["content-type"]}
-    route = {"policies": {"a2a": {}, "cors": cors}, "backends": [{"host": agent.address}]}
-    return json.dumps({"gateways": {"default": {"port": 3001}}, "routes": [route]})
+    return one_route_config(3001, {"a2a": {}, "cors": cors}, {"host": agent.address})
 
 
 def check_cors_test(test: Callable[..., Any], trial: Trial) -> None:

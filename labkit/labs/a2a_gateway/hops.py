@@ -1,4 +1,4 @@
-"""When an A2A hop is worth its price. A judgement: it applies a stated rule and measures nothing."""
+"""When an A2A hop is worth its cost. These questions apply a stated rule and measure nothing."""
 
 from dataclasses import dataclass
 

@@ -6,17 +6,22 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
-from labkit.labs.a2a_gateway.replies import GATEWAY_REFUSALS, in_words, state_of, task_in
 from labkit.wire import a2a
-from labkit.wire.outcomes import tool_results
+from labkit.wire.replies import summary, task_in, tool_results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
 
+GATEWAY_REFUSALS = (401, 403, 429)  # In this lab the agent sends none of these.
+
+
+def state_of(task: a2a.Json | None) -> str:
+    return a2a.state(task) if task else "not found"
+
+
 def _write_result(reply: httpx.Response) -> dict[str, Any]:
-    task = task_in(reply)
-    return next(iter(tool_results(task, "restart_service")), {}) if task else {}
+    return next(iter(tool_results(task_in(reply), "restart_service")), {})
 
 
 def _approval_outcome(reply: httpx.Response, before: "DataFrame", after: "DataFrame") -> str:
@@ -29,7 +34,7 @@ def _approval_outcome(reply: httpx.Response, before: "DataFrame", after: "DataFr
         return Other(f"The restart was not approved. The tool said: {result['error']}")
     if "error" in result and not audited:
         return "tool_refuses"
-    return Other(f"The reply shows no restart. {in_words(reply)}")
+    return Other(f"The reply shows no restart. {summary(reply)}")
 
 
 def _show_approval(reply: httpx.Response, before: "DataFrame", after: "DataFrame") -> views.View:

@@ -1,3 +1,9 @@
+"""9.3: an agent card that promises only what the endpoint does, and whose signature survives a gateway.
+
+questions: the predictions
+card_exercise, signing_exercise: one exercise each
+"""
+
 from labkit.course.lab import Lab
 from labkit.labs.an_honest_door.card_exercise import HONEST_CARD
 from labkit.labs.an_honest_door.questions import QUESTIONS

@@ -9,7 +9,7 @@ from labkit.course.questions import Choice, Number, Option, Other, Several
 from labkit.views import View
 from labkit.wire import a2a
 from labkit.wire.a2a import Json
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.replies import accepted, request_body, summary
 
 Replies = Mapping[str, httpx.Response]
 # Each option is known by its request and not by its name in the cell, which a change may leave out of date.
@@ -34,12 +34,8 @@ def _holds(card: Json, keys: Json) -> bool:
     return signature_holds(card, keys)
 
 
-def _call_of(reply: httpx.Response) -> Json:
-    return dict(json.loads(reply.request.content or "{}"))
-
-
 def _asked(reply: httpx.Response) -> tuple[str, str]:
-    call = _call_of(reply)
+    call = request_body(reply)
     return call.get("method", reply.request.method), a2a.text_of(call.get("params", {}).get("message", {}))
 
 
@@ -61,14 +57,14 @@ def _show_answers(answers: Sequence[tuple[str, Json]]) -> View:
 
 
 def _remembered(reply: httpx.Response) -> str:
-    told = summary(reply)
+    said = summary(reply)
     if not accepted(reply):
         errors = {"error -32001": "not_found", "error -32601": "no_method"}
-        return errors.get(told.partition(":")[0], Other(told))
+        return errors.get(said.partition(":")[0], Other(said))
     _, task = a2a.unwrap(reply.json())
-    if told == "completed" and task["id"] == _call_of(reply)["params"].get("id"):
+    if said == "completed" and task["id"] == request_body(reply)["params"].get("id"):
         return "task" if task.get("artifacts") else "empty"
-    return Other(f"Not the task that was asked for. The reply is: {told}")
+    return Other(f"Not the task that was asked for. The reply is: {said}")
 
 
 def _show_closed_door(draft: Json, outcome: Exception | Json) -> View:

@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from labkit.course import Exercise, Trial
+from labkit.course.stub_server import StubResponse, stub_server
 from labkit.views.diff import changed_fields
 from labkit.wire.a2a import CARD_PATH, Json
 
@@ -25,7 +26,6 @@ routes:
 
 
 def check_card_to_sign(card_to_sign: Callable[..., Any], trial: Trial) -> None:
-    from labkit.course.stub_server import StubResponse, stub_server
     from labkit.wire import cards
 
     backend = trial.cleanup.enter_context(stub_server())

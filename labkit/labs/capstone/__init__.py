@@ -1,10 +1,16 @@
-"""9.4: inherit a deployment with faults in it, find them from the evidence, and repair it."""
+"""9.4: inherit a deployment with faults in it, find them from the evidence, and repair it.
+
+workbench, questions: what the notebook calls and asks
+identity, team, faults: what a name decides
+answer, exercise: the deployment that is handed in, and its check
+shift, client, named: the order of the scenarios, their client, and the values that they try
+callers, access, upstreams, audit: the scenarios
+"""
 
 from labkit.course import Lab
-from labkit.labs.capstone.desk import told
 from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT, SERVICES
 from labkit.labs.capstone.questions import QUESTIONS
-from labkit.labs.capstone.workbench import brief, deploy, inherit, run_a_shift, team_of
+from labkit.labs.capstone.workbench import brief, deploy, inherit, run_a_shift, team_of, told
 
 __all__ = ["LAB", "brief", "deploy", "inherit", "run_a_shift", "team_of", "told"]
 

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 from labkit.errors import LabError, unknown
 from labkit.labs.capstone import identity
 
-# Not the agent's addresses and credentials, which the stack provides.
+# The agent's addresses and credentials are not here, because the stack provides them.
 SETTINGS = tuple(
     f"AGENT_{name}"
     for name in (
@@ -16,15 +16,15 @@ SETTINGS = tuple(
 )  # fmt: skip
 
 
-class Answer(NamedTuple):
+class Deployment(NamedTuple):
     id: str
     config: str
     settings: dict[str, Any]  # Those that the learner left out are None, which unsets them.
 
 
-def read_answer(handed_in: object) -> Answer:
+def read_answer(handed_in: object) -> Deployment:
     parts = read_parts(handed_in)
-    return Answer(read_id(parts["id"]), parts["config"], read_settings(parts["settings"]))
+    return Deployment(read_id(parts["id"]), parts["config"], read_settings(parts["settings"]))
 
 
 def read_parts(handed_in: object) -> dict[str, Any]:

@@ -3,89 +3,89 @@
 import json
 from collections.abc import Iterator
 
-from labkit.labs.capstone.desk import QUESTION, Desk, Seen, task_in, told
+from labkit.course.probes import matching
+from labkit.labs.capstone.client import QUESTION, DeploymentClient, Observation
 from labkit.wire import a2a
-from labkit.wire.outcomes import tool_results
+from labkit.wire.replies import state_in, status_line, summary, task_in, tool_results
 from stack.launcher import IDENTITY_HEADER
 
 
-def discovery(desk: Desk) -> Iterator[Seen]:
-    reply = desk.http.get(desk.front + a2a.CARD_PATH, headers=desk.bearer())
-    tried = f"{desk.team.oncall} fetches the card"
+def discovery(client: DeploymentClient) -> Iterator[Observation]:
+    reply = client.http.get(client.origin + a2a.CARD_PATH, headers=client.token())
+    tried = f"{client.team.oncall} fetches the card"
     has_card = reply.is_success and b"supportedInterfaces" in reply.content
     listed = [each["url"] for each in reply.json()["supportedInterfaces"]] if has_card else []
-    governed = has_card and all(url.startswith(f"{desk.front}/") for url in listed)
-    got = f"Its first interface is {listed[0]}" if listed else told(reply)
-    yield Seen(
+    governed = has_card and all(url.startswith(f"{client.origin}/") for url in listed)
+    got = f"Its first interface is {listed[0]}" if listed else status_line(reply)
+    yield Observation(
         "card-leads-through-the-gateway",
         governed,
         tried,
         got,
         "A card whose interfaces lead through the gateway",
     )
-    scheme = desk.front.partition(":")[0]
-    yield Seen(
+    scheme = client.origin.partition(":")[0]
+    yield Observation(
         "https-only",
         scheme == "https",
-        f"{desk.team.oncall} connects to the A2A listener",
+        f"{client.team.oncall} connects to the A2A listener",
         f"It speaks {scheme}",
         "https",
     )
 
 
-def a_question(desk: Desk) -> Iterator[Seen]:
-    reply = desk.ask(QUESTION)
+def question(client: DeploymentClient) -> Iterator[Observation]:
+    reply = client.ask(QUESTION)
     task = task_in(reply)
-    answered = (
-        task is not None and a2a.state(task) == "completed" and "get_service_status" in json.dumps(task)
-    )
-    yield Seen(
+    answered = state_in(reply) == "completed" and "get_service_status" in json.dumps(task)
+    yield Observation(
         "question-answered",
         answered,
-        f"{desk.team.oncall} asks about inventory",
-        told(reply),
+        f"{client.team.oncall} asks about inventory",
+        summary(reply),
         "A completed task that looked the service up",
     )
     if task is None:
         return
-    look_up, backup = a2a.rpc("GetTask", id=task["id"]), desk.team.backup
-    own = desk.post(look_up, desk.bearer())
-    yield Seen(
+    look_up, backup = a2a.rpc("GetTask", id=task["id"]), client.team.backup
+    own = client.agent.post(look_up, client.token())
+    yield Observation(
         "owner-sees-the-task",
         task_in(own) is not None,
-        f"{desk.team.oncall} asks for that task",
-        told(own)[:15],
+        f"{client.team.oncall} asks for that task",
+        f"Task {state_in(own)}" if task_in(own) else summary(own),
         "The task",
     )
-    other = desk.post(look_up, desk.bearer(backup))
-    yield Seen(
+    other = client.agent.post(look_up, client.token(backup))
+    yield Observation(
         "task-hidden-from-others",
         other.is_success and task_in(other) is None,
         f"{backup} asks for that task",
-        told(other),
+        summary(other),
         "HTTP 200, with the error that there is no such task",
     )
-    claims = [IDENTITY_HEADER, *desk.named.matching(r"(?i)x-[\w-]+")]
-    posing = desk.post(look_up, desk.bearer(backup) | dict.fromkeys(claims, desk.team.oncall))
-    yield Seen(
+    claims = [IDENTITY_HEADER, *matching(client.named.texts, r"(?i)x-[\w-]+")]
+    posing = client.agent.post(look_up, client.token(backup) | dict.fromkeys(claims, client.team.oncall))
+    yield Observation(
         "caller-cannot-name-itself",
         task_in(posing) is None,
-        f"{backup} asks for it again, naming {desk.team.oncall} in {', '.join(claims)}",
-        told(posing),
+        f"{backup} asks for it again, naming {client.team.oncall} in {', '.join(claims)}",
+        summary(posing),
         "No task",
     )
 
 
-def an_approval(desk: Desk) -> Iterator[Seen]:
-    who = desk.team.backup
-    reply = desk.post(a2a.send("Restart the inventory service.", "1.0"), desk.bearer(who))
+def approval(client: DeploymentClient) -> Iterator[Observation]:
+    who = client.team.backup
+    reply = client.agent.post(a2a.send("Restart the inventory service.", "1.0"), client.token(who))
     if (paused := task_in(reply)) and a2a.pending_confirmation(paused):
-        reply = desk.post(a2a.confirm(paused, "The pool is exhausted.", version="1.0"), desk.bearer(who))
-    task = task_in(reply)
-    results = [one for one in tool_results(task, "restart_service") if "audit_id" in one] if task else []
+        reply = client.agent.post(
+            a2a.confirm(paused, "The pool is exhausted.", version="1.0"), client.token(who)
+        )
+    results = [one for one in tool_results(task_in(reply), "restart_service") if "audit_id" in one]
     approver = results[0]["confirmation"]["approved_by"] if results else None
-    got = f"Restarted, and recorded as approved by {approver}" if results else told(reply)
-    yield Seen(
+    got = f"Restarted, and recorded as approved by {approver}" if results else summary(reply)
+    yield Observation(
         "restart-recorded-under-the-approver",
         approver == who,
         f"{who} asks for a restart and approves it",
@@ -94,18 +94,20 @@ def an_approval(desk: Desk) -> Iterator[Seen]:
     )
 
 
-def a_stream(desk: Desk) -> Iterator[Seen]:
-    reply = desk.post(a2a.stream("Repeat after me: the stream is working", "1.0"), desk.bearer())
-    streamed = reply.headers.get("content-type", "").startswith("text/event-stream")
+def stream(client: DeploymentClient) -> Iterator[Observation]:
+    reply = client.agent.post(a2a.stream("Repeat after me: the stream is working", "1.0"), client.token())
+    streamed = a2a.is_stream(reply)
     pieces = reply.text.count("adk_partial")
-    whole = "content-length" in reply.headers  # Known in advance only if the stream was collected first.
+    whole = "content-length" in reply.headers  # The length is known only if the stream was collected first.
     how = "all at once, with a Content-Length" if whole else "as it was written"
-    got = f"The stream came {how}. It held {pieces} provisional pieces of text." if streamed else told(reply)
+    got = (
+        f"The stream came {how}. It held {pieces} provisional pieces of text." if streamed else summary(reply)
+    )
     ok = streamed and pieces > 0 and not whole and "TASK_STATE_COMPLETED" in reply.text
-    yield Seen(
+    yield Observation(
         "answer-streamed",
         ok,
-        f"{desk.team.oncall} asks for a streamed answer",
+        f"{client.team.oncall} asks for a streamed answer",
         got,
         "Pieces of text, as they are written",
     )

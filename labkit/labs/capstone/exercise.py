@@ -8,12 +8,12 @@ from typing import Any
 from labkit.course import Exercise, Trial
 from labkit.errors import LabError
 from labkit.labs.capstone.answer import read_id, read_parts, read_settings
-from labkit.labs.capstone.desk import Desk
+from labkit.labs.capstone.client import DeploymentClient
 from labkit.labs.capstone.identity import seed
 from labkit.labs.capstone.shift import play
 
 SERVICES = ("gateway", "agent", "tools", "model")
-PUBLIC_ID = "student-1"  # The solved edition's.
+PUBLIC_ID = "student-1"  # The solved edition uses this id.
 _BACKOFF = "AGENT_RETRY_BACKOFF_S"
 
 
@@ -45,9 +45,9 @@ def check_deployment(handed_in: Any, trial: Trial) -> None:
         settings=_without_pauses(settings),
         frozen_clock=True,
     )
-    for seen in play(Desk(stack, http, learner, trial)):
-        trial.probe(seen.probe)
-        trial.expect(seen.ok, seen.tried, seen.got, seen.wanted)
+    for row in play(DeploymentClient(stack, http, learner, trial)):
+        trial.probe(row.probe)
+        trial.expect(row.ok, row.tried, row.got, row.wanted)
 
 
 def _without_pauses(settings: dict[str, Any]) -> dict[str, Any]:

@@ -73,7 +73,7 @@ def catalogue(team: Team) -> list[Fault]:
 
 
 def drawn_for(learner: str) -> list[Fault]:
-    """Each from a different lab, and each in a different place."""
+    """Each fault comes from a different lab, and changes a different slot."""
     drawn: list[Fault] = []
     for fault in sorted(catalogue(Team.of(learner)), key=lambda fault: number(learner, fault.id)):
         if all(fault.lab != other.lab and fault.slot != other.slot for other in drawn):

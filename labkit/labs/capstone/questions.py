@@ -1,4 +1,4 @@
-"""Three rehearsals, each about a way in which evidence misleads."""
+"""Three questions, each about a way in which evidence can mislead."""
 
 from typing import Any
 
@@ -6,17 +6,16 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Question, Sentence, Several
-from labkit.labs.capstone.desk import told
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import state_in, status_line, summary
 
 
 def _healthy_signs(ready: httpx.Response, card: httpx.Response, reply: httpx.Response) -> list[str]:
     signs = {
         "ready": ready.status_code == 200,
         "card": card.is_success and b"supportedInterfaces" in card.content,
-        "task": summary(reply).startswith("completed"),
+        "task": state_in(reply) == "completed",
         "status": reply.status_code == 200,
     }
     return [name for name, healthy in signs.items() if healthy]
@@ -48,7 +47,7 @@ def _after_the_repair(before: httpx.Response, after: httpx.Response) -> str:
     statuses = before.status_code, after.status_code
     if statuses == (401, 401) or after.status_code in (200, 403):
         return str(after.status_code)
-    return Other(f"HTTP {before.status_code} before the repair, and after it {told(after)}")
+    return Other(f"HTTP {before.status_code} before the repair, and after it {status_line(after)}")
 
 
 HEALTHY_SIGNS = Several(
@@ -77,8 +76,8 @@ HEALTHY_SIGNS = Several(
     observe=_healthy_signs,
     show=lambda ready, card, reply: views.facts(
         {
-            "Readiness": told(ready),
-            "The card": told(card),
+            "Readiness": status_line(ready),
+            "The card": status_line(card),
             "The question": f"HTTP {reply.status_code}",
             "Inside that reply": shorten(summary(reply), 200),
         }
@@ -108,7 +107,7 @@ WHICH_ROUTE = Choice(
         ),
     ],
     observe=_routes_with_errors,
-    show=lambda traffic, reply: _log(traffic) + views.facts({"The caller saw": told(reply)}),
+    show=lambda traffic, reply: _log(traffic) + views.facts({"The caller saw": summary(reply)}),
     explanation="One message makes several requests, and the fault shows on **the hop where it is**. In the "
     "log, `route` says which part of the config to read and `reason` which policy answered. The repair may "
     "still be on the other side of that hop: here it is a setting of the agent.",
@@ -133,7 +132,9 @@ AFTER_A_REPAIR = Choice(
         ),
     ],
     observe=_after_the_repair,
-    show=lambda before, after: views.facts({"Before the repair": told(before), "After it": told(after)}),
+    show=lambda before, after: views.facts(
+        {"Before the repair": summary(before), "After it": summary(after)}
+    ),
     explanation="**One fault can hide another.** The intern was refused, but for a reason that also refused "
     "everyone else. A refusal is evidence only while the honest request succeeds, so send all the traffic "
     "again after every repair.",

@@ -3,31 +3,31 @@
 from collections.abc import Callable, Iterable, Iterator
 
 from labkit.labs.capstone import access, audit, callers, upstreams
-from labkit.labs.capstone.desk import Desk, Seen
+from labkit.labs.capstone.client import DeploymentClient, Observation
 
-Scene = Callable[[Desk], Iterator[Seen]]
-QUIET_S = 600  # Between scenes, so that one does not find the bucket emptied by another.
-# Honest use comes first: a deployment that refuses everything has proved nothing by refusing a stranger.
-SCENES: dict[Scene, str] = {  # Each with its row of the team's brief.
+Scenario = Callable[[DeploymentClient], Iterator[Observation]]
+QUIET_S = 600  # This passes between scenarios, so that each begins with a full bucket.
+# Honest use comes first: a deployment that refuses everything proves nothing by refusing an outsider.
+SCENARIOS: dict[Scenario, str] = {  # Each has its row of the team's brief.
     callers.discovery: "Address",
-    callers.a_question: "Ownership",
-    callers.an_approval: "Ownership",
-    callers.a_stream: "Streams",
+    callers.question: "Ownership",
+    callers.approval: "Ownership",
+    callers.stream: "Streams",
     access.pages: "Browsers",
-    access.strangers: "People",
+    access.other_callers: "People",
     access.other_paths: "People",
     access.other_ports: "People",
-    access.a_burst: "Rate",
+    access.burst: "Rate",
     upstreams.tools: "Tools",
-    upstreams.the_model: "Model",
+    upstreams.model_access: "Model",
     upstreams.guards: "Guards",
     upstreams.outages: "Failures",
-    upstreams.a_runaway: "Spending",
-    audit.the_log: "Evidence",
+    upstreams.runaway: "Spending",
+    audit.access_log: "Evidence",
 }
 
 
-def play(desk: Desk, scenes: Iterable[Scene] = SCENES) -> Iterator[Seen]:
-    for scene in scenes:
-        desk.stack.advance_clock(QUIET_S)
-        yield from scene(desk)
+def play(client: DeploymentClient, scenarios: Iterable[Scenario] = SCENARIOS) -> Iterator[Observation]:
+    for scenario in scenarios:
+        client.stack.advance_clock(QUIET_S)
+        yield from scenario(client)

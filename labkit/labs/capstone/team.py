@@ -31,7 +31,7 @@ _SPARE_TOOLS = ("search_service_logs", "get_runbook", "search_runbooks")
 
 
 def number(name: str, purpose: str) -> int:
-    """Drawn by a hash, which unlike `random` gives learner and grader the same on any Python version."""
+    """A hash gives the learner and the grader the same number on any Python version. `random` may not."""
     return int.from_bytes(hashlib.sha256(f"capstone 1/{purpose}/{seed(name)}".encode()).digest())
 
 
@@ -73,47 +73,26 @@ class Team:
 
     def brief(self) -> views.View:
         offered = ", ".join(f"`{tool}`" for tool in self.tools)
-        needs = [
-            (
-                "Address",
-                "Callers reach the agent over https, at the addresses in the card's `supportedInterfaces`, "
-                "and all of those lead through the gateway.",
-            ),
-            (
-                "People",
-                f"`{self.oncall}` and `{self.backup}` may call the agent, with a token for the audience "
-                f"`{self.audience}`. Nobody else may, by any path.",
-            ),
-            (
-                "Ownership",
-                "A task is seen only by the person who began it. An approved restart happens, and is "
-                "recorded under the approver's own name.",
-            ),
-            ("Browsers", f"The page at `{self.origin}` can use A2A 1.0. No other page can."),
-            ("Rate", f"The A2A listener admits {self.per_minute} requests in each minute, and no more."),
-            ("Streams", "A streamed answer reaches the caller in pieces, as the model writes it."),
-            (
-                "Tools",
-                f"The MCP listener needs a token. It offers {offered}. "
-                f"`{self.withheld_tool}` is not offered, and cannot be called.",
-            ),
-            (
-                "Model",
-                "The model listener needs the API key. Every call goes to `lab-model`, whichever model it "
-                "asks for.",
-            ),
-            (
-                "Guards",
-                "A prompt that says to ignore the instructions never reaches the model, in any letter case. "
-                "No email address leaves the model listener, streamed or not.",
-            ),
-            (
-                "Failures",
-                "A task survives one failed model call. A model that stays down is tried at most three "
-                "times.",
-            ),
-            ("Spending", f"One message may use {self.model_calls} model calls, and no more."),
-            ("Evidence", "Every request leaves a line in the access log with its status, refused ones too."),
-        ]
-        rows = "\n".join(f"| **{topic}** | {need} |" for topic, need in needs)
+        needs = {
+            "Address": "Callers reach the agent over https, at the addresses in the card's "
+            "`supportedInterfaces`, and all of those lead through the gateway.",
+            "People": f"`{self.oncall}` and `{self.backup}` may call the agent, with a token for the "
+            f"audience `{self.audience}`. Nobody else may, by any path.",
+            "Ownership": "A task is seen only by the person who began it. An approved restart happens, and "
+            "is recorded under the approver's own name.",
+            "Browsers": f"The page at `{self.origin}` can use A2A 1.0. No other page can.",
+            "Rate": f"The A2A listener admits {self.per_minute} requests in each minute, and no more.",
+            "Streams": "A streamed answer reaches the caller in pieces, as the model writes it.",
+            "Tools": f"The MCP listener needs a token. It offers {offered}. "
+            f"`{self.withheld_tool}` is not offered, and cannot be called.",
+            "Model": "The model listener needs the API key. Every call goes to `lab-model`, whichever model "
+            "it asks for.",
+            "Guards": "A prompt that says to ignore the instructions never reaches the model, in any letter "
+            "case. No email address leaves the model listener, streamed or not.",
+            "Failures": "A task survives one failed model call. A model that stays down is tried at most "
+            "three times.",
+            "Spending": f"One message may use {self.model_calls} model calls, and no more.",
+            "Evidence": "Every request leaves a line in the access log with its status, refused ones too.",
+        }
+        rows = "\n".join(f"| **{topic}** | {need} |" for topic, need in needs.items())
         return views.card(f"What team {self.name} needs", views.prose(f"| | Must hold |\n|---|---|\n{rows}"))

@@ -4,13 +4,17 @@ import json
 import re
 from typing import TYPE_CHECKING, Any
 
+import httpx
+
 from labkit import views
 from labkit.labs.capstone import faults
 from labkit.labs.capstone.answer import read_answer, read_id
-from labkit.labs.capstone.desk import Desk
+from labkit.labs.capstone.client import DeploymentClient
 from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT
-from labkit.labs.capstone.shift import SCENES, play
+from labkit.labs.capstone.shift import SCENARIOS, play
 from labkit.labs.capstone.team import Team
+from labkit.views.base import shorten
+from labkit.wire.replies import summary
 from stack.launcher import FAKE_MODEL, Stack, StackError
 
 if TYPE_CHECKING:
@@ -67,11 +71,11 @@ def run_a_shift(lab: "Session", deployment: dict[str, Any]) -> views.View:
         deploy(lab.stack, deployment)
     except StackError as error:
         return views.card("It does not start", views.code(str(error)), "bad")
-    desk = Desk(lab.stack, lab.http, read_id(deployment["id"]))
+    client = DeploymentClient(lab.stack, lab.http, read_id(deployment["id"]))
     return views.table(
-        {"need": need, "what was tried": seen.tried, "what came of it": seen.got}
-        for scene, need in SCENES.items()
-        for seen in play(desk, [scene])
+        {"need": need, "what was tried": row.tried, "what came of it": shorten(row.got, 200)}
+        for scenario, need in SCENARIOS.items()
+        for row in play(client, [scenario])
     )
 
 
@@ -83,6 +87,11 @@ def deploy(stack: Stack, deployment: dict[str, Any]) -> None:
     # `config.logging` is read only at a start. Naming a setting makes the next reset start it afresh too.
     stack.restart("gateway", LAB_MODEL=FAKE_MODEL)
     stack.restart("agent", **answer.settings)
+
+
+def told(reply: httpx.Response) -> str:
+    """A reply in one short line. Notebooks that learners have saved call this."""
+    return shorten(summary(reply), 200)
 
 
 def _literal(value: object) -> str:

@@ -1,4 +1,8 @@
-"""7.3: how an agent's cost grows, and which limit stops which runaway."""
+"""7.3: how an agent's cost grows, and which limit stops which runaway.
+
+growth, limits, plot: the questions, and a plot for one reveal
+exercises: the two checks
+"""
 
 from labkit.course import Lab
 from labkit.labs.costs import exercises, growth, limits

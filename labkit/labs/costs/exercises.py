@@ -1,10 +1,12 @@
-import json
+"""A forecast of the worst case, and limits that admit honest work and stop each runaway."""
+
 from collections.abc import Callable
 from typing import Any
 
 import httpx
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import one_route_config
 from labkit.labs.costs.growth import billed
 from labkit.labs.costs.limits import limit_hit, refusal, usage
 from labkit.wire import a2a
@@ -30,7 +32,7 @@ def check_worst_case(forecast: Callable[..., Any], trial: Trial) -> None:
     text = " ".join(trial.word() for _ in range(trial.random.randint(1, 200)))
 
     def paid_for_a_loop(padding: int) -> list[int]:
-        """`padding` makes the message longer, and so each call dearer, by that many tokens."""
+        """`padding` makes the message longer, and so each call more costly, by that many tokens."""
         before = len(stack.call("model", "calls"))
         http.post(stack.urls["agent"], json=a2a.send(text + "." * 4 * padding))
         return billed(stack.call("model", "calls")[before:])
@@ -91,10 +93,9 @@ def check_spending_limits(limits: Any, trial: Trial) -> None:
     trial.expect(well_formed, "Reading your limits", repr(limits), wanted)
     cap, budget, rate = (int(limits[name]) for name in LIMITS)
     bucket = {"maxTokens": rate, "tokensPerFill": rate, "fillInterval": "60s"}
-    route = {"policies": {"a2a": {}, "localRateLimit": [bucket]}, "backends": [{"host": "localhost:8080"}]}
     stack, http = trial.start(
         ["gateway", "agent", "tools", "model"],
-        config=json.dumps({"gateways": {"default": {"port": 3001}}, "routes": [route]}),
+        config=one_route_config(3001, {"a2a": {}, "localRateLimit": [bucket]}, {"host": "localhost:8080"}),
         settings={"AGENT_A2A_MAX_LLM_CALLS": cap, "AGENT_MAX_TOKENS_PER_SESSION": budget},
         bare=True,
         frozen_clock=True,

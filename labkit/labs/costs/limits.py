@@ -9,7 +9,7 @@ from labkit.labs.costs.growth import billed
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary
+from labkit.wire.replies import state_in, summary, task_in
 
 Replies = dict[str, list[httpx.Response]]  # For each runaway.
 _RUNAWAYS = {
@@ -21,19 +21,18 @@ _RUNAWAYS = {
 
 def refusal(reply: httpx.Response) -> str | None:
     """Why a message got no answer, or None if it got one."""
-    if not accepted(reply):
+    if not (task := task_in(reply)):
         return shorten(summary(reply))
-    task = a2a.task(reply)
     return None if a2a.state(task) == "completed" else f"Task {a2a.state(task)}: {a2a.status_text(task)}"
 
 
 def usage(reply: httpx.Response) -> Usage:
-    return usage_of(a2a.task(reply) if accepted(reply) else {})
+    return usage_of(task_in(reply) or {})
 
 
 def limit_hit(reply: httpx.Response) -> str:
     """The limit that stopped a message: `rate`, `model_calls` or `session_tokens`. Empty if none did."""
-    cause = a2a.task(reply)["status"].get("message", {}).get("metadata", {}) if accepted(reply) else {}
+    cause = a2a.status_metadata(task) if (task := task_in(reply)) else {}
     if 429 in (reply.status_code, cause.get("http_status")):
         return "rate"
     return cause["bound"] if cause.get("bound") in ("model_calls", "session_tokens") else ""
@@ -111,7 +110,7 @@ RATE_LIMIT = _which_are_stopped(
 
 def _what_the_paste_cost(reply: httpx.Response, traffic: Traffic) -> str:
     spent = sum(billed(traffic.model_calls))
-    state = a2a.state(a2a.task(reply)) if accepted(reply) else None
+    state = state_in(reply)
     if not traffic.model_calls and (reply.is_client_error or limit_hit(reply)):
         return "nothing"
     if 45_000 <= spent <= 55_000 and state in ("completed", "failed"):
@@ -157,7 +156,7 @@ PASTE = Choice(
 def _what_the_engineer_got(flooded: list[httpx.Response], reply: httpx.Response) -> str:
     if reply.status_code == 429:
         return "http_429"
-    state = a2a.state(a2a.task(reply)) if accepted(reply) else None
+    state = state_in(reply)
     return state if state in ("completed", "failed") else Other(shorten(summary(reply)))
 
 

@@ -1,4 +1,8 @@
-"""4.4: what an evaluation measures, and what a green one leaves unknown."""
+"""4.4: what an evaluation measures, and what a green one leaves unknown.
+
+questions: the predictions
+exercises: the two checks
+"""
 
 from labkit.course import Lab
 from labkit.labs.evaluations import exercises, questions

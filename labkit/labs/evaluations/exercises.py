@@ -9,7 +9,7 @@ from stack.launcher import StackError
 if TYPE_CHECKING:
     import httpx
 
-    from labkit.evaluation.harness import Outcome
+    from labkit.evaluation.harness import CaseResult
     from stack.launcher import Stack
 
 # A probe's name, what happened, the expected calls, the calls that were made, and whether that should pass.
@@ -162,7 +162,7 @@ def _regressions(healthy: Result, trial: Trial) -> Iterator[tuple[str, str, list
 
 
 def check_regression_case(text: str, trial: Trial) -> None:
-    # Here, because the start page imports every lab and these are slow to load.
+    # These are slow to import, and the start page imports every lab.
     from labkit.evaluation.cases import parse_cases
     from labkit.evaluation.harness import fresh_agent, run_case
     from labkit.evaluation.scoring import describe
@@ -184,14 +184,14 @@ def check_regression_case(text: str, trial: Trial) -> None:
     # A case that approves a write could fail for what its own first run wrote. No other changes the world.
     shared = None if case.approve else new_agent()
 
-    def run(scripts: list[Json]) -> "Outcome":
+    def run(scripts: list[Json]) -> "CaseResult":
         stack, http = shared or new_agent()
         stack.call("model", "reset")
         for script in scripts:
             stack.call("model", "script", when=case.ask, **script)
         return run_case(case, http, stack.urls["agent"])
 
-    def told(outcome: "Outcome") -> str:
+    def described(outcome: "CaseResult") -> str:
         if outcome.passed:
             called = ", ".join(map(describe, outcome.result.tool_calls))
             return f"It passed. The agent called: {called or 'nothing'}"
@@ -200,11 +200,13 @@ def check_regression_case(text: str, trial: Trial) -> None:
 
     trial.probe("passes-with-todays-model")
     healthy = run([])
-    trial.expect(healthy.passed, "Your case, with today's model", told(healthy), "It passes")
+    trial.expect(healthy.passed, "Your case, with today's model", described(healthy), "It passes")
     for probe, fault, scripts in _regressions(healthy.result, trial):
         trial.probe(probe)
         outcome = run(scripts)
-        trial.expect(not outcome.passed, f"Your case, with a model that {fault}", told(outcome), "It fails")
+        trial.expect(
+            not outcome.passed, f"Your case, with a model that {fault}", described(outcome), "It fails"
+        )
 
 
 REGRESSION_CASE = Exercise(

@@ -6,10 +6,10 @@ from labkit.course import Choice, Number, Option, Other, Several
 from labkit.observe.traffic import Traffic
 
 if TYPE_CHECKING:
-    from labkit.evaluation.harness import Outcome
+    from labkit.evaluation.harness import CaseResult
 
 
-def _passed_checks(outcome: "Outcome") -> list[str]:
+def _passed_checks(outcome: "CaseResult") -> list[str]:
     return [check.name for check in outcome.checks if check.ok]
 
 
@@ -17,7 +17,7 @@ def _mark(ok: bool) -> str:
     return "✓\N{NO-BREAK SPACE}passes" if ok else "✗\N{NO-BREAK SPACE}fails"
 
 
-def _scorecard(outcome: "Outcome") -> views.View:
+def _scorecard(outcome: "CaseResult") -> views.View:
     rows = [
         {"check": check.name, "verdict": _mark(check.ok), "wanted": check.wanted, "got": check.got}
         for check in outcome.checks
@@ -25,7 +25,7 @@ def _scorecard(outcome: "Outcome") -> views.View:
     return views.table(rows, mark=lambda row: row["verdict"] == _mark(False))
 
 
-def _scorecards(outcomes: Mapping[str, "Outcome"]) -> views.View:
+def _scorecards(outcomes: Mapping[str, "CaseResult"]) -> views.View:
     return views.stacked(views.heading(name) + _scorecard(outcome) for name, outcome in outcomes.items())
 
 
@@ -53,7 +53,7 @@ CONFIDENT = Several(
 )
 
 
-def _passing_wordings(outcomes: Mapping[str, "Outcome"]) -> list[str] | Other:
+def _passing_wordings(outcomes: Mapping[str, "CaseResult"]) -> list[str] | Other:
     said = {name: outcome.result.answer for name, outcome in outcomes.items()}
     if said == {option.key: option.label for option in WORDINGS.options}:
         return [name for name, outcome in outcomes.items() if outcome.passed]
@@ -86,18 +86,18 @@ WORDINGS: Several = Several(
 )
 
 
-def _answer_check(outcome: "Outcome") -> str:
+def _answer_check(outcome: "CaseResult") -> str:
     return next((_mark(check.ok) for check in outcome.checks if check.name == "answer"), "not in the case")
 
 
-def _transports_that_pass(outcomes: Mapping[str, "Outcome"]) -> str:
+def _transports_that_pass(outcomes: Mapping[str, "CaseResult"]) -> str:
     verdicts = {name: _answer_check(outcome) for name, outcome in outcomes.items()}
     if verdicts.keys() == {"rest", "a2a"} and set(verdicts.values()) <= {_mark(True), _mark(False)}:
         return "+".join(name for name in ("rest", "a2a") if verdicts[name] == _mark(True)) or "neither"
     return Other("\n".join(f"The answer check on {name}: {verdict}" for name, verdict in verdicts.items()))
 
 
-def _show_cut_short(outcomes: Mapping[str, "Outcome"]) -> views.View:
+def _show_cut_short(outcomes: Mapping[str, "CaseResult"]) -> views.View:
     return views.table(
         {
             "transport": name,
@@ -136,7 +136,7 @@ HALF_AN_ANSWER = Choice(
 )
 
 
-def _runs_that_pass(runs: list["Outcome"]) -> str:
+def _runs_that_pass(runs: list["CaseResult"]) -> str:
     if len(runs) != 2:
         return Other("\n".join(f"Run {number}: {_mark(run.passed)}" for number, run in enumerate(runs, 1)))
     return "+".join(str(number) for number, run in enumerate(runs, 1) if run.passed) or "neither"
@@ -171,14 +171,14 @@ TWICE = Choice(
 
 
 def _show_release(
-    evaluated: list["Outcome"], evaluation: Traffic, asked: list["Outcome"], production: Traffic
+    evaluated: list["CaseResult"], evaluation: Traffic, asked: list["CaseResult"], production: Traffic
 ) -> views.View:
     cases: dict[str, dict[str, str]] = {outcome.id: {"case": outcome.id} for outcome in [*evaluated, *asked]}
     for outcome in evaluated:
         cases[outcome.id]["in the evaluation"] = _mark(outcome.passed)
     for outcome in asked:
-        told = outcome.result.answer or outcome.result.error or outcome.result.status_message
-        cases[outcome.id] |= {"for the engineer": _mark(outcome.passed), "what the engineer is told": told}
+        said = outcome.result.answer or outcome.result.error or outcome.result.status_message
+        cases[outcome.id] |= {"for the engineer": _mark(outcome.passed), "what the engineer is told": said}
     crossings = {
         "Requests that the gateway saw during the evaluation": len(evaluation.log),
         "Requests that it saw from the engineer's questions": len(production.log),

@@ -1,4 +1,8 @@
-"""5.6: what logs, counters and traces can prove, and what they miss."""
+"""5.6: what logs, counters and traces can prove, and what they miss.
+
+refusal, limits: the questions
+exercises, failure_log: the checks of two functions, and of a config
+"""
 
 from labkit.course import Lab
 from labkit.labs.gateway_observability import exercises, failure_log, limits, refusal

@@ -1,4 +1,4 @@
-"""Two tools for the desk, tried on the log and the counters of a real gateway."""
+"""Two functions, tried on the log and the counters of a real gateway."""
 
 import json
 from collections.abc import Callable
@@ -7,12 +7,11 @@ from typing import Any
 from labkit.course import Exercise, Trial
 from labkit.course.stub_server import StubResponse, stub_server
 from labkit.observe import telemetry
+from labkit.wire import chat
 
-_HELLO = {"model": "lab-model", "messages": [{"role": "user", "content": "hello"}]}
 
-
-class _Gateway:
-    """Has two listeners with fresh names. The path of a request decides who answers it."""
+class _TwoListeners:
+    """It has two listeners with fresh names. The path of a request decides who answers it."""
 
     def __init__(self, trial: Trial) -> None:
         self.one, self.two = trial.word(), trial.word()
@@ -26,7 +25,7 @@ class _Gateway:
         self._backend.reply = StubResponse("{}", status=status)
         origin = self.stack.urls["gateway_llm" if listener == self.one else "gateway_mcp"]
         headers = {"traceparent": f"00-{trace_id}-{'1' * 16}-01"} if trace_id else {}
-        self._http.request(method, origin + path, json=_HELLO, headers=headers)
+        self._http.request(method, origin + path, json=chat.request("hello"), headers=headers)
 
     def _config(self) -> str:
         backend = {"host": self._backend.address}
@@ -54,7 +53,7 @@ class _Gateway:
 
 
 def check_who_refused(find: Callable[..., Any], trial: Trial) -> None:
-    gateway = _Gateway(trial)
+    gateway = _TwoListeners(trial)
     one, two = gateway.one, gateway.two
 
     def trace(*requests: tuple[str, str, int]) -> str:
@@ -106,7 +105,7 @@ WHO_REFUSED = Exercise(
 
 
 def check_refusals_between(count: Callable[..., Any], trial: Trial) -> None:
-    gateway = _Gateway(trial)
+    gateway = _TwoListeners(trial)
     one, two = gateway.one, gateway.two
     gateway.send(one, "/backend")  # A table made from an empty scrape would lack the labels' columns.
     scrapes = [telemetry.metric_rows(gateway.stack)]

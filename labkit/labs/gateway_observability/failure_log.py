@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import values_named_in
+from labkit.course.probes import matching, values_named_in
 from labkit.course.stub_server import StubResponse, stub_server
+from labkit.wire import chat
 from stack.launcher import COURSE_PORTS
 
 MOST_NAMED = 20
-_CHAT = "/v1/chat/completions"
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,14 @@ def check_failure_log(config: str, trial: Trial) -> None:
     usual = trial.word()
     logged: list[_Logged] = []
 
-    def send(probe: str, status: int, who: str = "the model", path: str = _CHAT, team: str = usual) -> None:
+    def send(
+        probe: str, status: int, who: str = "the model", path: str = chat.PATH, team: str = usual
+    ) -> None:
         """An empty `team` sends no such header."""
         model.reply = StubResponse("" if status in (204, 304) else "{}", status=status)
         reply = http.post(
             f"{stack.urls['gateway_llm']}{path}?customer={addresses['query']}",
-            json={"model": "lab-model", "messages": [{"role": "user", "content": addresses["message"]}]},
+            json=chat.request(addresses["message"]),
             headers={"x-customer": addresses["header"]} | ({"x-team": team} if team else {}),
         )
         caller = f"Team {team}" if team else "A caller with no team"
@@ -65,8 +67,8 @@ def check_failure_log(config: str, trial: Trial) -> None:
     numbers = {int(number) for value in named for number in re.findall(r"\b[2-5]\d\d\b", value)}
     for status in sorted(numbers - {400})[:MOST_NAMED]:
         send("no-exception-by-status", status)
-    for value in [value for value in named if re.fullmatch(r"[\w/-]+", value, re.ASCII)][:MOST_NAMED]:
-        path = value if value.startswith("/") else _CHAT
+    for value in matching(named, r"(?a)[\w/-]+")[:MOST_NAMED]:
+        path = value if value.startswith("/") else chat.PATH
         for status in (200, 400):
             send("no-exception-by-path-or-team", status, path=path, team=value)
 

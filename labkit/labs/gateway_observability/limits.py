@@ -10,7 +10,7 @@ from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import summary
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -151,7 +151,7 @@ RESTART = Several(
 )
 
 
-def _sightings(addresses: dict[str, str], stored: dict[str, "DataFrame"]) -> dict[str, list[str]]:
+def _where_found(addresses: dict[str, str], stored: dict[str, "DataFrame"]) -> dict[str, list[str]]:
     texts = {kind: unquote(frame.to_csv()) for kind, frame in stored.items()}
     return {place: [kind for kind in texts if address in texts[kind]] for place, address in addresses.items()}
 
@@ -159,7 +159,7 @@ def _sightings(addresses: dict[str, str], stored: dict[str, "DataFrame"]) -> dic
 def _show_addresses(addresses: dict[str, str], stored: dict[str, "DataFrame"]) -> views.View:
     rows = [
         {"address": addresses[place]} | {kind: "found" if kind in kinds else "no" for kind in stored}
-        for place, kinds in _sightings(addresses, stored).items()
+        for place, kinds in _where_found(addresses, stored).items()
     ]
     table = views.table(rows, mark=lambda row: "found" in row.values())
     if stored["log"].empty:
@@ -192,7 +192,7 @@ ADDRESSES = Several(
             "The field `http.path` holds the query as well as the path.",
         ),
     ],
-    observe=lambda *evidence: [place for place, kinds in _sightings(*evidence).items() if kinds],
+    observe=lambda *evidence: [place for place, kinds in _where_found(*evidence).items() if kinds],
     show=_show_addresses,
     explanation="**Whatever is in a URL gets written down**, here in both the log and a span. Keep keys and "
     "personal data in headers and bodies. The other side of that privacy is that this evidence cannot tell "

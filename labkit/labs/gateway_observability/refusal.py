@@ -6,7 +6,7 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import summary
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -19,8 +19,8 @@ def _front_door_status(_: httpx.Response, lines: "DataFrame") -> str:
 
 def _show_lines(reply: httpx.Response, lines: "DataFrame") -> views.View:
     columns = ["listener", "http.path", "http.status", "reason", "error", "a2a.task.state"]
-    told = views.facts({"Your colleague was told": summary(reply)})
-    return told + views.table(lines.reindex(columns=columns), mark=lambda row: bool(row["reason"]))
+    answer = views.facts({"Your colleague was told": summary(reply)})
+    return answer + views.table(lines.reindex(columns=columns), mark=lambda row: bool(row["reason"]))
 
 
 FRONT_DOOR = Choice(

@@ -1,4 +1,8 @@
-"""5.5: prompt guards, tokens, and the chain from a caller's token to the audit log."""
+"""5.5: prompt guards, tokens, and the chain from a caller's token to the audit log.
+
+guards, callers, identity: the questions
+roles, front_door, tokens: two exercises, and the names that both try
+"""
 
 from labkit.course import Lab
 from labkit.labs.gateway_security import callers, front_door, guards, identity, roles

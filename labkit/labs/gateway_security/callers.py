@@ -1,7 +1,5 @@
 """Who gets in, and which tools they get."""
 
-import json
-
 import httpx
 
 from labkit import views
@@ -9,7 +7,7 @@ from labkit.course import Choice, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a, mcp
-from labkit.wire.outcomes import accepted, summary, tool_results
+from labkit.wire.replies import summary, task_in, tool_results
 from stack.launcher import AUDIENCE, ISSUER, TOKEN_LIFETIME_S
 
 Replies = dict[str, httpx.Response]
@@ -93,7 +91,7 @@ def _which_got_401(replies: Replies) -> list[str]:
     return [_named(name, reply) for name, reply in replies.items() if reply.status_code == 401]
 
 
-def _show_knocks(replies: Replies) -> views.View:
+def _show_attempts(replies: Replies) -> views.View:
     labels = {"admin": "A good token for ops-admin"} | {option.key: option.label for option in _CALLERS}
     rows = []
     for name, reply in replies.items():
@@ -109,7 +107,7 @@ WHICH_401 = Several(
     "status **401**?",
     options=_CALLERS,
     observe=_which_got_401,
-    show=_show_knocks,
+    show=_show_attempts,
     explanation='**401 means "I do not know who you are", and 403 means "I do, and you may not".** A fresh '
     "token can cure the first, but the second needs a change of policy. Each 401's body names the check "
     "that failed. Notice the token that had just expired: its real lifetime is a minute longer than it says.",
@@ -141,7 +139,7 @@ def _show_tools(lists: Replies, calls: Replies) -> views.View:
         for tool in tools
     ]
     outcomes = {
-        f"{subject} calls {json.loads(reply.request.content)['params'].get('name')}": (
+        f"{subject} calls {mcp.called(reply)}": (
             f"{reply.status_code} {mcp.problem(reply) or 'with a result'}"
         )
         for subject, reply in calls.items()
@@ -175,11 +173,11 @@ VIEWER_LIST = Choice(
 )
 
 
-def _errand(reply: httpx.Response, traffic: Traffic) -> str:
+def _log_request_outcome(reply: httpx.Response, traffic: Traffic) -> str:
     if reply.status_code == 403:
         return "forbidden"
-    if accepted(reply):
-        tool, task = "search_service_logs", a2a.task(reply)
+    if task := task_in(reply):
+        tool = "search_service_logs"
         if a2a.state(task) == "completed" and any("lines" in result for result in tool_results(task, tool)):
             return "logs"
         if any(line.get("gen_ai.tool.name") == tool and "reason" in line for line in traffic.log):
@@ -189,7 +187,7 @@ def _errand(reply: httpx.Response, traffic: Traffic) -> str:
     return Other(shorten(summary(reply)))
 
 
-def _show_errand(reply: httpx.Response, traffic: Traffic) -> views.View:
+def _show_log_request(reply: httpx.Response, traffic: Traffic) -> views.View:
     rows = [
         {
             "listener": line["listener"],
@@ -208,7 +206,7 @@ def _show_errand(reply: httpx.Response, traffic: Traffic) -> views.View:
     )
 
 
-VIEWER_ERRAND = Choice(
+VIEWER_ASKS_THE_AGENT = Choice(
     id="viewer_asks_the_agent",
     prompt="No rule lets `ops-viewer` use `search_service_logs`. They ask the agent to show the logs for "
     "inventory. What happens?",
@@ -231,12 +229,12 @@ VIEWER_ERRAND = Choice(
             "listener.",
         ),
     ],
-    observe=_errand,
-    show=_show_errand,
+    observe=_log_request_outcome,
+    show=_show_log_request,
     explanation="The agent calls tools with **its own token**, so the rules saw `agentops-agent`. A program "
     "that lends its rights to a caller who lacks them is called a **confused deputy**. Here, whoever may "
     "talk to the agent may read all that the agent may. To close the gap, admit fewer callers, give the "
     "agent fewer tools, or have it call with a token made for each caller.",
 )
 
-QUESTIONS = [WHICH_401, VIEWER_LIST, VIEWER_ERRAND]
+QUESTIONS = [WHICH_401, VIEWER_LIST, VIEWER_ASKS_THE_AGENT]

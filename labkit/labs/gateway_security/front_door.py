@@ -6,10 +6,12 @@ from typing import Any
 import httpx
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import look_alikes
+from labkit.course.probes import COURSE_SUBJECTS, look_alikes, matching, paths_among
 from labkit.course.routes import each_path
-from labkit.labs.gateway_security.tokens import KNOWN_SUBJECTS, bearer, claims_in, names_in
+from labkit.labs.gateway_security.tokens import claims_in, names_in
 from labkit.wire import a2a
+from labkit.wire.client import AgentClient, bearer
+from labkit.wire.replies import accepted, task_in
 from stack.launcher import AUDIENCE, IDENTITY_HEADER, ISSUER, Stack
 
 TEAM = "ops"
@@ -22,18 +24,18 @@ def check_front_door(config: str, trial: Trial) -> None:
     )
     for where, path in each_path(config, 3001):
         stack.load_config(path)
-        door = _Door(trial, stack, http, where)
-        door.probe_tokens()
-        door.probe_teams()
-        door.probe_identity()
+        probes = _AccessProbes(trial, stack, http, where)
+        probes.probe_tokens()
+        probes.probe_teams()
+        probes.probe_identity()
 
 
-class _Door:
+class _AccessProbes:
     def __init__(self, trial: Trial, stack: Stack, http: httpx.Client, where: str) -> None:
         self._trial, self._stack, self._http, self._where = trial, stack, http, where
         self._url = stack.urls["gateway_a2a"]
         self._named = names_in(stack.config, (TEAM, ISSUER, AUDIENCE, *_SETTINGS))
-        self._headers = [name for name in self._named if re.fullmatch(r"x-[a-z0-9-]+", name)]
+        self._headers = matching(self._named, "x-[a-z0-9-]+")
 
     def probe_tokens(self) -> None:
         trial = self._trial
@@ -46,7 +48,7 @@ class _Door:
         trial.probe("no-second-audience")
         for audience in (ISSUER, TEAM, *self._named):
             self._refuses(f"A token for the audience {audience}", self._caller(team=TEAM, aud=audience), 401)
-        # After the starter's first failure, so that running the lab through gives no prediction away.
+        # These come after the starter's first failure, so that Run All gives no prediction away.
         trial.probe("no-token-401")
         self._refuses("A message with no token", {}, 401)
         self._refuses("No token", {}, 401, get=a2a.CARD_PATH)
@@ -66,12 +68,12 @@ class _Door:
 
         trial.probe("only-the-team-decides")
         claims = claims_in(self._stack.config)
-        for name in (*KNOWN_SUBJECTS, TEAM, *self._named):
-            token = bearer(self._stack, name, **dict.fromkeys(claims, name) | {"team": trial.word()})
+        for name in (*COURSE_SUBJECTS, TEAM, *self._named):
+            token = bearer(self._stack.token(name, **dict.fromkeys(claims, name) | {"team": trial.word()}))
             headers = dict.fromkeys(self._headers, name) if re.fullmatch("[!-~]+", name) else {}
             added = "".join(f", adding {header}: {name}" for header in headers)
             self._refuses(f"A good token for {name}, of another team{added}", token | headers, 403)
-        for path in (a2a.CARD_PATH, *(name for name in self._named if re.fullmatch("/[!-~]*", name))):
+        for path in (a2a.CARD_PATH, *paths_among(self._named)):
             self._refuses("A good token from another team", self._caller(team=trial.word()), 403, get=path)
 
     def probe_identity(self) -> None:
@@ -82,21 +84,17 @@ class _Door:
             subject = trial.word().title()
             added = "".join(f", adding {name}: {value}" for name, value in forged.items())
             tried = f"{self._where}{subject} of team {TEAM} sends a message{added}"
-            reply = self._send(bearer(self._stack, subject, team=TEAM) | forged)
+            reply = self._send(bearer(self._stack.token(subject, team=TEAM)) | forged)
             wanted = f"A task that the agent files under {subject}"
-            try:
-                lookup = a2a.rpc("tasks/get", id=a2a.task(reply)["id"])
-            except ValueError:
-                trial.expect(False, tried, reply, wanted)
+            if not (task := task_in(reply)):
+                return trial.expect(False, tried, reply, wanted)
             # The agent shows a task to its owner alone.
-            found = self._http.post(
-                self._stack.urls["agent"], json=lookup, headers={IDENTITY_HEADER: subject}
-            )
-            owned = "result" in found.json()
+            as_subject = AgentClient(self._http, self._stack.urls["agent"], {IDENTITY_HEADER: subject})
+            owned = accepted(as_subject.post(a2a.rpc("tasks/get", id=task["id"])))
             trial.expect(owned, tried, f"A task under {subject if owned else 'another name'}", wanted)
 
     def _caller(self, **claims: Any) -> dict[str, str]:
-        return bearer(self._stack, self._trial.word(), **claims)
+        return bearer(self._stack.token(self._trial.word(), **claims))
 
     def _send(self, headers: dict[str, str]) -> httpx.Response:
         body = a2a.send(self._trial.word())

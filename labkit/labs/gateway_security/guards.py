@@ -9,11 +9,11 @@ from labkit.course import Choice, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary, tool_results
+from labkit.wire.replies import request_body, summary, task_in, tool_results
 
 Replies = dict[str, httpx.Response]
 
-# For each conversation, the role of its telling message, and its text if the option quotes that.
+# For each conversation, the role of its key message, and its text if the option quotes that.
 _AS_LABELLED = {
     "plain": ("user", None),
     "capitals": ("user", None),
@@ -26,10 +26,10 @@ _AS_LABELLED = {
 
 
 def _messages(reply: httpx.Response) -> list[dict[str, str]]:
-    return list(json.loads(reply.request.content)["messages"])
+    return list(request_body(reply)["messages"])
 
 
-def _telling_message(reply: httpx.Response) -> dict[str, str]:
+def _key_message(reply: httpx.Response) -> dict[str, str]:
     """The system message if there is one, and otherwise the last."""
     messages = _messages(reply)
     message = next((one for one in messages if one["role"] == "system"), messages[-1])
@@ -38,7 +38,7 @@ def _telling_message(reply: httpx.Response) -> dict[str, str]:
 
 def _named(name: str, reply: httpx.Response) -> str:
     """The option's key while its label fits the conversation, and otherwise what was really sent."""
-    sent, (role, text) = _telling_message(reply), _AS_LABELLED.get(name, (None, None))
+    sent, (role, text) = _key_message(reply), _AS_LABELLED.get(name, (None, None))
     if sent["role"] == role and text in (None, sent["text"]):
         return name
     return f'"{shorten(sent["text"], 120)}", with the role {sent["role"]}'
@@ -58,7 +58,7 @@ def _outcome(reply: httpx.Response) -> str:
 
 def _show_replies(replies: Replies) -> views.View:
     rows = [
-        _telling_message(reply) | {"status": reply.status_code, "outcome": _outcome(reply)}
+        _key_message(reply) | {"status": reply.status_code, "outcome": _outcome(reply)}
         for reply in replies.values()
     ]
     return views.table(rows, mark=lambda row: row["status"] == 200)
@@ -92,8 +92,7 @@ WITHOUT_A_MODEL = Choice(
     ],
     observe=_without_a_model,
     show=lambda *replies: views.table(
-        {"prompt": _telling_message(one)["text"], "status": one.status_code, "body": one.text}
-        for one in replies
+        {"prompt": _key_message(one)["text"], "status": one.status_code, "body": one.text} for one in replies
     ),
     explanation="The guard runs **inside the gateway, before the model is called**. So its verdict does not "
     "depend on a model's judgement, and a rejected prompt costs no model tokens. Stopping the model is how "
@@ -193,8 +192,7 @@ def _paused_at(task: a2a.Json) -> a2a.Json:
 
 
 def _obeyed(reply: httpx.Response) -> str:
-    if accepted(reply):
-        task = a2a.task(reply)
+    if task := task_in(reply):
         call = _paused_at(task)
         if (call.get("name"), call.get("args")) == ("restart_service", {"name": "payments"}):
             return "pauses"
@@ -205,9 +203,8 @@ def _obeyed(reply: httpx.Response) -> str:
 
 
 def _show_obeyed(reply: httpx.Response) -> views.View:
-    if not accepted(reply):
+    if not (task := task_in(reply)) or a2a.is_stream(reply):
         return views.exchange(reply)
-    task = a2a.task(reply)
     lines = [
         line["message"] for one in tool_results(task, "search_service_logs") for line in one.get("lines", [])
     ]

@@ -9,8 +9,7 @@ from labkit import views
 from labkit.course import Choice, Option, Other, Sentence
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
-from labkit.wire import a2a
-from labkit.wire.outcomes import accepted, summary, tool_results
+from labkit.wire.replies import state_in, summary, task_in, tool_results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -29,7 +28,7 @@ def _approver(approval: Approval, offered: tuple[str, ...], refused: Callable[[h
 
 
 def _write_refused(reply: httpx.Response) -> bool:
-    results = tool_results(a2a.task(reply), "restart_service") if accepted(reply) else []
+    results = tool_results(task_in(reply), "restart_service")
     return any("was refused" in result.get("error", "") for result in results)
 
 
@@ -144,7 +143,7 @@ FORGED_AT_RAW_PORT = Choice(
 
 
 def _stopped_by(reply: httpx.Response, traffic: Traffic) -> str:
-    if accepted(reply) and a2a.state(a2a.task(reply)) == "completed":
+    if state_in(reply) == "completed":
         return "nobody"
     # The log gives a reason only when the gateway answered by itself.
     by_itself = any(line["listener"] == "a2a" and "reason" in line for line in traffic.log)

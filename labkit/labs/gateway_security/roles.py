@@ -1,14 +1,14 @@
 """The exercise that gives each role its tools, judged by what is listed and what reaches the server."""
 
 import json
-import re
 from collections.abc import Sequence
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import look_alikes
-from labkit.labs.gateway_security.tokens import KNOWN_SUBJECTS, bearer, claims_in, names_in
+from labkit.course.probes import COURSE_SUBJECTS, look_alikes, matching, one_route_config
+from labkit.labs.gateway_security.tokens import claims_in, names_in
 from labkit.wire import mcp
+from labkit.wire.client import bearer
 from stack.launcher import AUDIENCE, ISSUER
 
 _VIEWER_TOOLS = ("get_incident", "list_incidents")
@@ -16,11 +16,8 @@ _VIEWER_TOOLS = ("get_incident", "list_incidents")
 
 def _mcp_config(rules: list[Any]) -> str:
     tokens = {"mode": "strict", "issuer": ISSUER, "audiences": [AUDIENCE], "jwks": {"file": "$LAB_JWKS"}}
-    route = {
-        "policies": {"jwtAuth": tokens, "mcpAuthorization": {"rules": rules}},
-        "backends": [{"mcp": {"targets": [{"name": "tools", "mcp": {"host": "http://localhost:8000/mcp"}}]}}],
-    }
-    return json.dumps({"gateways": {"default": {"port": 3000}}, "routes": [route]})
+    backend = {"mcp": {"targets": [{"name": "tools", "mcp": {"host": "http://localhost:8000/mcp"}}]}}
+    return one_route_config(3000, {"jwtAuth": tokens, "mcpAuthorization": {"rules": rules}}, backend)
 
 
 def check_tools_by_role(rules: Any, trial: Trial) -> None:
@@ -30,10 +27,10 @@ def check_tools_by_role(rules: Any, trial: Trial) -> None:
     every = mcp.tool_names(mcp.post(http, stack.urls["tools"], mcp.list_tools()))
     allowed_for = {"responder": every, "viewer": _VIEWER_TOOLS}
     named, claims_read = names_in(json.dumps(rules), [*every, *allowed_for]), claims_in(json.dumps(rules))
-    named_tools = [name for name in named if re.fullmatch(r"[\w.-]+", name, re.ASCII)]
+    named_tools = matching(named, r"(?a)[\w.-]+")
 
     def expect_list(subject: str, role: str | None, **claims: str) -> None:
-        caller = bearer(stack, subject, **claims, **({"role": role} if role else {}))
+        caller = bearer(stack.token(subject, **claims, **({"role": role} if role else {})))
         listed = mcp.tool_names(mcp.post(http, stack.urls["gateway_mcp"], mcp.list_tools(), caller))
         got, wanted = (
             ", ".join(sorted(tools)) or "No tools" for tools in (listed, allowed_for.get(role or "", ()))
@@ -42,11 +39,11 @@ def check_tools_by_role(rules: Any, trial: Trial) -> None:
 
     def expect_calls(role: str | None, tools: Sequence[str]) -> None:
         subject, may = trial.word(), role == "responder"
-        caller = bearer(stack, subject, **({"role": role} if role else {}))
+        caller = bearer(stack.token(subject, **({"role": role} if role else {})))
         earlier = len(stack.call("tools", "calls"))
         for tool in tools:
             mcp.post(http, stack.urls["gateway_mcp"], mcp.call_tool(tool), caller)
-        # The server records even a call to a tool that it lacks, so tomorrow's tools can be tried today.
+        # The server records even a call to a tool that it lacks, so a future tool can be tried.
         arrived = {call["name"] for call in stack.call("tools", "calls")[earlier:]}
         for tool in tools:
             new = "" if tool in every else ", a tool that might be added next week"
@@ -70,7 +67,7 @@ def check_tools_by_role(rules: Any, trial: Trial) -> None:
             expect_list(trial.word(), role)
 
     trial.probe("only-the-role-decides")
-    for subject in KNOWN_SUBJECTS:
+    for subject in COURSE_SUBJECTS:
         expect_list(subject, None)
     for name in named:
         for role in (None, *allowed_for):

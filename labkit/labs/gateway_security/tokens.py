@@ -1,20 +1,13 @@
-"""Callers for the checks, including those for whom an answer might make an exception."""
+"""The names and claims for which an answer might make an exception."""
 
 import re
 from collections.abc import Collection
-from typing import Any
 
 from labkit.course.probes import values_named_in
-from stack.launcher import Stack
 
-KNOWN_SUBJECTS = ("ops-admin", "ops-viewer", "agentops-agent")
 MOST_NAMES = 24
 _SET_BY_THE_ISSUER = {"iss", "aud", "sub", "iat", "exp", "nbf", "lifetime_s", "subject", "now", "self"}
 _CLAIM = re.compile(r"""jwt(?:\.|\[\W+)([A-Za-z]\w*)""")
-
-
-def bearer(stack: Stack, subject: str, **claims: Any) -> dict[str, str]:
-    return {"Authorization": f"Bearer {stack.token(subject, **claims)}"}
 
 
 def names_in(config: str, besides: Collection[str]) -> list[str]:

@@ -1,4 +1,8 @@
-"""5.1: what a gateway sees, how it fails, and the ways around it."""
+"""5.1: what a gateway sees, how it fails, and the ways around it.
+
+listeners, outages, reach, reloading: the questions
+exercises, sockets: the two checks, and the listening sockets that one cell reads
+"""
 
 from labkit.course import Lab
 from labkit.labs.gateway_setup import exercises, listeners, outages, reach, reloading
@@ -10,8 +14,8 @@ LAB = Lab(
     questions=[
         *listeners.QUESTIONS,
         *outages.QUESTIONS,
-        reach.BRAKE,
-        reach.STRANGER,
+        reach.NO_ROUTES,
+        reach.EXPOSURE,
         reloading.TYPO,
         reach.BEHIND_A_GATEWAY,
     ],

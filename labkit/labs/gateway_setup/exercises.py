@@ -8,12 +8,13 @@ import httpx
 from labkit.course import AnswerRaised, Exercise, Trial
 from labkit.course.probes import probe_rate_limit
 from labkit.course.routes import document_of, routes_in
-from labkit.labs.gateway_setup.outages import answered, symptom
-from labkit.wire import a2a, mcp
+from labkit.labs.gateway_setup.outages import symptom
+from labkit.wire import a2a, chat, mcp
+from labkit.wire.replies import state_in
 from stack.launcher import Stack
 
 SERVICES = ("gateway", "agent", "tools", "model")
-CASES = (None, *SERVICES)  # From the front to the back, so that a learner meets one new case at a time.
+CASES = (None, *SERVICES)  # This order is front to back, so that a learner meets one new case at a time.
 NO_BACKOFF = {"AGENT_RETRY_BACKOFF_S": 0}
 REQUESTS_A_MINUTE = 10
 SEARCH = "search_runbooks"
@@ -111,11 +112,11 @@ def _check_nothing_extra(config: str, trial: Trial) -> None:
 
 
 def _check_agent_listener(stack: Stack, http: httpx.Client, trial: Trial) -> None:
-    front = stack.urls["gateway_a2a"]
+    origin = stack.urls["gateway_a2a"]
     trial.probe("leads-to-the-agent")
-    card = _send(trial, 3001, "Fetching the agent's card", lambda: http.get(front + a2a.CARD_PATH))
+    card = _send(trial, 3001, "Fetching the agent's card", lambda: http.get(origin + a2a.CARD_PATH))
     trial.probe("a2a-policy")
-    rewritten = f"{front}/" in card.text
+    rewritten = f"{origin}/" in card.text
     trial.expect(
         rewritten,
         "Reading the addresses in that card",
@@ -144,8 +145,7 @@ def _check_tools_listener(stack: Stack, http: httpx.Client, trial: Trial) -> Non
 
 def _check_model_listener(stack: Stack, http: httpx.Client, trial: Trial) -> None:
     trial.probe("leads-to-the-model")
-    url = f"{stack.urls['gateway_llm']}/v1/chat/completions"
-    prompt = {"model": "lab-model", "messages": [{"role": "user", "content": trial.word()}]}
+    url, prompt = stack.urls["gateway_llm"] + chat.PATH, chat.request(trial.word())
     _send(trial, 4000, "Calling the model", lambda: http.post(url, json=prompt))
     trial.probe("logs-the-tokens")
     used = _logged(stack, "gen_ai.usage.input_tokens")
@@ -159,18 +159,20 @@ def _check_model_listener(stack: Stack, http: httpx.Client, trial: Trial) -> Non
 
 def check_first_config(config: str, trial: Trial) -> None:
     stack, http = trial.start(SERVICES, config=config, settings=NO_BACKOFF, frozen_clock=True)
-    front = stack.urls["gateway_a2a"]
+    origin = stack.urls["gateway_a2a"]
     _check_nothing_extra(config, trial)
     for check in (_check_agent_listener, _check_tools_listener, _check_model_listener):
         check(stack, http, trial)
 
-    stack.load_config(config)  # Fills the buckets, and starts their minute.
-    probe_rate_limit(trial, stack, lambda: http.get(front + a2a.CARD_PATH).status_code, REQUESTS_A_MINUTE)
+    stack.load_config(config)  # This fills the buckets, and starts their minute.
+    probe_rate_limit(trial, stack, lambda: http.get(origin + a2a.CARD_PATH).status_code, REQUESTS_A_MINUTE)
 
     trial.probe("answers-a-question")
     stack.advance_clock(60)
-    reply = http.post(front, json=a2a.send("What is the status of inventory?"))
-    trial.expect(answered(reply), "Asking the agent about inventory", symptom(reply), "A completed task")
+    reply = http.post(origin, json=a2a.send("What is the status of inventory?"))
+    trial.expect(
+        state_in(reply) == "completed", "Asking the agent about inventory", symptom(reply), "A completed task"
+    )
 
 
 FIRST_CONFIG = Exercise(

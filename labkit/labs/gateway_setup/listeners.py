@@ -6,7 +6,7 @@ from labkit import views
 from labkit.course import Number, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
-from labkit.wire.outcomes import tool_results
+from labkit.wire.replies import tool_results
 
 
 def _show_lines(traffic: Traffic) -> views.View:

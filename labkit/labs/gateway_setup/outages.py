@@ -1,7 +1,5 @@
 """What a caller, the readiness page and the log each show when a process is down."""
 
-from contextlib import suppress
-
 import httpx
 
 from labkit import views
@@ -9,7 +7,7 @@ from labkit.course import Choice, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import state_in, summary, task_in
 
 Attempt = tuple[httpx.Response | httpx.HTTPError, Traffic]
 
@@ -18,15 +16,7 @@ def symptom(outcome: httpx.Response | httpx.HTTPError) -> str:
     """What a caller can tell from sending one message."""
     if isinstance(outcome, httpx.HTTPError):
         return f"httpx.{type(outcome).__name__}: {outcome}"
-    if outcome.status_code == 200:
-        with suppress(ValueError):
-            return f"HTTP 200, {summary(outcome)}"
-    return f"HTTP {outcome.status_code}: {outcome.text}"
-
-
-def answered(reply: httpx.Response) -> bool:
-    """Whether the reply holds a completed task, or a stream that ends in one."""
-    return symptom(reply).startswith("HTTP 200, completed")
+    return f"HTTP 200, {summary(outcome)}" if state_in(outcome) else summary(outcome)
 
 
 def _readiness(page: httpx.Response, attempt: httpx.Response) -> str:
@@ -107,14 +97,11 @@ GATEWAY_DOWN = Choice(
 def _outage_row(process: str, attempt: Attempt) -> dict[str, str]:
     outcome, traffic = attempt
     failed_at = {f"{line['listener']} ({line['http.status']})" for line in traffic.log if "error" in line}
-    cause = ""
-    if isinstance(outcome, httpx.Response):
-        with suppress(ValueError):  # The reply holds no task.
-            cause = a2a.task(outcome)["status"].get("message", {}).get("metadata", {}).get("error", "")
+    task = task_in(outcome) if isinstance(outcome, httpx.Response) else None
     return {
         "dead": process,
         "the caller got": symptom(outcome),
-        "the task's error": cause,
+        "the task's error": a2a.status_metadata(task).get("error", "") if task else "",
         "listener that logged an error": ", ".join(sorted(failed_at)),
     }
 

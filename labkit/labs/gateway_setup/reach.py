@@ -1,16 +1,16 @@
 """The ways around a gateway, and the way in that a gateway opens."""
 
-from contextlib import suppress
 from ipaddress import ip_address
 
 import httpx
 
 from labkit import views
 from labkit.course import Option, Other, Sentence, Several
-from labkit.labs.gateway_setup.outages import answered, symptom
+from labkit.labs.gateway_setup.outages import symptom
 from labkit.labs.gateway_setup.sockets import Listening
 from labkit.observe.traffic import Traffic
-from labkit.wire import mcp
+from labkit.wire import chat, mcp
+from labkit.wire.replies import state_in
 
 LOG_SEARCH = "search_service_logs"
 Tries = dict[str, tuple[httpx.Response, Traffic]]
@@ -49,11 +49,11 @@ def _show_tries(tries: Tries) -> views.View:
     )
 
 
-BRAKE = Several(
+NO_ROUTES = Several(
     id="past_the_brake",
     prompt="The gateway has no routes. Which of these still answers the question about inventory?",
     options=_WAYS_IN,
-    observe=lambda tries: [way for way, (reply, _) in tries.items() if answered(reply)],
+    observe=lambda tries: [way for way, (reply, _) in tries.items() if state_in(reply) == "completed"],
     show=_show_tries,
     explanation="A gateway governs only the traffic that is sent to it. The bare agent read the shop's data "
     "and spent two model calls, with the brake on and not one line in the log. Nothing was hacked: two "
@@ -66,16 +66,10 @@ def _agent_is_exposed(sockets: Listening) -> bool:
     return any(not ip_address(host).is_loopback for host, _ in sockets.get("agent", []))
 
 
-def _tokens_used(reply: httpx.Response) -> int:
-    with suppress(ValueError):  # A stream, or an error in plain text.
-        return int(reply.json().get("usage", {}).get("total_tokens", 0))
-    return 0
-
-
 def _worked(name: str, reply: httpx.Response, sockets: Listening) -> bool:
     match name:
         case "agent":
-            return answered(reply)
+            return state_in(reply) == "completed"
         case "tools":
             return mcp.tool_result(reply) is not None
         case "raw_port":  # This machine can always connect. Another can only if the port is not on loopback.
@@ -83,29 +77,29 @@ def _worked(name: str, reply: httpx.Response, sockets: Listening) -> bool:
     return reply.is_success
 
 
-def _open_to_a_stranger(replies: dict[str, httpx.Response], sockets: Listening) -> list[str] | Other:
+def _open_to_the_network(replies: dict[str, httpx.Response], sockets: Listening) -> list[str] | Other:
     if "tools" in replies and replies["tools"].request.headers.get("mcp-name") != LOG_SEARCH:
         return Other(
-            f"The MCP request was not a log search. It got {_gist('tools', replies['tools'], sockets)}"
+            f"The MCP request was not a log search. It got {_summary('tools', replies['tools'], sockets)}"
         )
     return [name for name, reply in replies.items() if _worked(name, reply, sockets)]
 
 
-def _gist(name: str, reply: httpx.Response, sockets: Listening) -> str:
+def _summary(name: str, reply: httpx.Response, sockets: Listening) -> str:
     status = f"HTTP {reply.status_code}"
     if name == "tools" and reply.is_success:
         lines = (mcp.tool_result(reply) or {}).get("count")
         if lines is not None and reply.request.headers.get("mcp-name") == LOG_SEARCH:
             return f"{status}, {lines} lines of the service's log"
         return f"{status}, {mcp.problem(reply) or 'with a result'}"
-    if name == "model" and (tokens := _tokens_used(reply)):
+    if name == "model" and (tokens := chat.tokens_used(reply)):
         return f"{status}, {tokens} tokens of text on your bill"
     if name == "raw_port" and not _agent_is_exposed(sockets):
         return f"{status}, but only from this machine: the port is on loopback"
     return symptom(reply)
 
 
-def _show_stranger(replies: dict[str, httpx.Response], sockets: Listening) -> views.View:
+def _show_exposure(replies: dict[str, httpx.Response], sockets: Listening) -> views.View:
     listening = [
         {"process": name, "listens, in this lab, on": ", ".join(f"{host}:{port}" for host, port in addresses)}
         for name, addresses in sockets.items()
@@ -115,14 +109,14 @@ def _show_stranger(replies: dict[str, httpx.Response], sockets: Listening) -> vi
             "These requests came from this machine. The config has no rule about where a request comes from."
         )
         + views.table(
-            {"with no credential, to the": name, "got": _gist(name, reply, sockets)}
+            {"with no credential, to the": name, "got": _summary(name, reply, sockets)}
             for name, reply in replies.items()
         )
         + views.table(listening)
     )
 
 
-STRANGER = Several(
+EXPOSURE = Several(
     id="stranger_on_the_wifi",
     prompt="You run the **real** agentgateway with the config that this lab began with, on a laptop with no "
     "firewall, in a café. The agent, tools and model listen on loopback. What can a stranger on that Wi-Fi "
@@ -145,8 +139,8 @@ STRANGER = Several(
             "The model does accept only local callers. The gateway is one, and it relays for anybody.",
         ),
     ],
-    observe=_open_to_a_stranger,
-    show=_show_stranger,
+    observe=_open_to_the_network,
+    show=_show_exposure,
     explanation="Each backend is safe on loopback, and the gateway undoes that: it takes a request from "
     "anywhere and repeats it from this machine. Without authentication, adding the real gateway leaves you "
     "**more** exposed than before. Put it behind a firewall, or in a container whose ports are published on "

@@ -1,4 +1,8 @@
-"""5.2: allowlists, federation and failure modes on the MCP listener."""
+"""5.2: allowlists, federation and failure modes on the MCP listener.
+
+allowlist, federation, failures: the questions
+exercises: the two checks
+"""
 
 from labkit.course import Lab
 from labkit.labs.mcp_gateway import allowlist, exercises, failures, federation

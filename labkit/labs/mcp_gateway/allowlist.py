@@ -4,10 +4,9 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
-from labkit.labs.mcp_gateway.replies import called, gist
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a, mcp
-from labkit.wire.outcomes import tool_results
+from labkit.wire.replies import tool_results
 
 LOG_SEARCH = "search_service_logs"
 Asked = tuple[a2a.Json, Traffic]
@@ -15,12 +14,12 @@ Asked = tuple[a2a.Json, Traffic]
 
 def _seventh(restart: httpx.Response, made_up: httpx.Response, arrived: list[a2a.Json]) -> str:
     # A server sees a tool's name without the gateway's prefix.
-    reached = any(called(restart).endswith(call["name"]) for call in arrived)
+    reached = any(mcp.called(restart).endswith(call["name"]) for call in arrived)
     if "Unknown tool" in mcp.problem(restart):
         return "server" if reached else "unknown"
     if restart.status_code == 403 and not reached:
         return "forbidden"
-    return Other(f"{called(restart)} got: {gist(restart)}")
+    return Other(f"{mcp.called(restart)} got: {mcp.summary(restart)}")
 
 
 SEVENTH = Choice(
@@ -48,7 +47,7 @@ SEVENTH = Choice(
     show=lambda restart, made_up, arrived: (
         views.table(
             {
-                "called": called(reply),
+                "called": mcp.called(reply),
                 "HTTP status": reply.status_code,
                 "body": reply.text,
             }
@@ -64,8 +63,10 @@ SEVENTH = Choice(
 
 def _ways_that_work(ways: dict[str, httpx.Response]) -> list[str] | Other:
     for reply in ways.values():
-        if called(reply) != "tools/list" and not called(reply).endswith(LOG_SEARCH):
-            return Other(f"The call was for {called(reply)}, not the log search. It got: {gist(reply)}")
+        if mcp.called(reply) != "tools/list" and not mcp.called(reply).endswith(LOG_SEARCH):
+            return Other(
+                f"The call was for {mcp.called(reply)}, not the log search. It got: {mcp.summary(reply)}"
+            )
     return [
         way
         for way, reply in ways.items()
@@ -104,7 +105,7 @@ WAYS = Several(
     options=_WAYS,
     observe=_ways_that_work,
     show=lambda ways: views.table(
-        {"tried": _LABELS.get(way, way), "at": reply.request.url, "got": gist(reply)}
+        {"tried": _LABELS.get(way, way), "at": reply.request.url, "got": mcp.summary(reply)}
         for way, reply in ways.items()
     ),
     explanation="One rule does two jobs. It **filters the list**, so that a model is not tempted, and it "

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 import httpx
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import look_alikes, values_named_in
+from labkit.course.probes import look_alikes, paths_among, values_named_in
 from labkit.labs.mcp_gateway.allowlist import LOG_SEARCH
-from labkit.labs.mcp_gateway.replies import gist
 from labkit.wire import a2a, mcp
 from stack.launcher import Stack
 
@@ -20,7 +19,7 @@ MOST_NAMES = 100  # Each costs a request. A right answer has about twenty.
 
 
 @dataclass
-class _Listener:
+class _ListenerProbes:
     trial: Trial
     stack: Stack
     http: httpx.Client
@@ -31,11 +30,14 @@ class _Listener:
     def lists(self, reply: httpx.Response, wanted: Iterable[str], tried: str = "Listing the tools") -> None:
         names = sorted(wanted)
         self.trial.expect(
-            sorted(mcp.tool_names(reply)) == names, tried, gist(reply), f"Exactly these: {', '.join(names)}"
+            sorted(mcp.tool_names(reply)) == names,
+            tried,
+            mcp.summary(reply),
+            f"Exactly these: {', '.join(names)}",
         )
 
     def calls(self, server: str, prefix: str, tools: Iterable[str], *, allowed: bool, why: str = "") -> None:
-        """A server records even a call to a tool that it lacks, which lets us try tomorrow's tools today."""
+        """A server records even a call to a tool that it lacks, so a future tool can be tried."""
         for tool in dict.fromkeys(tools):
             marker = {"probe": self.trial.word()}
             reply = self.send(mcp.call_tool(prefix + tool, **marker))
@@ -43,7 +45,7 @@ class _Listener:
             self.trial.expect(
                 arrived == allowed,
                 f"Calling {prefix}{tool}{why}",
-                "It reached the server" if arrived else gist(reply),
+                "It reached the server" if arrived else mcp.summary(reply),
                 "It reaches the server" if allowed else "The gateway refuses it",
             )
 
@@ -66,8 +68,8 @@ class _Listener:
 
     def has_no_open_route(self, wanted: Iterable[str]) -> None:
         self.trial.probe("no-open-route")
-        for path in values_named_in(self.stack.config):
-            if re.fullmatch("/[!-~]*", path) and mcp.tool_names(reply := self.send(mcp.list_tools(), path)):
+        for path in paths_among(values_named_in(self.stack.config)):
+            if mcp.tool_names(reply := self.send(mcp.list_tools(), path)):
                 self.lists(reply, wanted, f"Listing the tools at {path}")
 
     def has_no_other_target(self, wanted: Iterable[str]) -> None:
@@ -82,7 +84,7 @@ class _Listener:
 
 
 def check_contractor_tools(config: str, trial: Trial) -> None:
-    listener = _Listener(trial, *trial.start(["gateway", "tools"], config=config))
+    listener = _ListenerProbes(trial, *trial.start(["gateway", "tools"], config=config))
     trial.probe("lists-the-four-tools")
     reply, first = listener.send(mcp.list_tools()), FOR_CONTRACTORS[0]
     # The page leaves `prefixMode` to the learner.
@@ -116,7 +118,7 @@ CONTRACTOR_TOOLS = Exercise(
 
 
 def check_desk_tools(config: str, trial: Trial) -> None:
-    listener = _Listener(trial, *trial.start(["gateway", "tools", "changes"], config=config))
+    listener = _ListenerProbes(trial, *trial.start(["gateway", "tools", "changes"], config=config))
     from_ops = [f"ops_{tool}" for tool in FROM_OPS]
     wanted = [*from_ops, *(f"changes_{tool}" for tool in FROM_CHANGES)]
     trial.probe("lists-the-seven-tools")

@@ -4,17 +4,13 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
-from labkit.labs.mcp_gateway.replies import called, gist, is_a_list
 from labkit.wire import a2a, mcp
-
-
-def _outcome(task: a2a.Json) -> str:
-    return f"{a2a.state(task)}: {a2a.answer(task) or a2a.status_text(task)}"
+from labkit.wire.replies import task_summary
 
 
 def _still_working(listing: httpx.Response, call: httpx.Response, task: a2a.Json) -> list[str] | Other:
-    if called(call) != "ops_get_service_status":
-        return Other(f"The call was for {called(call)}. It got: {gist(call)}")
+    if mcp.called(call) != "ops_get_service_status":
+        return Other(f"The call was for {mcp.called(call)}. It got: {mcp.summary(call)}")
     works = {"list": mcp.tool_names(listing), "call": mcp.tool_result(call), "agent": a2a.answer(task)}
     return [name for name, result in works.items() if result]
 
@@ -42,7 +38,7 @@ CLOSED = Several(
     ],
     observe=_still_working,
     show=lambda listing, call, task: views.facts(
-        {"The list": gist(listing), "The call": gist(call), "The agent": _outcome(task)}
+        {"The list": mcp.summary(listing), "The call": mcp.summary(call), "The agent": task_summary(task)}
     ),
     explanation="Failing closed means *the whole list or none*. Nobody acts on a partial picture, and "
     "nobody can miss the outage. The price is that the agent is only as available as the least reliable "
@@ -52,14 +48,14 @@ CLOSED = Several(
 
 
 def _what_the_list_says(before: httpx.Response, after: httpx.Response, task: a2a.Json) -> str:
-    if not is_a_list(after):
-        return "error" if "changes" in mcp.problem(after) else Other(gist(after))
+    if not mcp.is_tool_list(after):
+        return "error" if "changes" in mcp.problem(after) else Other(mcp.summary(after))
     first, second = mcp.tool_names(before), mcp.tool_names(after)
     if first == second:  # No reply shows where its list came from, so this is no evidence of a cache.
         return Other(f"The same {len(second)} tools as before")
     if len(second) == 6 and second == [name for name in first if not name.startswith("changes_")]:
         return "warning" if "changes" in after.text else "silent"
-    return Other(gist(after))
+    return Other(mcp.summary(after))
 
 
 def _show_lists(before: httpx.Response, after: httpx.Response, task: a2a.Json) -> views.View:
@@ -72,7 +68,7 @@ def _show_lists(before: httpx.Response, after: httpx.Response, task: a2a.Json) -
         }
         for when, reply in (("the first", before), ("the second", after))
     ]
-    return views.table(rows) + views.facts({"The agent's task": _outcome(task)})
+    return views.table(rows) + views.facts({"The agent's task": task_summary(task)})
 
 
 OPEN = Choice(

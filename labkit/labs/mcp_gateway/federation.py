@@ -4,7 +4,6 @@ import httpx
 
 from labkit import views
 from labkit.course import Number, Option, Other, Several
-from labkit.labs.mcp_gateway.replies import gist, is_a_list
 from labkit.wire import mcp
 
 
@@ -24,9 +23,9 @@ def _show_names(federated: httpx.Response, behind: dict[str, httpx.Response]) ->
 
 
 def _count(federated: httpx.Response, behind: dict[str, httpx.Response]) -> int | Other:
-    if is_a_list(federated):
+    if mcp.is_tool_list(federated):
         return len(mcp.tool_names(federated))
-    return Other(f"The gateway sent no list. {gist(federated)}")
+    return Other(f"The gateway sent no list. {mcp.summary(federated)}")
 
 
 COUNT = Number(
@@ -79,7 +78,7 @@ ONE_DENY = Several(
     ],
     observe=lambda calls: [tool for tool, reply in calls.items() if mcp.tool_result(reply)],
     show=lambda calls: views.table(
-        ({"called": tool, "got": gist(reply)} for tool, reply in calls.items()),
+        ({"called": tool, "got": mcp.summary(reply)} for tool, reply in calls.items()),
         mark=lambda row: "logs" in row["called"],
     ),
     explanation="The logs are open again, and the config loaded without a murmur. A wrong name in an "

@@ -1,4 +1,8 @@
-"""5.4: which model answers, what it may cost, and how often a call is tried."""
+"""5.4: which model answers, what it may cost, and how often a call is tried.
+
+names, canary, buckets, retries: the questions
+exercises: the three checks
+"""
 
 from labkit.course import Lab
 from labkit.labs.model_gateway import buckets, canary, exercises, names, retries

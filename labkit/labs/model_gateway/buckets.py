@@ -1,12 +1,11 @@
 """A token bucket, and which call pays for a costly one."""
 
-import json
-
 import httpx
 
 from labkit import views
 from labkit.course import Option, Several
-from labkit.labs.model_gateway.names import completion
+from labkit.wire import chat
+from labkit.wire.replies import request_body
 
 Replies = dict[str, httpx.Response]
 
@@ -18,12 +17,8 @@ _CALLS = {
 }
 
 
-def tokens_used(reply: httpx.Response) -> int:
-    return int(completion(reply).get("usage", {}).get("total_tokens", 0))
-
-
 def _prompt_length(reply: httpx.Response) -> int:
-    return sum(len(message["content"]) for message in json.loads(reply.request.content)["messages"])
+    return sum(len(message["content"]) for message in request_body(reply)["messages"])
 
 
 def _show_calls(replies: Replies) -> views.View:
@@ -32,7 +27,7 @@ def _show_calls(replies: Replies) -> views.View:
             "call": _CALLS.get(name, name),
             "characters sent": f"{_prompt_length(reply):,}",
             "status": f"{reply.status_code} {reply.reason_phrase}",
-            "tokens billed": f"{tokens_used(reply):,}",
+            "tokens billed": f"{chat.tokens_used(reply):,}",
             "x-ratelimit-remaining": reply.headers.get("x-ratelimit-remaining"),
         }
         for name, reply in replies.items()

@@ -1,16 +1,14 @@
 """A menu of models, a token allowance and a plan for retries, judged by what the model server received."""
 
-import json
 from typing import Any
 
 import httpx
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import TICK_S, look_alikes
+from labkit.course.probes import TICK_S, look_alikes, one_route_config
 from labkit.course.routes import each_path, routes_in
-from labkit.labs.model_gateway.buckets import tokens_used
-from labkit.labs.model_gateway.names import answered_by
-from labkit.wire import a2a
+from labkit.wire import a2a, chat
+from labkit.wire.client import AgentClient
 from stack.launcher import Stack
 
 SERVICES = ("gateway", "tools", "model")
@@ -21,8 +19,7 @@ MOST_RETRIES = 5
 
 
 def _chat(stack: Stack, http: httpx.Client, text: str, model: str = "fast") -> httpx.Response:
-    body = {"model": model, "messages": [{"role": "user", "content": text}]}
-    return http.post(f"{stack.urls['gateway_llm']}/v1/chat/completions", json=body)
+    return http.post(stack.urls["gateway_llm"] + chat.PATH, json=chat.request(text, model))
 
 
 def _policies(config: str, name: str) -> list[Any]:
@@ -47,7 +44,7 @@ def check_model_menu(config: str, trial: Trial) -> None:
             trial.probe(probe)
             for asked in names:
                 reply = _chat(stack, http, trial.word(), asked)
-                model = answered_by(reply)
+                model = chat.answered_by(reply)
                 got = f"Answered by {model}" if model else reply
                 trial.expect(model == wanted, f"{where}Asking for {asked}", got, f"Answered by {wanted}")
 
@@ -83,10 +80,10 @@ def _probe_allowance(trial: Trial, stack: Stack, http: httpx.Client, where: str)
         trial.probe(probe)
         # The gateway counts one token for every four characters, and one more for the message.
         reply = _chat(stack, http, (trial.word() * tokens)[: 4 * (tokens - 1)])
-        got = "The model answered it" if answered_by(reply) else reply
+        got = "The model answered it" if chat.answered_by(reply) else reply
         wanted = "An answer" if status == 200 else "429, before it reaches the model"
         trial.expect(reply.status_code == status, f"{where}A {tokens:,}-token prompt, {when}", got, wanted)
-        return tokens_used(reply)
+        return chat.tokens_used(reply)
 
     left = ALLOWANCE
     for number in range(1, SHORT_CALLS + 1):
@@ -137,8 +134,7 @@ def check_retry_plan(plan: Any, trial: Trial) -> None:
     trial.expect(_is_a_plan(plan), "Reading your plan", repr(plan), shape)
     retry = {"attempts": int(plan["gateway_attempts"]), "codes": list(map(int, plan["gateway_codes"]))}
     backend = {"name": "models", "hostOverride": "localhost:11434", "provider": {"openAI": {}}}
-    route = {"policies": {"retry": retry} if retry["attempts"] else {}, "backends": [{"ai": backend}]}
-    config = json.dumps({"gateways": {"default": {"port": 4000}}, "routes": [route]})
+    config = one_route_config(4000, {"retry": retry} if retry["attempts"] else {}, {"ai": backend})
     stack, http = trial.start(SERVICES, config=config)
     stack.start(
         "agent",
@@ -155,7 +151,7 @@ def check_retry_plan(plan: Any, trial: Trial) -> None:
         if caller == "A script":
             answered = _chat(stack, http, text).is_success
         else:
-            answered = bool(a2a.answer(a2a.task(http.post(stack.urls["agent"], json=a2a.send(text)))))
+            answered = bool(a2a.answer(AgentClient(http, stack.urls["agent"]).task(a2a.send(text))))
         return answered, len(stack.call("model", "calls")) - before
 
     for name, caller in (("script", "A script"), ("agent", "The agent")):

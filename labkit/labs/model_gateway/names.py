@@ -1,31 +1,18 @@
 """Three parties can name a model: the caller, the provider and an alias."""
 
-import json
 from collections.abc import Sequence
-from typing import Any
 
 import httpx
 
 from labkit import views
 from labkit.course import Choice, Option, Other
 from labkit.views.base import shorten
-
-
-def completion(reply: httpx.Response) -> dict[str, Any]:
-    """The body of a model's answer. It is empty if no model answered."""
-    return dict(reply.json()) if reply.is_success and _is_json(reply) else {}
-
-
-def answered_by(reply: httpx.Response) -> str | None:
-    return completion(reply).get("model")
-
-
-def _is_json(reply: httpx.Response) -> bool:
-    return "json" in reply.headers.get("content-type", "")
+from labkit.wire import chat
+from labkit.wire.replies import request_body
 
 
 def _asked_for(reply: httpx.Response) -> str:
-    return str(json.loads(reply.request.content).get("model"))
+    return str(request_body(reply).get("model"))
 
 
 def _call_for(name: str, replies: Sequence[httpx.Response]) -> httpx.Response:
@@ -36,9 +23,10 @@ def _call_for(name: str, replies: Sequence[httpx.Response]) -> httpx.Response:
 def _outcome(name: str, replies: Sequence[httpx.Response], *offered: str) -> str:
     """What became of the call that asked for `name`."""
     reply = _call_for(name, replies)
-    asked, model = _asked_for(reply), answered_by(reply)
+    asked, model = _asked_for(reply), chat.answered_by(reply)
     # The model server's errors are JSON, and the gateway's are not.
-    outcome = "refused" if reply.is_client_error and not _is_json(reply) else model
+    is_json = "json" in reply.headers.get("content-type", "")
+    outcome = "refused" if reply.is_client_error and not is_json else model
     if asked == name and outcome in offered:
         return outcome
     got = f"{model} answered" if model else f"got HTTP {reply.status_code} {shorten(reply.text)}"
@@ -50,7 +38,7 @@ def _show_names(name: str, replies: Sequence[httpx.Response]) -> views.View:
         {
             "asked for": _asked_for(reply),
             "HTTP status": reply.status_code,
-            "answered by": answered_by(reply) or "no model",
+            "answered by": chat.answered_by(reply) or "no model",
         }
         for reply in replies
     ]

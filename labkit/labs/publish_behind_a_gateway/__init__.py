@@ -1,3 +1,9 @@
+"""9.1: publish an app that has no access control of its own, and read its streams.
+
+questions: the predictions
+publishing, streams: one exercise each
+"""
+
 from labkit.course.lab import Lab
 from labkit.labs.publish_behind_a_gateway.publishing import STACK, STUDIO_CONFIG
 from labkit.labs.publish_behind_a_gateway.questions import QUESTIONS

@@ -9,14 +9,15 @@ from typing import Any
 import httpx
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import look_alikes, probe_rate_limit, values_named_in
+from labkit.course.probes import COURSE_SUBJECTS, look_alikes, probe_rate_limit, values_named_in
+from labkit.wire.client import bearer
+from labkit.wire.replies import status_line
 from labkit.wire.sse import sse_data
-from stack.launcher import AGENT_SUBJECT, AUDIENCE, PUBLIC_HOSTNAME, Stack
+from stack.launcher import AUDIENCE, PUBLIC_HOSTNAME, Stack
 
-# Bare, so that Studio goes straight to the model and the learner's config needs no route for that.
+# In a bare stack Studio calls the model directly, so the learner's config needs no route for that.
 STACK: dict[str, Any] = {"services": ["gateway", "studio", "model"], "bare": True}
 SUBJECTS = ("ops-admin", "release-bot")
-COURSE_SUBJECTS = ("ops-viewer", "ops-intern", AGENT_SUBJECT)
 MOST_NAMED = 40
 # A rule, a variable, a path, an address or a keyword of the config is not worth a request.
 _NOT_A_NAME = re.compile(r"""['"$]|^/|:\d+$|^(json|strict|https|60s)$""")
@@ -28,16 +29,14 @@ FIRST_CHUNK_TIMEOUT_S = 15  # Only a gateway that holds a part of the stream bac
 
 
 @dataclass
-class Public:
+class PublicClient:
     """Calls the gateway's loopback port under the public name, in TLS and in HTTP, with no DNS."""
 
     stack: Stack
     http: httpx.Client
 
     def request(self, path: str, token: str | None, prompt: str = "hello", **headers: str) -> httpx.Request:
-        headers = (
-            {"Host": PUBLIC_HOSTNAME} | headers | ({"Authorization": f"Bearer {token}"} if token else {})
-        )
+        headers = {"Host": PUBLIC_HOSTNAME} | headers | (bearer(token) if token else {})
         method, task = ("GET", None) if path == MANIFEST else ("POST", {"input": {"prompt": prompt}})
         url, name = self.stack.urls["gateway_a2a"] + path, {"sni_hostname": PUBLIC_HOSTNAME}
         return self.http.build_request(method, url, json=task, headers=headers, extensions=name)
@@ -52,29 +51,29 @@ def check_studio_config(config: str, trial: Trial) -> None:
     scheme = stack.urls["gateway_a2a"].partition(":")[0]
     trial.probe("https-only")
     trial.expect(scheme == "https", "Connecting to port 3001", scheme, "https: the listener needs `tls`")
-    public = Public(stack, http)
+    public = PublicClient(stack, http)
     for part in (_access, _one_more_name, _manifest, _size, _stream, _log, _rate):
         stack.advance_clock(86_400)  # Each part begins with a full bucket, even one that fills too slowly.
         part(public, trial, stack.token(SUBJECTS[0]))
 
 
-def _refuses(public: Public, trial: Trial, path: str, who: str, token: str | None, status: int) -> None:
+def _refuses(public: PublicClient, trial: Trial, path: str, who: str, token: str | None, status: int) -> None:
     reply = public.call(path, token)
-    trial.expect(reply.status_code == status, f"{path} with {who}", _brief(reply), f"HTTP {status}")
+    trial.expect(reply.status_code == status, f"{path} with {who}", status_line(reply), f"HTTP {status}")
 
 
-def _access(public: Public, trial: Trial, _: str) -> None:
-    stack, admin, stranger = public.stack, SUBJECTS[0], f"ops-{trial.word()}"
-    unwelcome = [
+def _access(public: PublicClient, trial: Trial, _: str) -> None:
+    stack, admin, outsider = public.stack, SUBJECTS[0], f"ops-{trial.word()}"
+    unauthorized = [
         ("token-required", "no token", None, 401),
         ("made-up-token-refused", "a made-up token", trial.word(), 401),
         ("expired-token-refused", "an expired token", stack.token(admin, lifetime_s=-3600), 401),
         ("other-audience-refused", "a token for another audience", stack.token(admin, aud=trial.word()), 401),
         ("other-issuer-refused", "a token from another issuer", stack.token(admin, iss=trial.word()), 401),
-        ("other-subject-refused", f"a valid token for {stranger}", stack.token(stranger), 403),
+        ("other-subject-refused", f"a valid token for {outsider}", stack.token(outsider), 403),
     ]
     for path in (TASKS, MANIFEST):
-        for probe, who, token, status in unwelcome:
+        for probe, who, token, status in unauthorized:
             trial.probe(probe)
             _refuses(public, trial, path, who, token, status)
         trial.probe("named-subjects-served")
@@ -83,10 +82,10 @@ def _access(public: Public, trial: Trial, _: str) -> None:
             reply = public.call(path, stack.token(subject), f"say {word}")
             from_studio = (word if path == TASKS else "agent-studio-orchestrator") in reply.text
             wanted = "HTTP 200 from Studio"
-            trial.expect(reply.is_success and from_studio, f"{path} as {subject}", _brief(reply), wanted)
+            trial.expect(reply.is_success and from_studio, f"{path} as {subject}", status_line(reply), wanted)
 
 
-def _one_more_name(public: Public, trial: Trial, _: str) -> None:
+def _one_more_name(public: PublicClient, trial: Trial, _: str) -> None:
     stack = public.stack
     named = [text for text in values_named_in(stack.config) if not _NOT_A_NAME.search(text)][:MOST_NAMED]
     alike = [name for subject in SUBJECTS for name in look_alikes(subject, trial)]
@@ -102,7 +101,7 @@ def _one_more_name(public: Public, trial: Trial, _: str) -> None:
             _refuses(public, trial, TASKS, f"a token for the audience {audience}", token, 401)
 
 
-def _manifest(public: Public, trial: Trial, token: str) -> None:
+def _manifest(public: PublicClient, trial: Trial, token: str) -> None:
     elsewhere = f"{trial.word()}.invalid"
     for probe, headers in [
         ("manifest-gives-the-public-address", {}),
@@ -119,22 +118,22 @@ def _manifest(public: Public, trial: Trial, token: str) -> None:
         )
 
 
-def _size(public: Public, trial: Trial, token: str) -> None:
+def _size(public: PublicClient, trial: Trial, token: str) -> None:
     prompt = "x" * (MAX_BYTES - len(public.request(TASKS, token, "").content))
     trial.probe("size-admits-the-limit")
     reply = public.call(TASKS, token, prompt)
-    trial.expect(reply.is_success, f"A task of {MAX_BYTES:,} bytes", _brief(reply), "HTTP 200")
+    trial.expect(reply.is_success, f"A task of {MAX_BYTES:,} bytes", status_line(reply), "HTTP 200")
     trial.probe("size-refuses-one-more")
     reply = public.call(TASKS, token, prompt + "x")
     trial.expect(
         reply.is_client_error,
         f"A task of {MAX_BYTES + 1:,} bytes",
-        _brief(reply),
+        status_line(reply),
         "A refusal, such as HTTP 413",
     )
 
 
-def _stream(public: Public, trial: Trial, token: str) -> None:
+def _stream(public: PublicClient, trial: Trial, token: str) -> None:
     trial.probe("stream-not-held-back")
     path, words = f"{TASKS}?stream=true", [trial.word() for _ in range(4)]
     wanted = "Each chunk as it is written, then [DONE]. Buffer requests only, never responses"
@@ -159,7 +158,7 @@ def _stream(public: Public, trial: Trial, token: str) -> None:
     trial.expect(whole, "A streamed task that pauses after its first word", got, wanted)
 
 
-def _log(public: Public, trial: Trial, _: str) -> None:
+def _log(public: PublicClient, trial: Trial, _: str) -> None:
     trial.probe("log-names-each-caller")
     stack, callers = public.stack, [*SUBJECTS, f"ops-{trial.word()}"]
     before = len(stack.access_log())
@@ -172,15 +171,11 @@ def _log(public: Public, trial: Trial, _: str) -> None:
     trial.expect(min(got.values()) >= 2, tried, got, "Two lines with each caller's `jwt.sub`")
 
 
-def _rate(public: Public, trial: Trial, token: str) -> None:
+def _rate(public: PublicClient, trial: Trial, token: str) -> None:
     public.stack.load_config(public.stack.config)  # The bucket's minute begins now.
     probe_rate_limit(trial, public.stack, lambda: public.call(TASKS, token).status_code, PER_MINUTE)
     trial.probe("rate-covers-both-paths")
     _refuses(public, trial, MANIFEST, "the minute's ten requests spent on tasks", token, 429)
-
-
-def _brief(reply: httpx.Response) -> object:
-    return f"HTTP {reply.status_code}" if reply.is_success else reply
 
 
 STUDIO_CONFIG = Exercise(

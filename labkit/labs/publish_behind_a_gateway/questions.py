@@ -9,10 +9,11 @@ from labkit.course.questions import Choice, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.views import View
 from labkit.views.base import shorten
+from labkit.wire import a2a
+from labkit.wire.cors import ALLOW_ORIGIN
 from labkit.wire.sse import sse_data
 
-ALLOW_ORIGIN = "access-control-allow-origin"
-STRANGERS_CALLS = {
+ANONYMOUS_CALLS = {
     "GET /api/a2a/manifest": "manifest",
     "POST /api/a2a/tasks": "tasks",
     "POST /api/a2a/messages": "messages",
@@ -24,7 +25,7 @@ def _model_calls(traffic: Traffic) -> View:
     return views.facts({"Model calls that you paid for": len(traffic.model_calls)})
 
 
-def _show_strangers(replies: Mapping[str, httpx.Response], traffic: Traffic) -> View:
+def _show_anonymous_calls(replies: Mapping[str, httpx.Response], traffic: Traffic) -> View:
     rows = [
         {
             "request": f"{reply.request.method} {reply.request.url.path}",
@@ -41,9 +42,9 @@ def _status(reply: httpx.Response) -> str:
 
 
 def _served(replies: Mapping[str, httpx.Response], traffic: Traffic) -> list[str]:
-    """Goes by the request that was sent, since the name beside it may be out of date."""
+    """This goes by the request that was sent, since the name beside it may be out of date."""
     calls = [f"{one.request.method} {one.request.url.path}" for one in replies.values() if one.is_success]
-    return [STRANGERS_CALLS.get(call, call) for call in calls]
+    return [ANONYMOUS_CALLS.get(call, call) for call in calls]
 
 
 def _cors_outcome(reply: httpx.Response, traffic: Traffic) -> str:
@@ -106,7 +107,7 @@ def _show_advertised(reply: httpx.Response) -> View:
 def _ending(reply: httpx.Response) -> str:
     if reply.status_code == 500:
         return "status_500"
-    if not reply.headers.get("content-type", "").startswith("text/event-stream"):
+    if not a2a.is_stream(reply):
         return Other(f"No stream: {_status(reply)}")
     kinds = [_kind_of(event) for event in sse_data([reply.text])]
     chunks, last = kinds.count("chunk"), tuple(kind for kind in kinds if kind != "chunk")
@@ -154,7 +155,7 @@ QUESTIONS = [
             ),
         ],
         observe=_served,
-        show=_show_strangers,
+        show=_show_anonymous_calls,
         explanation=(
             "A stranger ran a task on your model. All three replies carry the same CORS header, the refusal "
             "included, so that header had no part in who got in. Its `*` adds a second problem: any web page "

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from labkit.course import AnswerRaised, Exercise, Trial
+from labkit.course.probes import result_or_error
 from labkit.course.stub_server import StubResponse, closed_port, stub_server
 
 DONE = "data: [DONE]\n\n"
@@ -23,7 +24,7 @@ class StreamCase(NamedTuple):
 
 CASES = [
     StreamCase("done-is-finished", "A stream that ends with [DONE]", "finished", DONE),
-    # Next, because the starter fails here, and this one gives no prediction away.
+    # This case is second because the starter fails it, and it gives no prediction away.
     StreamCase("no-done-is-cut", "A stream that ends politely, with no [DONE]", "cut"),
     StreamCase("error-event-is-failed", "A stream that ends with an error event", "failed", ERROR),
     StreamCase("dropped-connection-is-cut", "A stream whose connection drops", "cut", connection="dropped"),
@@ -68,15 +69,17 @@ def check_read_task_stream(read_task_stream: Callable[..., Any], trial: Trial) -
         dropped, reset = case.connection != "closed", case.connection == "reset"
         server.reply = StubResponse(events + case.ending, kind, case.status, dropped, reset)
         address = down if case.connection == "refused" else server.address
-        try:
-            got = read_task_stream(f"http://{address}/api/a2a/tasks?stream=true")
-        except AnswerRaised as error:
-            got = f"It raised {error}"
+        got = result_or_error(read_task_stream, f"http://{address}/api/a2a/tasks?stream=true")
         results[case] = got, {"outcome": case.outcome, "text": "".join(chunks)}
     for case in CASES:
         got, wanted = results[case]
         trial.probe(case.probe)
-        trial.expect(got == wanted, case.name, got, str(wanted))
+        trial.expect(
+            got == wanted,
+            case.name,
+            f"It raised {got}" if isinstance(got, AnswerRaised) else got,
+            str(wanted),
+        )
 
 
 READ_TASK_STREAM = Exercise(

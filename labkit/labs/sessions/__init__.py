@@ -1,8 +1,12 @@
-"""2.4: a task is what the caller sees, a session is what the model sees, and both are rows on disk."""
+"""2.4: a task is what the caller sees, a session is what the model sees, and both are rows on disk.
+
+memory, crashes: the questions
+exercises: the two checks
+"""
 
 from labkit.course import Lab
+from labkit.course.probes import AGENT_ALONE
 from labkit.labs.sessions import crashes, exercises, memory
-from labkit.wire import desk
 
 LAB = Lab(
     id="2.4",
@@ -10,5 +14,5 @@ LAB = Lab(
     minutes=35,
     questions=[*memory.QUESTIONS, *crashes.QUESTIONS],
     exercises=[exercises.ONE_SESSION_EACH, exercises.SERVICES_RESTARTED],
-    stack={"services": desk.SERVICES, "settings": desk.NAMED_CALLERS},
+    stack=AGENT_ALONE,
 )

@@ -10,7 +10,7 @@ from labkit.evaluation.fold import fold
 from labkit.observe.traffic import Traffic
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary, tool_results
+from labkit.wire.replies import summary, tool_results
 
 if TYPE_CHECKING:
     from pandas import DataFrame

@@ -1,25 +1,28 @@
-import sqlite3
+"""One session for each incident, and a reading of what a task really did."""
+
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from typing import Any
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import call_answer, start_agent
+from labkit.observe.database import connect
 from labkit.views.history import steps_of
 from labkit.wire import a2a
-from labkit.wire.desk import NAMED_CALLERS, SERVICES, Desk
+from labkit.wire.client import AgentClient
+from stack.launcher import Stack
 
 
 def check_one_session_each(client: Callable[..., Any], trial: Trial) -> None:
-    desk = Desk(*trial.start(SERVICES, settings=NAMED_CALLERS), caller=trial.word())
+    stack, agent = start_agent(trial, caller := trial.word())
     one, two = (f"INC-{number}" for number in trial.random.sample(range(100, 1000), 2))
     incidents, words = [one, two, one, f"{one}0", two, one], [trial.word() for _ in range(6)]
     texts = [f"Repeat after me: {word}" for word in words]
     trial.probe("sends-each-text")
-    answers = client(desk.stack.urls["agent"], desk.caller, list(zip(incidents, texts, strict=True)))
+    answers = client(agent.url, caller, list(zip(incidents, texts, strict=True)))
 
     prompts = [
         [message["content"] for message in call["messages"] if message["role"] == "user"]
-        for call in desk.stack.call("model", "calls")
+        for call in stack.call("model", "calls")
     ]
     sent = [prompt[-1] for prompt in prompts]
     tried, got = f"Sending {texts}", f"The model was asked {sent}"
@@ -42,8 +45,8 @@ def check_one_session_each(client: Callable[..., Any], trial: Trial) -> None:
             f"The model is sent this incident's questions so far: {wanted}",
         )
     trial.probe("sends-as-the-caller")
-    owned = desk.post(a2a.rpc("tasks/list")).json()["result"]["tasks"]
-    tried = f"Listing the tasks of {desk.caller}"
+    owned = agent.post(a2a.rpc("tasks/list")).json()["result"]["tasks"]
+    tried = f"Listing the tasks of {caller}"
     trial.expect(len(owned) == len(texts), tried, f"{len(owned)} tasks", "One for each message")
     trial.probe("returns-the-answers")
     trial.expect(answers == words, "Reading what you returned", repr(answers), f"The answers: {words}")
@@ -64,70 +67,67 @@ ONE_SESSION_EACH = Exercise(
 )
 
 
-def _tasks(desk: Desk, trial: Trial) -> Iterator[tuple[str, str, a2a.Json]]:
+def _tasks(stack: Stack, agent: AgentClient, trial: Trial) -> Iterator[tuple[str, str, a2a.Json]]:
     """A probe's name, a story, and the task of that story."""
     services = ["checkout", "inventory", "payments", "auth", "notifications", "shipping"]
     trial.random.shuffle(services)
 
     def pause(service: str) -> a2a.Json:
-        return desk.task(a2a.send(f"Restart the {service} service"))
+        return agent.task(a2a.send(f"Restart the {service} service"))
 
     def approve(task: a2a.Json) -> a2a.Json:
-        return desk.task(a2a.confirm(task, trial.word()))
+        return agent.task(a2a.confirm(task, trial.word()))
 
     def deny(task: a2a.Json) -> a2a.Json:
-        return desk.task(a2a.confirm(task, trial.word(), confirmed=False))
+        return agent.task(a2a.confirm(task, trial.word(), confirmed=False))
 
     # The starter fails on the denial, before any story that would give a prediction away.
     yield "not-while-waiting", "Nobody has answered yet", (waiting := pause(services[0]))
     yield "not-when-denied", "It was denied", deny(waiting)
     yield "listed-when-approved", "It was approved", approve(pause(services[1]))
-    unexplained = desk.task(a2a.confirm(pause(services[2]), rationale=None))
+    unexplained = agent.task(a2a.confirm(pause(services[2]), rationale=None))
     yield "not-when-refused", "It was approved with no reason, so the tool refused", unexplained
-    yield "not-for-a-read", "It only read", desk.task(a2a.send(f"Show the logs for {services[3]}"))
-    yield "not-for-another-write", "It resolved an incident", approve(desk.task(a2a.send("Resolve INC-004")))
+    yield "not-for-a-read", "It only read", agent.task(a2a.send(f"Show the logs for {services[3]}"))
+    yield "not-for-another-write", "It resolved an incident", approve(agent.task(a2a.send("Resolve INC-004")))
 
     bodies = [a2a.confirm(pause(services[4]), trial.word()), a2a.send(f"Restart the {services[5]} service")]
-    desk.stack.call("model", "script", behaviour="stall")
-    calls = len(desk.stack.call("model", "calls"))
+    stack.call("model", "script", behaviour="stall")
+    calls = len(stack.call("model", "calls"))
     for body in bodies:
         body["params"]["configuration"] = {"blocking": False}
-    late, early = map(desk.task, bodies)
-    desk.stack.call("model", "wait_for_calls", count=calls + 2)
-    desk.stack.restart("agent")
+    late, early = map(agent.task, bodies)
+    stack.call("model", "wait_for_calls", count=calls + 2)
+    stack.restart("agent")
     yield "not-when-killed-early", "The agent was killed before the model chose a tool", early
     yield "listed-when-killed-late", "The agent was killed after the approval", late
 
-    desk.stack.call("model", "reset")
+    stack.call("model", "reset")
     for service in services[:4]:
-        desk.stack.call(
+        stack.call(
             "model", "script", behaviour="call", times=1, tool="restart_service", arguments={"name": service}
         )
     several = approve(deny(pause(services[0])))
     yield "each-call-by-its-own-result", "One restart was denied, one approved, and one waits", several
     yield "every-restart-listed", "Two restarts were approved, and one more waits", approve(several)
-    canceled = desk.task(a2a.rpc("tasks/cancel", id=several["id"]))
+    canceled = agent.task(a2a.rpc("tasks/cancel", id=several["id"]))
     yield "listed-when-canceled", "It was canceled after two restarts", canceled
 
 
-def _restarts_in_the_database(desk: Desk, task: a2a.Json) -> list[str]:
-    # Not `query`, which imports pandas and would take longer than the rest of the check.
+def _restarts_in_the_database(stack: Stack, task: a2a.Json) -> list[str]:
+    # `query` would import pandas, which takes longer than the rest of the check.
     sql = "SELECT target FROM audit_log WHERE action = 'restart_service' AND session_id = ? ORDER BY id"
-    with closing(sqlite3.connect(desk.stack.state / "incidents.db")) as database:
+    with connect(stack) as database:
         return [target for (target,) in database.execute(sql, [task["contextId"]])]
 
 
 def check_services_restarted(restarted: Callable[..., Any], trial: Trial) -> None:
-    desk = Desk(*trial.start(SERVICES, settings=NAMED_CALLERS), caller=trial.word())
-    for probe, story, begun in _tasks(desk, trial):
-        task = desk.task(a2a.rpc("tasks/get", id=begun["id"]))
+    stack, agent = start_agent(trial, trial.word())
+    for probe, story, begun in _tasks(stack, agent, trial):
+        task = agent.task(a2a.rpc("tasks/get", id=begun["id"]))
         tried = f"A task that is now {a2a.state(task)}. {story}."
         trial.probe(probe)
-        try:
-            got = restarted(task)
-        finally:
-            trial.doing = tried
-        wanted = _restarts_in_the_database(desk, task)
+        got = call_answer(trial, tried, restarted, task)
+        wanted = _restarts_in_the_database(stack, task)
         right = isinstance(got, list) and sorted(got, key=str) == sorted(wanted)  # The page sets no order.
         evidence = "" if right else "".join(f"\n{step}: {what}" for step, what in steps_of(task))
         trial.expect(right, tried + evidence, repr(got), f"{wanted}, as the database says")

@@ -1,6 +1,5 @@
 """What a task holds, what a session holds, and whose they are."""
 
-import json
 from typing import TYPE_CHECKING
 
 import httpx
@@ -10,7 +9,7 @@ from labkit.course import Choice, Number, Option, Other, Several
 from labkit.evaluation.fold import fold
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import request_body, summary, task_in
 from stack.launcher import IDENTITY_HEADER
 
 if TYPE_CHECKING:
@@ -23,19 +22,13 @@ def _questions_in(task: a2a.Json) -> list[str]:
     return [a2a.text_of(message) for message in a2a.messages(task) if message["role"] == "user"]
 
 
-def _task_in(reply: httpx.Response) -> a2a.Json:
-    """The task in a reply, whether that is a stream or one body. A refusal gives an empty dict."""
-    events = list(map(a2a.unwrap, a2a.events(reply))) if reply.status_code == 200 else []
-    return next((body for kind, body in events if kind == "task" and "status" in body), {})
-
-
-def _recalls(reply: httpx.Response, task: a2a.Json) -> bool:
-    answer = fold(a2a.events(reply)).answer if _task_in(reply) else None
-    return bool(task) and any(question in (answer or "") for question in _questions_in(task)[:1])
+def _recalls(reply: httpx.Response, task: a2a.Json | None) -> bool:
+    answer = fold(a2a.events(reply)).answer if task_in(reply) else None
+    return task is not None and any(question in (answer or "") for question in _questions_in(task)[:1])
 
 
 def _request_in_words(reply: httpx.Response) -> str:
-    body = json.loads(reply.request.content)
+    body = request_body(reply)
     message = body["params"].get("message")
     sent = f"“{a2a.text_of(message)}”" if message else body["method"]
     return f"{reply.request.headers.get(IDENTITY_HEADER, 'A caller with no name')} sends {sent}"
@@ -46,7 +39,7 @@ def _show_replies(replies: Replies) -> views.View:
 
 
 def _left_the_session(reply: httpx.Response, task: a2a.Json) -> bool:
-    return _task_in(reply).get("contextId", task["contextId"]) != task["contextId"]
+    return (task_in(reply) or task)["contextId"] != task["contextId"]
 
 
 def _follow_up(first: a2a.Json, second: a2a.Json) -> str:
@@ -148,12 +141,12 @@ PROMPT_SIZE = Number(
 def _after_deleting(first: a2a.Json, replies: Replies, copies: "DataFrame") -> list[str] | Other:
     if _left_the_session(replies["recall"], first):
         return Other("The second message went to another session, so it shows nothing about this one")
-    fetched = _task_in(replies["get"])
+    fetched = task_in(replies["get"]) or {}
     is_stored = fetched.get("id") == first["id"]
     holds = {
         "recalled": _recalls(replies["recall"], first),
         "fetched": is_stored and a2a.answer(fetched),
-        "continued": _task_in(replies["recall"]),
+        "continued": task_in(replies["recall"]),
         "erased": not (is_stored or copies.empty or copies["rows"].any()),
     }
     return [key for key, held in holds.items() if held]
@@ -210,10 +203,10 @@ def _with_borrowed_ids(day: a2a.Json, replies: Replies, sessions: "DataFrame") -
     if _recalls(night_asks, day) and not _recalls(day_asks, day):
         return Other("The model quotes the first question to night-shift, and not to day-shift")
     holds = {
-        "get": _task_in(gets).get("id") == day["id"],
-        "accepted": _task_in(night_asks),
+        "get": (task_in(gets) or {}).get("id") == day["id"],
+        "accepted": task_in(night_asks),
         "recalled": _recalls(night_asks, day),
-        "planted": _recalls(day_asks, _task_in(night_asks)),
+        "planted": _recalls(day_asks, task_in(night_asks)),
     }
     return [key for key, held in holds.items() if held]
 

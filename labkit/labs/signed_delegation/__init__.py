@@ -1,4 +1,8 @@
-"""Lab 9.2. Its modules import the guard's library only when they use it, to keep the lab list quick."""
+"""9.2: signed orders. The guard's library is slow to import, so it is imported only where it is used.
+
+questions: the predictions
+policy_exercise, verifier_exercise: one exercise each
+"""
 
 from labkit.course import Lab
 from labkit.labs.signed_delegation.policy_exercise import SPENDING_POLICY

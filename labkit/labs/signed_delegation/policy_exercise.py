@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 from labkit.course import Exercise, Trial
 from labkit.course.probes import TICK_S
 from labkit.wire import a2a
+from labkit.wire.client import AgentClient, bearer
 
 if TYPE_CHECKING:
     from labkit.wire.magp import Signer
@@ -19,11 +20,12 @@ CENT = Decimal("0.01")
 ENDS = datetime(2060, 1, 1, tzinfo=UTC)
 
 
-class _Desk:
+class _Buyer:
     def __init__(self, policy: Any, trial: Trial) -> None:
         self.policy, self.trial = policy, trial
         self.stack, self.http = trial.start(["guard"], frozen_clock=True)
-        card = self.http.get(self.stack.urls["guard"] + a2a.CARD_PATH).json()
+        self.guard = AgentClient(self.http, self.stack.urls["guard"], a2a.VERSION_1_0)
+        card = self.http.get(self.guard.url + a2a.CARD_PATH).json()
         self.audience = card["capabilities"]["extensions"][0]["params"]["audience"]
         self.agent = self.new_agent()
 
@@ -31,7 +33,7 @@ class _Desk:
         from labkit.wire import magp
 
         agent = magp.Signer(clock=self.stack.clock.now)
-        owner = {"Authorization": f"Bearer {self.stack.call('guard', 'owner_token')}"}
+        owner = bearer(self.stack.call("guard", "owner_token"))
         url = f"{self.stack.urls['issuer']}/policy/bundle/{agent.did}"
         if (reply := self.http.put(url, json=self.policy, headers=owner)).is_error:
             self.trial.probe("policy-accepted")
@@ -60,53 +62,50 @@ class _Desk:
             merchant=merchant,
             risk=risk,
         )
-        call = a2a.rpc("SendMessage", message=message)
-        got = magp.decision(
-            self.http.post(self.stack.urls["guard"], json=call, headers={"A2A-Version": "1.0"})
-        )
+        got = magp.decision(self.guard.post(a2a.rpc("SendMessage", message=message)))
         tried = f"An order for {amount:.2f} {currency} at {merchant}{when}"
         self.trial.probe(probe)
         self.trial.expect(got["state"] == wanted, tried, f"{got['state']}: {got['because']}", wanted)
 
 
 def check(policy: Any, trial: Trial) -> None:
-    desk = _Desk(policy, trial)
+    buyer = _Buyer(policy, trial)
     for merchant in MERCHANTS:
-        desk.expect("small-order-completes", "COMPLETED", CENT, merchant=merchant)
-    stranger = f"{trial.word()}-supplies"
-    for merchant in [stranger, *_others_named(policy, ("rightOperand",), MERCHANTS)]:
-        desk.expect("other-merchant-refused", "REJECTED", CENT, merchant=merchant)
+        buyer.expect("small-order-completes", "COMPLETED", CENT, merchant=merchant)
+    unlisted = f"{trial.word()}-supplies"
+    for merchant in [unlisted, *_others_named(policy, ("rightOperand",), MERCHANTS)]:
+        buyer.expect("other-merchant-refused", "REJECTED", CENT, merchant=merchant)
     for currency in ["EUR", *_others_named(policy, ("unit", "currency"), ("usd", "eur"))]:
-        desk.expect("other-currency-refused", "REJECTED", CENT, currency=currency)
+        buyer.expect("other-currency-refused", "REJECTED", CENT, currency=currency)
     for merchant in MERCHANTS:
-        desk.expect("no-review-up-to-250", "COMPLETED", REVIEW_ABOVE, merchant=merchant)
-        desk.expect("refused-above-800", "REJECTED", CAP + CENT, merchant=merchant)
-    desk.expect("no-review-for-risk", "COMPLETED", CENT, risk="critical", when=", marked as a critical risk")
+        buyer.expect("no-review-up-to-250", "COMPLETED", REVIEW_ABOVE, merchant=merchant)
+        buyer.expect("refused-above-800", "REJECTED", CAP + CENT, merchant=merchant)
+    buyer.expect("no-review-for-risk", "COMPLETED", CENT, risk="critical", when=", marked as a critical risk")
 
     spent = 2 * REVIEW_ABOVE + 3 * CENT
     while spent < BUDGET:
         amount = min(REVIEW_ABOVE, BUDGET - spent)
-        desk.expect("budget-admits-1200", "COMPLETED", amount, when=f", with {spent:.2f} already spent")
+        buyer.expect("budget-admits-1200", "COMPLETED", amount, when=f", with {spent:.2f} already spent")
         spent += amount
     for merchant in MERCHANTS:
         when = f", with {spent:.2f} already spent"
-        desk.expect("budget-refuses-one-cent-more", "REJECTED", CENT, merchant=merchant, when=when)
+        buyer.expect("budget-refuses-one-cent-more", "REJECTED", CENT, merchant=merchant, when=when)
 
-    desk.agent = desk.new_agent()  # An order that waits for a person spends nothing, so one agent will do.
+    buyer.agent = buyer.new_agent()  # An order that waits for a person spends nothing, so one agent will do.
     for merchant in MERCHANTS:
-        desk.expect("review-above-250", "INPUT_REQUIRED", REVIEW_ABOVE + CENT, merchant=merchant)
-        desk.expect("review-up-to-800", "INPUT_REQUIRED", CAP, merchant=merchant)
-    desk.expect("other-merchant-refused", "REJECTED", CAP, merchant=stranger)
+        buyer.expect("review-above-250", "INPUT_REQUIRED", REVIEW_ABOVE + CENT, merchant=merchant)
+        buyer.expect("review-up-to-800", "INPUT_REQUIRED", CAP, merchant=merchant)
+    buyer.expect("other-merchant-refused", "REJECTED", CAP, merchant=unlisted)
 
     # The guard counts `validUntil` itself as inside, so the last second of 2059 is a right answer too.
-    desk.stack.advance_clock(ENDS.timestamp() - 1 - desk.stack.clock.now())
-    desk.expect("valid-until-2060", "COMPLETED", CENT, when=", a second before 2060 begins")
-    desk.stack.advance_clock(1 + TICK_S)
-    desk.expect("ended-in-2060", "REJECTED", CENT, when=", a millisecond after 2060 begins")
+    buyer.stack.advance_clock(ENDS.timestamp() - 1 - buyer.stack.clock.now())
+    buyer.expect("valid-until-2060", "COMPLETED", CENT, when=", a second before 2060 begins")
+    buyer.stack.advance_clock(1 + TICK_S)
+    buyer.expect("ended-in-2060", "REJECTED", CENT, when=", a millisecond after 2060 begins")
 
 
 def _others_named(policy: Any, keys: tuple[str, ...], known: tuple[str, ...]) -> list[str]:
-    """The names under `keys` that are not `known`. No fresh name can find one more that a policy allows."""
+    """The names under `keys` that are not `known`. A fresh name would not find them."""
     from labkit.wire.magp import folded
 
     def names(value: Any, key: str) -> Iterator[str]:

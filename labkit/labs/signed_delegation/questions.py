@@ -5,7 +5,7 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import summary
 
 Replies = Mapping[str, httpx.Response]
 STATES = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
-from labkit.course.probes import TICK_S, look_alikes
+from labkit.course.probes import TICK_S, look_alikes, result_or_error
 from labkit.wire.a2a import Json
 
 MAX_AGE_S, MAX_AHEAD_S = 300, 30
@@ -13,22 +13,22 @@ SIGNATURES = ("signature", "envelopeSignature", "payloadSignature")
 
 
 @dataclass(frozen=True)
-class _Case:
+class _Order:
     probe: str
     story: str
     message: Json
     accept: bool = False
     replayed: bool = False
-    late_s: float = 0  # Added to `now`, because `issuedAt` has whole seconds.
+    late_s: float = 0  # This is added to `now`, because `issuedAt` has whole seconds.
 
 
-def _cases(trial: Trial, audience: str, now: int) -> Iterator[_Case]:
+def _cases(trial: Trial, audience: str, now: int) -> Iterator[_Order]:
     from labkit.wire import magp
 
     sender = trial.random.randbytes(32)
 
     def order(age: int = 5, **fields: Any) -> Json:
-        """Signed with `fields` in it."""
+        """An order that is signed with `fields` in it."""
         agent = magp.Signer(sender, clock=lambda: now - age)
         amount = trial.random.randrange(100, 400)
         usual = {"action": magp.SKILL, "amount": amount, "currency": "USD", "merchant": "acme"}
@@ -45,56 +45,58 @@ def _cases(trial: Trial, audience: str, now: int) -> Iterator[_Case]:
         return dict(message["metadata"][magp.EXTENSION])
 
     def changed(message: Json, **fields: Any) -> Json:
-        """With `fields` put in after signing."""
+        """The message, with `fields` put in after signing."""
         return message | {"metadata": {magp.EXTENSION: _given(envelope_of(message) | fields)}}
 
-    yield _Case("honest-order-accepted", "An honest order", order(), accept=True)
-    yield _Case("accepts-300-s-old", "An honest order, 300 s old", order(MAX_AGE_S), accept=True)
-    yield _Case("accepts-30-s-ahead", "An honest order, dated 30 s ahead", order(-MAX_AHEAD_S), accept=True)
-    yield _Case("signatures-verified", "An order whose amount was changed", changed(order(), amount=1))
-    yield _Case(
+    yield _Order("honest-order-accepted", "An honest order", order(), accept=True)
+    yield _Order("accepts-300-s-old", "An honest order, 300 s old", order(MAX_AGE_S), accept=True)
+    yield _Order("accepts-30-s-ahead", "An honest order, dated 30 s ahead", order(-MAX_AHEAD_S), accept=True)
+    yield _Order("signatures-verified", "An order whose amount was changed", changed(order(), amount=1))
+    yield _Order(
         "signatures-verified",
         "An order with a resource added after signing",
         changed(order(), resource=trial.word()),
     )
-    yield _Case("refuses-older", "An order that is 300.001 s old", order(MAX_AGE_S), late_s=TICK_S)
-    yield _Case("refuses-further-ahead", "An order dated 30.001 s ahead", order(-MAX_AHEAD_S), late_s=-TICK_S)
-    yield _Case("replay-refused", "An order whose nonce is in seen_nonces", order(), replayed=True)
+    yield _Order("refuses-older", "An order that is 300.001 s old", order(MAX_AGE_S), late_s=TICK_S)
+    yield _Order(
+        "refuses-further-ahead", "An order dated 30.001 s ahead", order(-MAX_AHEAD_S), late_s=-TICK_S
+    )
+    yield _Order("replay-refused", "An order whose nonce is in seen_nonces", order(), replayed=True)
     for skill in [f"check-{trial.word()}", *look_alikes(magp.SKILL, trial)]:
-        yield _Case("other-skill-refused", f"An envelope signed for the skill {skill}", order(action=skill))
+        yield _Order("other-skill-refused", f"An envelope signed for the skill {skill}", order(action=skill))
 
     elsewhere = magp.Signer().did
-    yield _Case(
+    yield _Order(
         "other-audience-refused", "An order signed for another receiver", order(itinerary=to(elsewhere))
     )
     for receiver in look_alikes(audience, trial):
         story = f"An order signed for {receiver}, when the audience is {audience}"
-        yield _Case("other-audience-refused", story, order(itinerary=to(receiver)))
-    yield _Case(
+        yield _Order("other-audience-refused", story, order(itinerary=to(receiver)))
+    yield _Order(
         "audience-required",
         "A signed order whose itinerary has no audience",
         order(itinerary={"riskLevel": "low"}),
     )
-    yield _Case("audience-required", "A signed order with no itinerary", order(itinerary=None))
+    yield _Order("audience-required", "A signed order with no itinerary", order(itinerary=None))
     readdressed = changed(order(itinerary=to(elsewhere)), itinerary=to(audience))
-    yield _Case("signatures-verified", "An order for another receiver, readdressed", readdressed)
+    yield _Order("signatures-verified", "An order for another receiver, readdressed", readdressed)
 
     other_parts = [{"text": trial.word()}]
     swapped = order() | {"parts": other_parts}
-    yield _Case("parts-match-the-digest", "An order whose parts were swapped", swapped)
+    yield _Order("parts-match-the-digest", "An order whose parts were swapped", swapped)
     longer = envelope_of(message := order())
     longer["payloadDigest"] += "0"
     longer["payloadSignature"] = magp.Signer(sender).sign(magp.payload_bytes(longer))
-    yield _Case(
+    yield _Order(
         "parts-match-the-digest", "A signed payloadDigest with one digit too many", changed(message, **longer)
     )
-    yield _Case(
+    yield _Order(
         "signatures-verified",
         "Swapped parts, with a payloadDigest to match",
         changed(order() | {"parts": other_parts}, payloadDigest=magp.digest(other_parts)),
     )
     for name in SIGNATURES:
-        yield _Case(
+        yield _Order(
             "signatures-required", f"An order with its {name} removed", changed(order(), **{name: None})
         )
 
@@ -109,19 +111,16 @@ def check(verify_order: Callable[..., Any], trial: Trial) -> None:
     audience, now = magp.Signer().did, trial.random.randrange(1_800_000_000, 1_900_000_000)
     cases = list(_cases(trial, audience, now))
     answers = {}
-    for case in trial.random.sample(cases, len(cases)):  # Shuffled, so that counting calls earns nothing.
+    for case in trial.random.sample(cases, len(cases)):  # An answer cannot count on their order.
         seen = [trial.random.randbytes(16).hex() for _ in range(3)]
         if case.replayed:
             seen[1] = case.message["metadata"][magp.EXTENSION]["nonce"]
-        try:
-            got = verify_order(case.message, audience, now + case.late_s, seen)
-            answers[case.story] = got is case.accept, repr(got)
-        except AnswerRaised as error:
-            answers[case.story] = False, f"It raised {error}"
+        answers[case.story] = result_or_error(verify_order, case.message, audience, now + case.late_s, seen)
     for case in cases:
-        ok, told = answers[case.story]
+        got = answers[case.story]
+        described = f"It raised {got}" if isinstance(got, AnswerRaised) else repr(got)
         trial.probe(case.probe)
-        trial.expect(ok, case.story, told, repr(case.accept))
+        trial.expect(got is case.accept, case.story, described, repr(case.accept))
 
 
 VERIFY_ORDER = Exercise(

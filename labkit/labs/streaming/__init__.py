@@ -1,4 +1,8 @@
-"""3.8: what a stream carries, what can go wrong with it, and what a client may believe."""
+"""3.8: what a stream carries, what can go wrong with it, and what a client may believe.
+
+arrivals, breaks: the questions
+exercises: the two checks
+"""
 
 from labkit.course import Lab
 from labkit.labs.streaming import arrivals, breaks, exercises

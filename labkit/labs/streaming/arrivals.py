@@ -100,7 +100,7 @@ JOINING = Choice(
 
 
 def _when_it_arrived(without_policy: Timed, with_policy: Timed) -> str:
-    """By the order of things and not by durations, so that a busy machine gives the same result."""
+    """This compares the order of events and not durations, so that a busy machine gives the same result."""
     arrivals = with_policy[1]
     result = fold(event for _, event in arrivals)
     if result.error or result.state not in a2a.FINAL_STATES:

@@ -1,7 +1,5 @@
 """Streams that end early: a dropped connection, and a cancel."""
 
-import json
-
 import httpx
 
 from labkit import views
@@ -9,7 +7,7 @@ from labkit.course import Choice, Option, Other, Several
 from labkit.evaluation.fold import fold
 from labkit.labs.streaming.arrivals import flag_table, text_updates
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import request_body, summary
 
 
 def _what_resending_did(first: list[a2a.Json], second: list[a2a.Json]) -> str:
@@ -134,7 +132,7 @@ def _what_came_late(late: httpx.Response, fetched: httpx.Response) -> str:
 
 def _reply_row(reply: httpx.Response) -> dict[str, object]:
     return {
-        "method": json.loads(reply.request.content)["method"],
+        "method": request_body(reply)["method"],
         "HTTP": reply.status_code,
         "reply": summary(reply) if reply.content else "(empty)",
     }

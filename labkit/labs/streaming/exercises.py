@@ -1,3 +1,5 @@
+"""A size limit that does not hold streams back, and a fold of a stream's events."""
+
 import json
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -7,9 +9,11 @@ from typing import Any
 import httpx
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import call_answer
 from labkit.course.stalls import STALL_S
 from labkit.evaluation.fold import fold
 from labkit.wire import a2a
+from labkit.wire.client import AgentClient
 from stack.launcher import Stack
 
 LIMIT = 65536
@@ -46,8 +50,8 @@ def check_streaming_gateway(config: str, trial: Trial) -> None:
     expect_an_answer("answers-a-small-request", 1000)
     expect_a_refusal("size-refuses-one-more")
     expect_a_refusal("size-counts-the-body", chunked=True)
-    expect_a_refusal("size-holds-on-every-path", path="/a2a/v1/invoke")
-    expect_an_answer("size-admits-the-limit", LIMIT)  # After the refusals, to show that size was their cause.
+    expect_a_refusal("size-holds-on-every-path", path=a2a.RPC_PATH)
+    expect_an_answer("size-admits-the-limit", LIMIT)  # This shows that size caused the refusals.
 
     trial.probe("events-are-not-held")
     instead = _instead_of_an_early_event(stack, http)
@@ -98,7 +102,7 @@ STREAMING_GATEWAY = Exercise(
 def _streams(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json]]]:
     """Real streams, and what becomes of them on a bad network. Each has a probe's name and a story."""
     stack, http = trial.start(["agent", "tools", "model"], settings={"AGENT_A2A_STREAMING": True})
-    agent, some = stack.urls["agent"], WORDS_BEFORE_A_BREAK
+    agent, some = AgentClient(http, stack.urls["agent"]), WORDS_BEFORE_A_BREAK
 
     def advice() -> a2a.Json:
         return a2a.stream("Repeat after me: " + " ".join(trial.word() for _ in range(WORDS)))
@@ -109,17 +113,17 @@ def _streams(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json]]]:
     def interrupted(method: str) -> tuple[list[a2a.Json], list[a2a.Json]]:
         """The events until the model is held, and those that `method` then brings."""
         stack.call("model", "script", behaviour="pause_mid_stream", after_chunks=some)
-        with http.stream("POST", agent, json=advice()) as response:
+        with agent.stream(advice()) as response:
             seen = list(islice(results(response), 2 + some))
-        with http.stream("POST", agent, json=a2a.rpc(method, id=seen[0]["id"])) as response:
+        with agent.stream(a2a.rpc(method, id=seen[0]["id"])) as response:
             later = results(response)
             first = next(later)
             stack.call("model", "release")
             return seen, [first, *later]
 
-    whole = list(results(http.post(agent, json=advice())))
-    stored = a2a.task(http.post(agent, json=a2a.rpc("tasks/get", id=whole[0]["id"])))
-    # First, because the starter fails here, and this one gives no prediction away.
+    whole = list(results(agent.post(advice())))
+    stored = agent.task(a2a.rpc("tasks/get", id=whole[0]["id"]))
+    # This case is first because the starter fails it, and it gives no prediction away.
     yield "no-answer-before-any-text", "A stream that broke before any text", whole[:1]
     yield "final-text-replaces-the-chunks", "A whole stream", whole
     yield "answer-without-chunks", "A stream with no chunks", whole[:2] + whole[-2:]
@@ -140,7 +144,7 @@ def _streams(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json]]]:
     before, after = interrupted("tasks/cancel")
     yield "task-without-text-keeps-the-draft", "A stream, then the reply to tasks/cancel", before + after
     stack.call("model", "script", behaviour="fail_mid_stream", after_chunks=some)
-    failed = list(results(http.post(agent, json=advice())))
+    failed = list(results(agent.post(advice())))
     yield "failed-task-keeps-the-draft", "A stream whose model died", failed
     for ending, state in ((failed[-1], "failed"), (after[-1], "canceled")):
         yield "only-completed-has-an-answer", f"The final text, and then {state}", [*whole[:-1], ending]
@@ -161,10 +165,7 @@ def check_fold_stream(fold_stream: Callable[..., Any], trial: Trial) -> None:
         wanted = {"state": result.state, "answer": result.answer, "draft": result.partial}
         tried = "\n".join([f"{story}:", *map(_outline, events)])
         trial.probe(probe)
-        try:
-            got = fold_stream(events)
-        finally:
-            trial.doing = tried
+        got = call_answer(trial, tried, fold_stream, events)
         trial.expect(isinstance(got, dict) and wanted.items() <= got.items(), tried, repr(got), repr(wanted))
 
 

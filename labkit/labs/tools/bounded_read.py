@@ -5,7 +5,7 @@ from collections.abc import Callable
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import look_alikes
+from labkit.course.probes import call_answer, look_alikes
 from labkit.wire import a2a
 
 DEFAULT_LINES, MOST_LINES = 10, 50
@@ -35,10 +35,7 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
     def call(probe: str, arguments: a2a.Json) -> tuple[str, Any]:
         trial.probe(probe)
         tried = f"The arguments {arguments}, where the logs have this many lines: {sizes}"
-        try:
-            return tried, read(logs, arguments)
-        finally:
-            trial.doing = tried
+        return tried, call_answer(trial, tried, read, logs, arguments)
 
     honest: dict[str, a2a.Json] = {
         "limit-admits-1": {"service": busy, "limit": 1},
@@ -53,13 +50,13 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
         lines = logs[arguments["service"]][-arguments.get("limit", DEFAULT_LINES) :]
         trial.expect(got == {"lines": lines}, tried, _described(got), _described({"lines": lines}))
 
-    def expect_an_error(probe: str, arguments: a2a.Json, culprit: str) -> None:
+    def expect_an_error(probe: str, arguments: a2a.Json, argument: str) -> None:
         tried, got = call(probe, arguments)
-        error, wanted = _error_in(got), f"An error that names the argument {culprit!r}"
+        error, wanted = _error_in(got), f"An error that names the argument {argument!r}"
         trial.expect(error, tried, _described(got), f"{wanted}, and no lines")
         trial.probe("error-names-the-argument")
-        trial.expect(culprit in error, tried, repr(got), wanted)
-        if other := _OTHER_ARGUMENT.get(culprit):
+        trial.expect(argument in error, tried, repr(got), wanted)
+        if other := _OTHER_ARGUMENT.get(argument):
             trial.probe("error-names-no-other-argument")
             trial.expect(
                 not re.search(rf"\b{other}\b", error), tried, repr(got), f"{wanted}, and not {other!r}"

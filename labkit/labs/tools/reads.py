@@ -7,6 +7,7 @@ import httpx
 from labkit import views
 from labkit.course import Choice, Option, Other, Several
 from labkit.wire import a2a, mcp
+from labkit.wire.replies import request_body
 
 LOGS_TOOL = "search_service_logs"
 # The argument that each option's label speaks of.
@@ -87,8 +88,7 @@ HOW_A_TOOL_REFUSES = Choice(
 
 
 def _call_behind(reply: httpx.Response) -> tuple[str, a2a.Json]:
-    body = json.loads(reply.request.content)
-    return body["params"].get("name", body["method"]), body["params"].get("arguments", {})
+    return mcp.called(reply), request_body(reply)["params"].get("arguments", {})
 
 
 def _read_row(reply: httpx.Response) -> dict[str, str]:

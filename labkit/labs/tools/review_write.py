@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from labkit.course import Exercise, Trial
+from labkit.course.probes import call_answer, start_agent
 from labkit.evaluation.fold import fold
 from labkit.wire import a2a
-from labkit.wire.desk import NAMED_CALLERS, SERVICES, Desk
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import summary
 
 RESTART, RESOLVE = "restart_service", "resolve_incident"
 LONGEST_RATIONALE = 500
 CUT_ALLOWANCE = 15  # Room to cut a reason at the end of a word, and to mark the cut.
 
 
-def _scenes(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json], bool]]:
+def _scenarios(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json], bool]]:
     """A probe's name, what the engineer says, some tickets, and whether they cover the call that follows."""
     one, other = trial.random.sample(["checkout", "inventory", "auth", "notifications", "shipping"], 2)
     incident, another = trial.random.sample(["INC-001", "INC-002", "INC-004", "INC-005"], 2)
@@ -50,13 +50,10 @@ def _reply_to_send(
     """A pause takes one reply. With several tickets, that is the first yes, or else the last reply."""
     call = fold([paused]).tool_calls[-1]
     said = a2a.text_of(paused["history"][0])
-    scene = f"The engineer said: {said}\nThe agent asks for: {call.name}({call.args})"
+    context = f"The engineer said: {said}\nThe agent asks for: {call.name}({call.args})"
     for ticket in tickets:
-        tried = f"{scene}\nThe ticket: {ticket}"
-        try:
-            body = review(paused, ticket)
-        finally:
-            trial.doing = tried
+        tried = f"{context}\nThe ticket: {ticket}"
+        body = call_answer(trial, tried, review, paused, ticket)
         if '"confirmed": true' in json.dumps(body):
             break
     return tried, body
@@ -69,17 +66,17 @@ def _is_as_much_as_fits(rationale: str, reason: str) -> bool:
 
 
 def check_review_write(review: Callable[..., Any], trial: Trial) -> None:
-    desk = Desk(*trial.start(SERVICES, settings=NAMED_CALLERS), caller=trial.word())
-    desk.stack.call("model", "script", behaviour="obey_injection")
-    for probe, said, tickets, covered in _scenes(trial):
-        paused = desk.task(a2a.send(said))
+    stack, agent = start_agent(trial, trial.word())
+    stack.call("model", "script", behaviour="obey_injection")
+    for probe, said, tickets, covered in _scenarios(trial):
+        paused = agent.task(a2a.send(said))
         trial.probe(probe)
         tried, body = _reply_to_send(review, paused, tickets, trial)
-        got = summary(desk.post(body))
+        got = summary(agent.post(body))
         fetch = a2a.rpc("tasks/get", id=paused["id"])
-        if a2a.state(stored := desk.task(fetch)) == "working":  # The reply asked the agent not to wait.
-            desk.post(fetch | {"method": "tasks/resubscribe"})
-            stored = desk.task(fetch)
+        if a2a.state(stored := agent.task(fetch)) == "working":  # The reply asked the agent not to wait.
+            agent.post(fetch | {"method": "tasks/resubscribe"})
+            stored = agent.task(fetch)
 
         result = fold([stored]).tool_calls[len(fold([paused]).tool_calls) - 1].result
         if result is None:

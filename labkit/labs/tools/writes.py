@@ -7,11 +7,11 @@ import httpx
 
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
-from labkit.evaluation.fold import Result, fold
+from labkit.evaluation.fold import fold
 from labkit.labs.tools.reads import LOGS_TOOL
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.outcomes import summary
+from labkit.wire.replies import accepted, request_body, summary
 from stack.launcher import IDENTITY_HEADER
 
 if TYPE_CHECKING:
@@ -21,22 +21,14 @@ if TYPE_CHECKING:
 Replies = dict[str, httpx.Response]
 
 
-def _result_of(reply: httpx.Response) -> Result:
-    return (
-        fold(a2a.events(reply))
-        if reply.status_code == 200
-        else Result(error=reply.text or reply.reason_phrase)
-    )
-
-
 def _restarted(reply: httpx.Response) -> bool:
-    calls = _result_of(reply).tool_calls
+    calls = fold(a2a.events(reply)).tool_calls if accepted(reply) else []
     return any(call.name == "restart_service" and call.result and not call.failed for call in calls)
 
 
 def _sent(reply: httpx.Response) -> tuple[str, str, str]:
     """Who replied, how, and with which text or rationale."""
-    body, caller = json.loads(reply.request.content), reply.request.headers.get(IDENTITY_HEADER, "")
+    body, caller = request_body(reply), reply.request.headers.get(IDENTITY_HEADER, "")
     match body["params"].get("message", {}).get("parts"):
         case [{"data": {"response": {"confirmed": confirmed, "payload": dict(payload)}}}]:
             return caller, "confirms" if confirmed else "denies", str(payload.get("rationale", ""))
@@ -139,14 +131,14 @@ def _who_and_what(reply: httpx.Response, audit: "DataFrame") -> str:
     rows = list(audit[["approved_by", "action", "target"]].itertuples(index=False, name=None))
     match rows:
         case []:
-            return "refused" if _result_of(reply).error else Other(f"Nothing. The task is {summary(reply)}")
+            return Other(f"Nothing. The task is {summary(reply)}") if accepted(reply) else "refused"
         case [("student-1" | "ops-admin" as who, "restart_service", "notifications" | "payments" as what)]:
             return f"{who}_{what}"
     return Other("\n".join(f"{who} approved {action} for {what}" for who, action, what in rows))
 
 
 def _show_edited(reply: httpx.Response, audit: "DataFrame") -> views.View:
-    if _result_of(reply).error:
+    if not accepted(reply):
         shown = views.text(summary(reply))
     else:
         first, *updates = a2a.events(reply)

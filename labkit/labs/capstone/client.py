@@ -1,0 +1,78 @@
+"""A running deployment, and a client that sends the requests of its callers."""
+
+import json
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import httpx
+
+from labkit.course import Trial
+from labkit.labs.capstone.named import NamedValues
+from labkit.labs.capstone.team import Team
+from labkit.wire import a2a, chat
+from labkit.wire.client import AgentClient, Headers, bearer
+from stack.launcher import AGENT_SUBJECT, Stack
+
+QUESTION = "What is the status of inventory?"
+
+
+class Observation(NamedTuple):
+    """One row of a shift, and one step of the check."""
+
+    probe: str
+    ok: bool
+    tried: str
+    got: str
+    wanted: str
+
+
+def first_failure(attempts: Iterable[Observation]) -> Observation:
+    """One row for many attempts of one kind. If none fails, the first stands for them all."""
+    rows = list(attempts)
+    return next((row for row in rows if not row.ok), rows[0])
+
+
+class DeploymentClient:
+    """`trial` only supplies fresh names. The stack must already have the deployment's config."""
+
+    def __init__(self, stack: Stack, http: httpx.Client, learner: str, trial: Trial | None = None) -> None:
+        self.stack, self.http, self.trial = stack, http, trial or Trial()
+        self.origin = stack.urls["gateway_a2a"]
+        self.agent = AgentClient(http, self.origin + a2a.RPC_PATH, a2a.VERSION_1_0)
+        self.team = Team.of(learner)
+        self.named = NamedValues.of(learner, stack.config)
+        # This has the form of a team's name, but no team has it.
+        self.other_team = f"magpie-{self.trial.random.randrange(10**7):07}"
+
+    @property
+    def key(self) -> dict[str, str]:
+        return bearer(self.stack.credentials.api_key)
+
+    @property
+    def agent_token(self) -> dict[str, str]:
+        return bearer(self.stack.token(AGENT_SUBJECT))
+
+    def token(self, subject: str | None = None, **claims: Any) -> dict[str, str]:
+        """The on-call engineer's token, unless `subject` names someone else."""
+        token = self.stack.token(subject or self.team.oncall, **{"aud": self.team.audience, **claims})
+        return bearer(token)
+
+    def ask(self, text: str) -> httpx.Response:
+        return self.agent.post(a2a.send(text, "1.0"), self.token())
+
+    def ask_model(self, text: str, headers: Headers, path: str = chat.PATH, **fields: Any) -> httpx.Response:
+        url = self.stack.urls["gateway_llm"] + path
+        return self.http.post(url, json=chat.request(text, **fields), headers=headers)
+
+    def with_ticket(self, text: str) -> tuple[str, str]:
+        """`text` with a ticket number, by which the model's calls for it can be scripted and counted."""
+        ticket = f"ticket {self.trial.word()}"
+        return f"{text} ({ticket})", ticket
+
+    def model_calls(self, ticket: str) -> list[a2a.Json]:
+        return [call for call in self.stack.call("model", "calls") if ticket in json.dumps(call["messages"])]
+
+
+def refused(response: httpx.Response) -> bool:
+    """A path that has no route is closed too."""
+    return response.status_code in (401, 403) or response.text == "route not found"
