@@ -1,7 +1,6 @@
 """Commands for marking work."""
 
 import os
-import signal
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from functools import partial
@@ -12,7 +11,6 @@ import typer
 
 if TYPE_CHECKING:
     from labkit.grading.results import Results
-    from labkit.grading.update import Update
 
 app = typer.Typer()
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Write the marks and reports here.")]
@@ -45,47 +43,32 @@ def grade(
 ) -> None:
     """Mark a notebook, a workspace, a folder per student, or a zip from Canvas or Moodle."""
     from labkit.grading.labs import gradable_labs
-    from labkit.grading.reports.moodle import read_worksheet
     from labkit.grading.rubric import Rubric, read_rubric
-    from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
+    from labkit.grading.sandbox.choice import open_sandbox
     from labkit.grading.sandbox.spawned import Spawned
     from labkit.grading.shards import parse_shard
 
     labs, part = gradable_labs(own_labs), parse_shard(shard)
     rubric = read_rubric(rubric_file, labs) if rubric_file else Rubric()
-    worksheet, earlier = read_worksheet(moodle) if moodle else None, _earlier_marks(out)
-    sandbox: Bubblewrap | Spawned = Spawned(rubric.limits)
-    refusal = None
-    try:  # First, so that the warm parent's imports overlap with ours.
-        if not no_sandbox:
-            sandbox = Bubblewrap(rubric.limits, [*paths, out, *filter(None, [own_labs, roster, moodle])])
-    except NoSandbox as error:
-        refusal = error
-
-    with closing(sandbox):
+    worksheet, earlier = _worksheet(moodle) if moodle else None, _earlier_marks(out)
+    hidden = [*paths, out, *filter(None, [own_labs, roster, moodle])]
+    # The sandbox starts first, so that it does its imports while this process does the ones below.
+    with closing(Spawned(rubric.limits) if no_sandbox else open_sandbox(rubric.limits, hidden)) as sandbox:
         from labkit.grading import batch
-        from labkit.grading.intake.returning import recognised
-        from labkit.grading.intake.roster import with_roster
-        from labkit.grading.intake.students import find_submissions
+        from labkit.grading.marking.cache import RunCache
         from labkit.grading.marking.findings import Findings
-        from labkit.grading.marking.memory import Memory
         from labkit.grading.results import RUNS_FOLDER
 
-        # Every shard must see the same class, whatever its own folder holds.
-        known = earlier.students if earlier and part == (1, 1) else []
-        submissions = recognised(find_submissions(paths, labs, out), paths, known, labs)
-        if roster:
-            submissions, unlisted = with_roster(submissions, roster)
-            if unlisted:
-                _warn(f"not in {roster}: {', '.join(unlisted)}")
-        if refusal and not all(submission.yours for submission in submissions if submission.files):
-            raise refusal
-        memory = Memory(out / RUNS_FOLDER, fresh=fresh)
-        with _progress_bar() as advance:
-            results = batch.grade(submissions, labs, rubric, sandbox, memory, jobs, part, advance)
+        submissions, unlisted = batch.find_class(paths, labs, out, roster, earlier, part)
+        if unlisted:
+            _warn(f"not in {roster}: {', '.join(unlisted)}")
+        batch.require_sandbox(sandbox, submissions)
+        run_cache = RunCache(out / RUNS_FOLDER, fresh=fresh)
+        with batch.sigterm_interrupts(), _progress_bar() as advance:
+            results = batch.grade(submissions, labs, rubric, sandbox, run_cache, jobs, part, advance)
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
-    ran, recalled = (list(runs.values()).count(Findings) for runs in (memory.ran, memory.recalled))
-    typer.echo(f"Notebooks run {how}: {ran}. Unchanged since the last run: {recalled}.")
+    ran, reused = run_cache.counts(Findings)
+    typer.echo(f"Notebooks run {how}: {ran}. Unchanged since the last run: {reused}.")
     _publish(results.replaced(worksheet=worksheet), earlier, out, least)
 
 
@@ -97,12 +80,11 @@ def merge(
     least: Least = None,
 ) -> None:
     """Join the results of `grade --shard`."""
-    from labkit.grading.reports.moodle import read_worksheet
     from labkit.grading.shards import merged
 
     results = merged(shards)
     if moodle:
-        results = results.replaced(worksheet=read_worksheet(moodle))
+        results = results.replaced(worksheet=_worksheet(moodle))
     _publish(results, _earlier_marks(out), out, least)
 
 
@@ -115,8 +97,8 @@ def gradescope(
     """Build an autograder zip for Gradescope."""
     from labkit.errors import LabError
     from labkit.files import write_output
-    from labkit.grading.gradescope.bundle import autograder_zip
     from labkit.grading.labs import gradable_labs
+    from labkit.grading.lms.gradescope.bundle import autograder_zip
     from labkit.grading.rubric import read_rubric
 
     if out.suffix.lower() != ".zip":
@@ -144,15 +126,19 @@ def _progress_bar() -> Iterator[Callable[[float], None]]:
     from rich.console import Console
     from rich.progress import Progress
 
-    console, before = Console(stderr=True), signal.signal(signal.SIGTERM, signal.default_int_handler)
+    console = Console(stderr=True)
     try:
         with Progress(console=console, transient=True, disable=not console.is_terminal) as bar:
             yield partial(bar.advance, bar.add_task("Grading", total=1))
     except KeyboardInterrupt:
         typer.echo("Interrupted. The same command carries on from here.", err=True)
         raise typer.Exit(130) from None
-    finally:
-        signal.signal(signal.SIGTERM, before)
+
+
+def _worksheet(path: Path) -> list[list[str]]:
+    from labkit.grading.lms.moodle import read_worksheet
+
+    return read_worksheet(path)
 
 
 def _earlier_marks(out: Path) -> "Results | None":
@@ -168,42 +154,19 @@ def _earlier_marks(out: Path) -> "Results | None":
 
 
 def _publish(new: "Results", earlier: "Results | None", out: Path, least: float | None) -> None:
-    from labkit.grading.reports import notices
-    from labkit.grading.reports.folder import keep_marks, write_reports
-    from labkit.grading.reports.terminal import summary
-    from labkit.grading.update import updated
+    from labkit.grading.publish import publish
 
-    update = updated(earlier, new, out)
-    results, copies = update.results, keep_marks(out) if update.losses else None
-    replaced = write_reports(results, out)
-    _say(*summary(results, update.graded), update.notice, replaced, notices.canvas_scale(results))
-    _warn(*notices.warnings(results), *update.losses)
-    if copies:
-        _warn(f"The earlier marks are in {copies}.")
-    if results.worksheet and not new.worksheet:
-        _warn(
-            "moodle.csv is made from the worksheet of an earlier run. Moodle skips a grade that has "
-            "changed since, so if you have uploaded marks, give --moodle a new worksheet."
-        )
-    elif not results.worksheet and (out / "moodle.csv").exists():
-        _warn(f"{out / 'moodle.csv'} is from an earlier run. Give --moodle again.")
+    update, lines, warnings = publish(new, earlier, out)
+    _say(*lines)
+    _warn(*warnings)
     _say(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")
-    if least is not None:
-        _require(least, update)
-
-
-def _require(least: float, update: "Update") -> None:
-    """Someone with no final score has not been shown to reach the minimum."""
-    percents = {one.student.id: one.final_percent for one in update.results.standings}
-    graded = {name: percent for name, percent in percents.items() if name in update.graded}
-    below = [name for name, percent in graded.items() if percent is not None and percent < least]
-    unknown = [name for name, percent in graded.items() if percent is None]
-    for what, names in {
-        f"Below {least:g}%": below,
-        f"No final score to compare with {least:g}%": unknown,
-    }.items():
-        if names:
-            typer.echo(f"{what}: {', '.join(names)}", err=True)
+    if least is None:
+        return
+    below, unknown = update.short_of(least)
+    if below:
+        typer.echo(f"Below {least:g}%: {', '.join(below)}", err=True)
+    if unknown:
+        typer.echo(f"No final score to compare with {least:g}%: {', '.join(unknown)}", err=True)
     if below or unknown:
         raise typer.Exit(1)
 

@@ -47,25 +47,18 @@ def submit(
 
 
 def _report_gaps(folder: Path, packed: "Packed", labs: Mapping[str, "Entry"]) -> None:
-    from labkit.grading.intake.students import find_submissions
-    from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
+    from labkit.grading.sandbox.choice import open_sandbox
     from labkit.grading.sandbox.limits import Limits
-    from labkit.grading.sandbox.spawned import Spawned
 
-    sandbox: Bubblewrap | Spawned
-    try:
-        sandbox = Bubblewrap(Limits(), [folder])
-    except NoSandbox:
-        if not all(one.yours for one in find_submissions([folder], labs, folder / ".labkit")):
+    with closing(open_sandbox(Limits(), [folder])) as sandbox:
+        from labkit.grading.self_check import gaps_in, may_run
+
+        if not may_run(folder, labs, sandbox):
             typer.echo(
                 "The work was not run: there is no sandbox here, and labkit did not write these notebooks. "
                 f"If they are yours, `labkit grade {folder} --out marks --no-sandbox` shows what they earn."
             )
             return
-        sandbox = Spawned(Limits())
-    from labkit.grading.self_check import gaps_in
-
-    with closing(sandbox):
         for gaps in gaps_in(packed, labs, sandbox):
             counts = {"unanswered": len(gaps.unanswered), "not passing": len(gaps.not_passing)}
             summary = ", ".join(f"{count} {what}" for what, count in counts.items() if count)
@@ -75,6 +68,7 @@ def _report_gaps(folder: Path, packed: "Packed", labs: Mapping[str, "Entry"]) ->
 
 
 def _list(label: str, names: Sequence[str]) -> None:
-    more = f" and {len(names) - _MOST_NAMES:,} more" if len(names) > _MOST_NAMES else ""
+    from labkit.grading.text import listed
+
     if names:
-        typer.echo(f"{label}: {', '.join(names[:_MOST_NAMES])}{more}")
+        typer.echo(f"{label}: {listed(names, _MOST_NAMES)}")

@@ -1,6 +1,12 @@
-"""From submissions to marks.
+"""Turns submissions into marks. Each group imports only from its own group and those below it.
 
-`intake` finds each student's notebooks, `marking` decides what to run and what it earned, `sandbox`
-starts and watches the processes, `worker` is what runs in them, and `reports` writes the results.
-`batch` joins them.
+- `batch`, `publish`, `update`, `shards`, `marks_file`: grade a class, and add its marks to a folder.
+  `autograder` grades in Gradescope's container. `submit` and `self_check` pack and try a learner's work.
+  `workflows` writes GitHub Actions workflows.
+- `marking`: decides which cells to run, and what they earn. `reports`: writes the results.
+- `intake`: finds each student's notebooks. `rubric`: which labs count, and for how much.
+- `sandbox`: starts and limits the processes. `worker`: what runs in them.
+- `lms`: Canvas, Moodle and Gradescope.
+- `results`: the result model, and `lines`: a result as test cases. `labs`: the labs that can be graded.
+  `tables`: CSV files. `text`: names and numbers.
 """

@@ -1,4 +1,4 @@
-"""The labs that can be graded, and the form in which one travels to a worker."""
+"""The labs that can be graded, and how one is serialised for a worker."""
 
 import importlib
 from dataclasses import replace
@@ -15,11 +15,11 @@ def gradable_labs(own_folder: Path | None) -> dict[str, Entry]:
     for entry in own.values():
         if entry.lab and not entry.notebook.exists():
             raise LabError(f"{entry.own_module} has no notebook {entry.notebook.name} beside it.")
-        unpacked(packed(entry, private=True))
+        load_lab(serialise_lab(entry, private=True))
     return entries() | own
 
 
-def packed(entry: Entry, *, private: bool) -> dict[str, str]:
+def serialise_lab(entry: Entry, *, private: bool) -> dict[str, str]:
     if entry.own_module is None:
         return {"import": entry.bundled_module}
     sources = {"id": entry.id, "module": entry.own_module.read_text("utf-8-sig")}
@@ -29,13 +29,13 @@ def packed(entry: Entry, *, private: bool) -> dict[str, str]:
 
 
 def private_exercises(entry: Entry) -> list[str]:
-    """Those that a student cannot try, because only the instructor has the check that marks them."""
-    marked = unpacked(packed(entry, private=True)).exercises
-    pairs = zip(unpacked(packed(entry, private=False)).exercises, marked, strict=True)
+    """The exercises that a student cannot try, because only the instructor has their check."""
+    marked = load_lab(serialise_lab(entry, private=True)).exercises
+    pairs = zip(load_lab(serialise_lab(entry, private=False)).exercises, marked, strict=True)
     return [public.id for public, used in pairs if public.check is None or public.check is not used.check]
 
 
-def unpacked(sources: dict[str, str]) -> Lab:
+def load_lab(sources: dict[str, str]) -> Lab:
     if "import" in sources:
         return importlib.import_module(sources["import"]).LAB
     lab: Lab = module_from(sources["module"], f"The module of lab {sources['id']}").LAB

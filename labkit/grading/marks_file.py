@@ -27,7 +27,7 @@ def _from_version_1(stored: dict[str, Any]) -> Results:
     """Version 1 marked everyone out of the same labs, and showed the instructor's notes to the student."""
     results = Results.model_validate({**stored, "version": 2, "required": list(stored["labs"])})
     for row in results.rows:
-        if row.status == "review":  # Nothing tells the two kinds of note apart, so all stay private.
+        if row.status == "review":  # The two kinds of note look the same, so all stay private.
             row.doubts, row.notes = row.notes, []
         for mark in row.exercises:
             got = mark.failure.got if mark.failure else ""
@@ -35,7 +35,7 @@ def _from_version_1(stored: dict[str, Any]) -> Results:
                 mark.failure = None
     handed_in = {row.student for row in results.rows}
     results.students = [
-        one.model_copy(update={"absent": not (one.id in handed_in or one.canvas_id or one.moodle_id)})
+        one.model_copy(update={"absent": not (one.id in handed_in or one.lms_ids)})
         for one in results.students
     ]
     return results

@@ -1,16 +1,14 @@
 """The one result model. Every export is derived from it, and it is saved as marks.json."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterable
 from functools import cached_property
-from itertools import islice
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from labkit.course.catalog import course_order
 from labkit.course.trial import Step
+from labkit.grading.text import listed, readable
 
 # "review" has a score and a reason to look at it. "error" has no score, so it never reads as a zero.
 Status = Literal["graded", "review", "missing", "error"]
@@ -18,18 +16,14 @@ Predictions = Literal["made", "accuracy", "ignored"]
 MARKS_FILE = "marks.json"
 RUNS_FOLDER = ".runs"
 _NO_LAB = "No lab was handed in."
-_UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff\u202a-\u202e\u2066-\u2069]")
 
 
-def readable(text: str) -> str:
-    """Without what would drive a terminal, or cannot be written as UTF-8 or XML."""
-    return _UNPRINTABLE.sub("\ufffd", text)
+class Student(BaseModel, frozen=True, extra="allow"):
+    """An LMS stores its own id for the student as `NAME_id`. That field need not be declared here."""
 
-
-class Student(BaseModel, frozen=True):
     id: str  # Unique in a class, and the `student` of grades.csv.
     name: str
-    roster_id: str | None = None  # What checks are told. None when people check their own work.
+    roster_id: str | None = None  # Given to checks. None when people check their own work.
     canvas_id: str | None = None
     moodle_id: str | None = None  # A participant's number, or a group's. Only the worksheet can tell which.
     late: bool = False
@@ -39,11 +33,19 @@ class Student(BaseModel, frozen=True):
     digest: str = ""
 
     @property
+    def lms_ids(self) -> dict[str, str]:
+        fields = {"canvas_id": self.canvas_id, "moodle_id": self.moodle_id, **(self.model_extra or {})}
+        return {field: value for field, value in fields.items() if value and field.endswith("_id")}
+
+    @property
     def key(self) -> tuple[str, str]:
-        """The same in every run, even if the student's name in the LMS changes."""
-        if self.canvas_id:
-            return "canvas", self.canvas_id
-        return ("moodle", self.moodle_id) if self.moodle_id else ("id", self.id)
+        """Identifies the student in every run, even if their name in the LMS changes."""
+        return next(iter(self.lms_ids.items()), ("id", self.id))
+
+    @property
+    def aliases(self) -> list[str]:
+        """The other names that a check accepts for the roster id."""
+        return [name for name in (self.name, self.moodle_id) if name and self.roster_id]
 
 
 class ExerciseMark(BaseModel):
@@ -81,7 +83,7 @@ class Row(BaseModel):
     """One student's result for one lab."""
 
     student: str
-    lab: str  # Empty for a file that could not be told to be any lab.
+    lab: str  # Empty for a file that matches no lab.
     status: Status
     max_score: float
     file: str = ""
@@ -143,7 +145,7 @@ class Results(BaseModel):
         by_lab, unknown = {row.lab: row for row in rows if row.lab}, [row for row in rows if not row.lab]
         absent = [lab for lab in self.required if lab not in by_lab]
         for lab in absent:
-            # A file that could not be read may be this very lab.
+            # A file that could not be read may be this lab.
             by_lab[lab] = Row(
                 student=student.id, lab=lab, max_score=self.labs[lab].max_score,
                 status="error" if unknown else "missing",
@@ -168,7 +170,7 @@ class Standing(BaseModel):
 
     @property
     def score(self) -> float | None:
-        """None until every lab has a score."""
+        """The total, or None until every lab has a score."""
         return None if self._unscaled is None else self.scaled(self._unscaled)
 
     @property
@@ -186,7 +188,7 @@ class Standing(BaseModel):
 
     @property
     def final_percent(self) -> float | None:
-        """What a gradebook may be given."""
+        """The percentage for a gradebook, or None while it is held back."""
         return None if self.held else self.percent
 
     def scaled(self, score: float) -> float:
@@ -194,7 +196,7 @@ class Standing(BaseModel):
         return round(score * self.max_score / self._unscaled_max, 6) if self._unscaled_max else score
 
     def concerns(self, row: Row) -> list[str]:
-        """For the instructor alone: why to look at this row."""
+        """The reasons to look at this row. Only the instructor sees them."""
         in_checks = [mark.failure.doubt for mark in row.exercises if mark.failure and mark.failure.doubt]
         causes = list(dict.fromkeys(row.doubts + in_checks))
         if not causes and row.status in ("review", "error"):
@@ -223,17 +225,8 @@ def _shared_identities(rows: list[Row]) -> dict[str, dict[str, list[str]]]:
     flags: dict[str, dict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     for (lab, exercise, identity), students in sharing.items():
         for student in students if len(students) > 1 else []:
-            others = listed((other for other in students if other != student), len(students) - 1)
+            others = listed([other for other in students[:6] if other != student], 5, len(students) - 1)
             flags[student][lab].append(
                 readable(f"The answer to {exercise} has the id {identity!r}, as does that of {others}.")
             )
     return flags
-
-
-def listed(names: Iterable[str], count: int, most: int = 5) -> str:
-    shown = ", ".join(islice(names, most))
-    return f"{shown} and {count - most} more" if count > most else shown
-
-
-def number(value: float | None) -> str:
-    return "" if value is None else f"{value:.2f}".rstrip("0").rstrip(".")

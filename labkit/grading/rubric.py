@@ -10,9 +10,9 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from labkit.course.catalog import Entry
 from labkit.course.lab import Lab
 from labkit.errors import LabError, unknown
-from labkit.grading.intake.tables import spaced
 from labkit.grading.results import LabFacts, Predictions
 from labkit.grading.sandbox.limits import Limits
+from labkit.grading.text import spaced
 from stack.support.yamlfile import lines_of, load_yaml, read_text
 
 
@@ -69,7 +69,7 @@ class Rubric(_Strict):
 
     @property
     def marking_settings(self) -> str:
-        """Marks can stand side by side only if this was the same for all of them."""
+        """Marks can be combined only if this was the same for all of them."""
         return json.dumps(self.model_dump(exclude={"limits", "gradescope_minutes"}), sort_keys=True)
 
     def weight(self, lab_id: str) -> float:

@@ -8,14 +8,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from labkit.course.catalog import Entry
+from labkit.grading.intake.students import all_yours, find_submissions
 from labkit.grading.intake.work import Work
 from labkit.grading.labs import private_exercises
-from labkit.grading.marking.memory import Memory
-from labkit.grading.marking.runner import Runner
+from labkit.grading.marking.cache import RunCache
+from labkit.grading.marking.runner import SandboxRunner
 from labkit.grading.marking.scoring import predictions_made
 from labkit.grading.results import Student
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.watched import Sandbox
+from labkit.grading.sandbox.process import Sandbox
 from labkit.grading.submit import Packed
 
 
@@ -27,10 +28,14 @@ class Gaps:
     notes: list[str] = field(default_factory=list)
 
 
+def may_run(folder: Path, labs: Mapping[str, Entry], sandbox: Sandbox) -> bool:
+    return not sandbox.refusal or all_yours(find_submissions([folder], labs, folder / ".labkit"))
+
+
 def gaps_in(packed: Packed, labs: Mapping[str, Entry], sandbox: Sandbox) -> Iterator[Gaps]:
     work = Work(packed.files, labs)
     with TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
-        runner = Runner(labs, Limits(), sandbox, Memory(Path(scratch), fresh=True))
+        runner = SandboxRunner(labs, Limits(), sandbox, RunCache(Path(scratch), fresh=True))
         try:
             yield from pool.map(lambda lab_id: _gaps(labs[lab_id], work, runner), packed.labs)
         except BaseException:
@@ -38,7 +43,7 @@ def gaps_in(packed: Packed, labs: Mapping[str, Entry], sandbox: Sandbox) -> Iter
             raise
 
 
-def _gaps(entry: Entry, work: Work, runner: Runner) -> Gaps:
+def _gaps(entry: Entry, work: Work, runner: SandboxRunner) -> Gaps:
     lab, handed_in = entry.lab, work.labs[entry.id]
     findings, _ = runner.best(Student(id="", name=""), work, entry.id)
     answers, _ = predictions_made(lab, handed_in)
@@ -51,5 +56,5 @@ def _gaps(entry: Entry, work: Work, runner: Runner) -> Gaps:
             gaps.unanswered.append(f"exercise {name}")
         elif outcome.failure and not (name in private_exercises(entry) and outcome.doubt):
             gaps.not_passing.append(f"exercise {name} does not pass. Wanted: {outcome.failure.wanted}")
-    gaps.notes = findings.troubles if gaps.not_passing else []
+    gaps.notes = findings.errors if gaps.not_passing else []
     return gaps

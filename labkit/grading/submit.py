@@ -10,8 +10,8 @@ from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
 from labkit.files import write_output
 from labkit.grading.intake.files import (
+    EMPTY_FOLDER,
     MAX_STUDENT_BYTES,
-    NOTHING,
     WORKSPACE_MARKER,
     File,
     has_marker,
@@ -39,7 +39,7 @@ def pack(
     """`include` names more files or folders, for code that computes the name of a file."""
     if target.suffix.lower() != ".zip":
         raise LabError(f"{target} must end in .zip.")
-    files = [file for file in in_folder(folder) if file.kind != "zip" and file.path.name != NOTHING]
+    files = [file for file in in_folder(folder) if file.kind != "zip" and file.path.name != EMPTY_FOLDER]
     work = Work(files, labs)
     found = {lab_id: one for lab_id, one in work.labs.items() if one.attempts}
     problems = work.problems + [problem for one in work.labs.values() for problem in one.problems]
@@ -53,11 +53,8 @@ def pack(
 
     attempts = [attempt for lab_id in chosen for attempt in found[lab_id].attempts]
     ours = {WORKSPACE_MARKER, *(attempt.path for attempt in attempts)}
-    ours |= {
-        one.path.parent / LEDGER_FOLDER / f"{lab_id}.json"
-        for lab_id in chosen
-        for one in found[lab_id].attempts
-    }
+    for lab_id in chosen:
+        ours |= {one.path.parent / LEDGER_FOLDER / f"{lab_id}.json" for one in found[lab_id].attempts}
     others = {one.path.parent / name for one in attempts for name in work.companions(one).used}
     others = (others | {path for name in include for path in _included(name, folder, files)}) - ours
     packed = [file for file in files if file.path in ours | others]

@@ -7,8 +7,9 @@ from pathlib import Path
 from labkit.errors import LabError
 from labkit.grading.intake.returning import name_of
 from labkit.grading.intake.roster import names_of
-from labkit.grading.intake.tables import comparable
-from labkit.grading.results import MARKS_FILE, LabFacts, Results, Row, Student, listed
+from labkit.grading.lms.moodle import with_earlier_worksheet
+from labkit.grading.results import MARKS_FILE, LabFacts, Results, Row, Student
+from labkit.grading.text import comparable, listed
 
 
 @dataclass
@@ -23,14 +24,22 @@ class Update:
     def notice(self) -> str:
         if not self.kept:
             return ""
-        kept = f"Kept the earlier marks of {listed(self.kept, len(self.kept))}."
-        return f"{kept} New to this folder: {listed(self.added, len(self.added))}." if self.added else kept
+        kept = f"Kept the earlier marks of {listed(self.kept)}."
+        return f"{kept} New to this folder: {listed(self.added)}." if self.added else kept
+
+    def short_of(self, least: float) -> tuple[list[str], list[str]]:
+        """The students of this run who are below that percentage, and those who have no final score."""
+        graded = [one for one in self.results.standings if one.student.id in self.graded]
+        percents = {one.student.id: one.final_percent for one in graded}
+        below = [name for name, percent in percents.items() if percent is not None and percent < least]
+        return below, [name for name, percent in percents.items() if percent is None]
 
 
 def updated(earlier: Results | None, new: Results, folder: Path) -> Update:
-    """Refuses to put marks side by side that were made under different rules."""
+    """Refuses to combine marks that were made under different rules."""
+    everyone = {student.id for student in new.students}
     if earlier is None:
-        return Update(new, {student.id for student in new.students})
+        return Update(new, everyone)
     present = {student.key for student in new.students if not student.absent}
     others = [student for student in earlier.students if not student.absent and student.key not in present]
     if clash := {one.id for one in others} & {one.id for one in new.students if not one.absent}:
@@ -42,16 +51,16 @@ def updated(earlier: Results | None, new: Results, folder: Path) -> Update:
     kept = {student.id for student in others} - {student.id for student in gone}
     losses = _lost_labs(earlier, new)
     if gone:
-        losses.append(f"Removed the marks of {listed([student.id for student in gone], len(gone))}. {cause}.")
+        losses.append(f"Removed the marks of {listed([student.id for student in gone])}. {cause}.")
     if not kept:
-        return Update(_with_worksheet(new, earlier), {student.id for student in new.students}, losses=losses)
+        return Update(with_earlier_worksheet(new, earlier), everyone, losses=losses)
     if difference := _difference(earlier, new, kept):
         raise LabError(
-            f"{folder} holds marks for {listed(sorted(kept), len(kept))}, and {difference}. "
+            f"{folder} holds marks for {listed(sorted(kept))}, and {difference}. "
             "No mark was changed. Give the same rubric, grade those students too, or use another --out. "
             f"To discard their marks, delete {folder / MARKS_FILE}."
         )
-    results = _with_worksheet(_joined(earlier, new, kept), earlier)
+    results = with_earlier_worksheet(_joined(earlier, new, kept), earlier)
     known = {student.key for student in earlier.students}
     graded = [student for student in new.students if not student.absent]
     added = [student.id for student in graded if student.key not in known]
@@ -74,26 +83,20 @@ def _joined(earlier: Results, new: Results, kept: set[str]) -> Results:
     )
 
 
-def _with_worksheet(results: Results, earlier: Results) -> Results:
-    from_moodle = results.title == earlier.title and any(student.moodle_id for student in results.students)
-    return results.replaced(worksheet=earlier.worksheet) if from_moodle and not results.worksheet else results
-
-
 def _starts_again(earlier: Results, new: Results) -> bool:
-    """A shard replaces an earlier one, or else a student who moved to another shard would be in both."""
+    """A shard replaces an earlier one, so that a student who changed shard is not in both."""
     sibling = new.batch == earlier.batch and new.shard[1] == earlier.shard[1] and new.shard != earlier.shard
     return (1, 1) not in (earlier.shard, new.shard) and not sibling
 
 
 def _renamed(earlier: Results, new: Results) -> list[Student]:
-    """A path that lost students may be a smaller download, or another section, saved under the same name.
+    """The earlier students who now appear under another name.
 
-    So those who left it are renamed only if as many came, and either most stayed or the files are the same.
+    A path that lost students may be a smaller download, or another section, saved under the same name.
+    So they count as renamed only if as many are new, and either most stayed or the files are the same.
     """
-    now, known = (
-        {student.key for student in new.students},
-        {one.key for one in earlier.students if not one.absent},
-    )
+    now = {student.key for student in new.students}
+    known = {student.key for student in earlier.students if not student.absent}
     given = {Path(path) for student in new.students for path in student.paths}
     before = [student for student in earlier.students if _came_from(student, given)]
     left = [student for student in before if student.key not in now]
@@ -105,7 +108,7 @@ def _renamed(earlier: Results, new: Results) -> list[Student]:
 
 
 def _came_from(student: Student, given: set[Path]) -> bool:
-    if student.absent or student.canvas_id or student.moodle_id:  # An LMS's number outlasts a new name.
+    if student.absent or student.lms_ids:  # An LMS's id stays the same when the name changes.
         return False
     return all(
         not given.isdisjoint([path, *path.parents]) or (name_of(path) == student.id and not path.exists())
@@ -125,7 +128,7 @@ def _lost_labs(earlier: Results, new: Results) -> list[str]:
 
 
 def _difference(earlier: Results, new: Results, kept: set[str]) -> str:
-    """Why the marks of `kept` cannot stand beside the new ones."""
+    """Why the marks of `kept` cannot be combined with the new ones."""
     rows = [row for row in earlier.rows if row.student in kept and row.lab]
     if earlier.rubric is None:
         required = set(new.required) or {row.lab for row in rows}

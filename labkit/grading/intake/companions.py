@@ -9,7 +9,7 @@ from fnmatch import fnmatchcase
 
 from labkit.errors import LabError
 from labkit.grading.intake import notebooks
-from labkit.grading.intake.files import MB, NOTHING, File
+from labkit.grading.intake.files import EMPTY_FOLDER, MB, File
 from labkit.notebook.statements import magics_in, parse, without_magics
 
 MAX_USED_BYTES = 32 * MB
@@ -22,27 +22,29 @@ _WITH_EXTENSION = re.compile(r".*\*.*\.\w+")
 class Companions:
     used: list[str] = field(default_factory=list)  # Those that the code names.
     contents: dict[str, bytes] = field(default_factory=dict)
-    left_out: list[str] = field(default_factory=list)  # Past a limit, or unreadable.
+    left_out: list[str] = field(default_factory=list)  # Those that are over a limit, or unreadable.
 
 
 def companions_of(cells: Sequence[notebooks.Cell], beside: Sequence[File]) -> Companions:
     """The files that the code names come first. It may compute the names of others, so small ones follow."""
     used = files_used(cells, beside)
-    others = {file for file in beside if file.kind != "ipynb" and file.path.name != NOTHING}.difference(used)
+    others = {file for file in beside if file.kind != "ipynb" and file.path.name != EMPTY_FOLDER}.difference(
+        used
+    )
     found = Companions([str(file.path) for file in used])
-    for files, most, room in ((used, len(used), MAX_USED_BYTES), (others, MAX_OTHERS, MAX_OTHER_BYTES)):
+    for files, most, bytes_left in ((used, len(used), MAX_USED_BYTES), (others, MAX_OTHERS, MAX_OTHER_BYTES)):
         for place, file in enumerate(sorted(files, key=lambda file: (file.size, file.path))):
             with suppress(LabError):
                 if place < most:
-                    found.contents[str(file.path)] = content = file.read(room)
-                    room -= len(content)
+                    found.contents[str(file.path)] = content = file.read(bytes_left)
+                    bytes_left -= len(content)
                     continue
             found.left_out.append(str(file.path))
     return found
 
 
 def files_used(cells: Sequence[notebooks.Cell], beside: Sequence[File]) -> list[File]:
-    """Those that the cells name, and those that a module or notebook among them names in turn."""
+    """The files that the cells name, and the files that those modules and notebooks name."""
     sources, names, used = [cell.source for cell in cells], set[str](), dict[File, None]()
     while sources and beside:
         names |= {

@@ -1,4 +1,4 @@
-"""Folders and zips, seen alike as lists of files that are read on demand."""
+"""Presents folders and zips as lists of files that are read on demand."""
 
 import io
 import os
@@ -18,7 +18,9 @@ from typing import IO
 from pydantic import ValidationError
 
 from labkit.errors import LabError
-from labkit.grading.results import MARKS_FILE, RUNS_FOLDER, readable
+from labkit.grading import lms
+from labkit.grading.results import MARKS_FILE, RUNS_FOLDER
+from labkit.grading.text import readable
 from labkit.workspace.folder import MANIFEST
 from labkit.workspace.manifest import Manifest
 
@@ -26,11 +28,11 @@ MB = 2**20
 MAX_FILES = 100_000
 MAX_CLASS_BYTES = 4096 * MB
 MAX_STUDENT_BYTES = 256 * MB  # What the zips inside a class may expand to, for one student.
-_CLUTTER = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"}
-_WRITTEN_BY_GRADE = {MARKS_FILE, "grades.csv", "canvas.csv", "moodle.csv", "junit.xml", "summary.md"}
-_WRITTEN_BY_GRADE |= {"report.html", "feedback", "gradescope"}
+_IGNORED = {"__MACOSX", "__pycache__", "node_modules", "site-packages", "venv"}
+_WRITTEN_BY_GRADE = {MARKS_FILE, "grades.csv", "junit.xml", "summary.md", "report.html", "feedback"}
+_WRITTEN_BY_GRADE |= {name for system in lms.SYSTEMS for name in (system.gradebook, system.folder) if name}
 _UTF8_NAME = 0x800
-NOTHING = "(empty folder)"  # Stands in for a file, so that a student who handed in none still gets a row.
+EMPTY_FOLDER = "(empty folder)"  # A placeholder file, so that a student with no files still gets a row.
 WORKSPACE_MARKER = PurePosixPath(MANIFEST.as_posix())
 
 
@@ -42,7 +44,7 @@ class File:
 
     @property
     def kind(self) -> str:
-        """Also sees through `lab.ipynb.json` and `lab.ipynb.txt`, which browsers make of a download."""
+        """The extension. Browsers save a notebook as `.ipynb.json` or `.ipynb.txt`, so those are `ipynb`."""
         name = self.path.name.lower()
         return "ipynb" if re.search(r"\.ipynb(\.json|\.txt)?$", name) else self.path.suffix.lower()[1:]
 
@@ -50,8 +52,8 @@ class File:
     def is_work(self) -> bool:
         return self.kind in ("ipynb", "zip")
 
-    def at(self, *parts: str) -> "File":
-        return replace(self, path=PurePosixPath(*parts or [self.path]))
+    def at(self, *parts: str | PurePosixPath) -> "File":
+        return replace(self, path=PurePosixPath(*parts))
 
     def read(self, most: int) -> bytes:
         try:
@@ -105,17 +107,23 @@ def in_zip(source: Path | bytes, name: str, most: int) -> list[File]:
             above = path.parts if is_folder else path.parts[:-1]
             folders.add(tuple(takewhile(lambda part: _wanted(PurePosixPath(part)), above[:2])))
     folders -= {file.path.parts[:depth] for file in found for depth in (1, 2)} | {()}
-    found += [File(PurePosixPath(*parts, NOTHING), 0, partial(_refuse, "it is empty")) for parts in folders]
+    found += [
+        File(PurePosixPath(*parts, EMPTY_FOLDER), 0, partial(_refuse, "it is empty")) for parts in folders
+    ]
     return sorted(found, key=lambda file: file.path)
 
 
 def manifest_in(files: list[File], folder: PurePosixPath | str = "") -> Manifest:
-    """What labkit wrote into `folder`, by a file that anyone could have written."""
+    """The list of what labkit wrote into `folder`. Anyone can edit it, so it proves nothing."""
     for file in files:
         if file.path == folder / WORKSPACE_MARKER:
             with suppress(LabError, ValidationError):
                 return Manifest.model_validate_json(file.read(4 * MB))
     return Manifest()
+
+
+def paths_of(files: list[File]) -> list[PurePosixPath]:
+    return [file.path for file in files]
 
 
 def has_marker(files: list[File]) -> bool:
@@ -131,11 +139,11 @@ def tidy(name: str) -> str:
 def _wanted(path: PurePosixPath) -> bool:
     if ".labkit" in path.parts:
         return path.parts[-3:-1] == (".labkit", "ledger") or path.parts[-2:] == (".labkit", "workspace.json")
-    return not any(map(_is_clutter, path.parts))
+    return not any(map(_is_ignored, path.parts))
 
 
-def _is_clutter(name: str) -> bool:
-    return name in _CLUTTER or (name.startswith(".") and name != ".labkit")
+def _is_ignored(name: str) -> bool:
+    return name in _IGNORED or (name.startswith(".") and name != ".labkit")
 
 
 def _walk(folder: Path, left_out: set[Path]) -> Iterator[tuple[Path, int, str]]:
@@ -152,11 +160,11 @@ def _walk(folder: Path, left_out: set[Path]) -> Iterator[tuple[Path, int, str]]:
             continue
         names = {entry.name for entry in entries}
         reports = _WRITTEN_BY_GRADE if {MARKS_FILE, "grades.csv"} <= names else set()
-        if current != folder and all(map(_is_clutter, names)) and RUNS_FOLDER not in names:
-            yield current / NOTHING, 0, "it is empty"
+        if current != folder and all(map(_is_ignored, names)) and RUNS_FOLDER not in names:
+            yield current / EMPTY_FOLDER, 0, "it is empty"
         for entry in entries:
             path = Path(entry.path)
-            if _is_clutter(entry.name) or path in left_out or entry.name in reports:
+            if _is_ignored(entry.name) or path in left_out or entry.name in reports:
                 continue
             if entry.is_dir(follow_symlinks=False):
                 pending.append(path)
@@ -177,7 +185,7 @@ def _open_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> IO[bytes]
     if stat.S_ISLNK(member.external_attr >> 16):
         return _refuse("it is a link, not a file")
     if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-        return _refuse("it is not compressed with Deflate")  # The others cannot be expanded bit by bit.
+        return _refuse("it is not compressed with Deflate")  # The others cannot be read in small parts.
     return archive.open(member)
 
 

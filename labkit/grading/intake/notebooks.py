@@ -11,9 +11,10 @@ from typing import Any
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
 from labkit.grading.intake.files import MB, File
-from labkit.grading.results import readable
+from labkit.grading.text import readable
 from labkit.notebook import saved
 from labkit.notebook.statements import parse
+from labkit.workspace.cells import fingerprint
 
 MAX_CODE_CELLS = 2000
 MAX_CODE_MB = 4
@@ -61,6 +62,12 @@ def handout_of(entry: Entry) -> frozenset[str]:
     return frozenset(cell.source for cell in cells)
 
 
+def edited(cells: list[Cell], fingerprints: Mapping[str, str]) -> list[Cell]:
+    """The cells that labkit did not write. `fingerprints` are from the workspace's manifest."""
+    written = set(fingerprints.values())
+    return [cell for cell in cells if fingerprint({"source": cell.source}) not in written]
+
+
 def checks_that_never_run(notebook: saved.Json) -> dict[str, int]:
     """The exercises that a Markdown or raw cell checks, each with that cell's number."""
     others = [(n, cell) for n, cell in enumerate(notebook["cells"], 1) if cell.get("cell_type") != "code"]
@@ -68,7 +75,7 @@ def checks_that_never_run(notebook: saved.Json) -> dict[str, int]:
 
 
 def lab_of(notebook: saved.Json, labs: Mapping[str, Entry]) -> str | None:
-    """By the call that starts it, else by its outputs, else by the questions and exercises that it names."""
+    """Finds the lab from the start call, then from the outputs, then from the ids that the code names."""
     if started := saved.lab_started_by(notebook):
         return started
     if record := next(saved.records_in(notebook), None):
@@ -83,7 +90,7 @@ def lab_of(notebook: saved.Json, labs: Mapping[str, Entry]) -> str | None:
 
 
 def lab_named_by(file: File, labs: Mapping[str, Entry]) -> str | None:
-    """A fair guess, for when there is no content to go by."""
+    """Guesses the lab from the file's name, for when its content cannot be read."""
     named = re.match(r"\d+\.\d+", file.path.name)
     return named[0] if named and named[0] in labs else None
 

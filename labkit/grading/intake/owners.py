@@ -10,17 +10,17 @@ from pathlib import Path
 
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
+from labkit.grading import lms
 from labkit.grading.intake.files import (
     MAX_STUDENT_BYTES,
     File,
     has_marker,
     in_zip,
     manifest_in,
+    paths_of,
 )
-from labkit.grading.intake.lms import is_download, named_by_lms
-from labkit.grading.intake.notebooks import code_cells, lab_named_by, lab_of, read
+from labkit.grading.intake.notebooks import Cell, code_cells, edited, lab_named_by, lab_of, read
 from labkit.notebook import saved
-from labkit.workspace.cells import fingerprint
 from labkit.workspace.ownership import made_here
 
 # What people and editors add to the name of their own copy. Any other word may be a student's name.
@@ -53,13 +53,13 @@ class Contents:
     def one_person(self) -> bool:
         work = [file for file in self.files if file.is_work]
         on_top = [file for file in work if len(file.path.parts) == 1]
-        if not on_top or is_download(self.files, self._labs):
+        if not on_top or lms.is_download(paths_of(self.files), self._labs):
             return False
         if has_marker(self.files):
             return not self._holds_classmates()
         if len(on_top) < len(work) or any(file.kind == "zip" for file in on_top):
             return False
-        if all(named_by_lms(file, self._labs) for file in on_top):
+        if all(lms.recognise(file.path, self._labs) for file in on_top):
             return False
         named_as_labs = any(lab_named_by(file, self._labs) for file in on_top)
         names: dict[str, str] = {}
@@ -74,13 +74,17 @@ class Contents:
     @property
     def doubtful(self) -> list[str]:
         """The names that may be other people's, when all of this is taken as one person's."""
-        strangers = {name: label for name, label, _, _ in self._strangers()}
-        several = len(set(strangers.values())) + self._owner_has_worked > 1
-        unread = has_marker(self.files) and any(name.lower().endswith(".zip") for name in strangers)
-        return list(strangers) if several or unread else []
+        labels = {name: label for name, label, _, _ in self._named_labs()}
+        several = len(set(labels.values())) + self._owner_has_worked > 1
+        unread = has_marker(self.files) and any(name.lower().endswith(".zip") for name in labels)
+        return list(labels) if several or unread else []
+
+    @property
+    def labkit_files(self) -> list[File]:
+        return [file for file in self.files if file.path.parts[0] == ".labkit"]
 
     def from_labkit(self, file: File) -> bool:
-        """Whether it is one of the workspace's labs, by a manifest that anyone could have written."""
+        """Whether it is one of the workspace's labs, according to a manifest that anyone can edit."""
         return str(file.path) in self._written
 
     def is_untouched(self, file: File) -> bool:
@@ -91,16 +95,16 @@ class Contents:
         return any(one.lab or one.damaged for one in self._notebooks(file))
 
     def is_yours(self, file: File) -> bool:
-        """Whether labkit wrote it into this very folder."""
+        """Whether labkit wrote it into this folder, and not into one that was copied here."""
         return self._made_here and self.from_labkit(file) and not self._written[str(file.path)].elsewhere
 
     def holds_a_lab(self, file: File) -> bool:
         return any(one.lab for one in self._notebooks(file))
 
     def _holds_classmates(self) -> bool:
-        """Two names on one lab are two people. So are any two names, if nobody has worked in the folder."""
+        """Two names on one lab mean two people. If the owner has done no work, any two names do."""
         names, labels = defaultdict(set), set()
-        for name, label, file, notebook in self._strangers():
+        for name, label, file, notebook in self._named_labs():
             if self._owner_has_worked and (notebook.scratch or (file.kind == "zip" and self._made_here)):
                 continue  # These are a learner's experiments, and what they have handed in before.
             names[notebook.lab].add(name)
@@ -109,7 +113,7 @@ class Contents:
                 return True
         return self._made_here and len(labels) > 1 and not self._owner_has_worked
 
-    def _strangers(self) -> Iterator[tuple[str, str, File, _Notebook]]:
+    def _named_labs(self) -> Iterator[tuple[str, str, File, _Notebook]]:
         """Each lab that is under a name which could be a person's, with that name and its label."""
         for file in self.files:
             if file.is_work and (label := self._label(file)):
@@ -127,7 +131,7 @@ class Contents:
         )
 
     def _label(self, file: File) -> str:
-        """What is left of the name at the top without the words for a lab or a copy: `alice`, or nothing."""
+        """The top-level name without the words for a lab or a copy, such as `alice`. It may be empty."""
         name = file.path.parts[0]
         if self.from_labkit(file):
             return ""
@@ -157,8 +161,10 @@ class Contents:
         except LabError:
             return _Notebook(None, damaged=True)
         written = self._written.get(str(file.path))
-        sources = {fingerprint(cell) for cell in notebook["cells"] if saved.source_of(cell).strip()}
-        untouched = written is not None and sources <= set(written.cells.values())
+        # Text cells count here too: a note in one shows that somebody worked in this folder.
+        sources = enumerate(map(saved.source_of, notebook["cells"]), 1)
+        all_cells = [Cell(number, source) for number, source in sources if source.strip()]
+        untouched = written is not None and not edited(all_cells, written.cells)
         return _Notebook(
             lab,
             scratch=not any(_DOES_A_LAB.search(cell.source) for cell in cells),

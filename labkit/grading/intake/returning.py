@@ -7,12 +7,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from labkit.errors import LabError
+from labkit.grading import lms
 from labkit.grading.intake.files import MAX_STUDENT_BYTES, File, in_folder, single, tidy
-from labkit.grading.intake.lms import named_by_lms
 from labkit.grading.intake.roster import names_of
 from labkit.grading.intake.students import Submission
-from labkit.grading.intake.tables import comparable
 from labkit.grading.results import Student
+from labkit.grading.text import comparable
 
 
 def recognised(
@@ -20,7 +20,7 @@ def recognised(
 ) -> list[Submission]:
     """Work that is graded apart from its class gets the name and the roster id that it would have in it."""
     given = sorted({path.resolve() for path in paths})
-    alone = len(given) == 1 and not any(one.numbered for one in submissions)
+    alone = len(given) == 1 and not any(one.student.lms_ids for one in submissions)
     if alone and (owner := _owner(given[0], earlier, labs)):
         as_found = single(given[0]).kind == "ipynb" or all(one.yours for one in submissions)
         found_alone = replace(submissions[0], student=owner)
@@ -35,8 +35,8 @@ def recognised(
         known = [roster_ids.get(student.key), *map(awaited.get, names_of(student)), student.roster_id]
         facts = {
             "roster_id": next(filter(None, known), None),
-            "paths": tuple(tidy(str(path)) for path in own_paths.get(student.id, given) if not one.numbered),
-            "digest": "" if one.numbered else _digest(one),
+            "paths": () if student.lms_ids else tuple(tidy(str(p)) for p in own_paths.get(student.id, given)),
+            "digest": "" if student.lms_ids else _digest(one),
         }
         found.append(replace(one, student=student.model_copy(update=facts)))
     return found
@@ -48,10 +48,10 @@ def name_of(path: Path) -> str:
 
 
 def _owner(path: Path, earlier: Sequence[Student], labs: Collection[str]) -> Student | None:
-    """Taken alone, one entry of a class can look like a workspace or like a whole class."""
-    named = named_by_lms(single(path), labs)
-    if named and any(student.canvas_id or student.moodle_id for student in earlier):
-        return named[0]
+    """The earlier student whose entry this is. Alone, it can look like a workspace or a whole class."""
+    upload = lms.recognise(single(path).path, labs)
+    if upload and any(student.lms_ids for student in earlier):
+        return upload.student
     for student in earlier:
         # If the path was all that an earlier run graded, it may since have become a class.
         if student.id == name_of(path) and student.roster_id and len(earlier) > 1:
@@ -62,8 +62,9 @@ def _owner(path: Path, earlier: Sequence[Student], labs: Collection[str]) -> Stu
 def _files_in(path: Path, labs: Collection[str]) -> list[File]:
     if path.is_dir():
         return in_folder(path)
-    named = named_by_lms(single(path), labs)
-    return [named[1] if named else single(path)]
+    file = single(path)
+    upload = lms.recognise(file.path, labs)
+    return [file.at(upload.path) if upload else file]
 
 
 def _digest(submission: Submission) -> str:

@@ -6,13 +6,14 @@ from pathlib import Path
 from labkit.errors import LabError
 from labkit.grading.intake.files import tidy
 from labkit.grading.intake.students import Submission
-from labkit.grading.intake.tables import column, comparable, read_table, spaced
 from labkit.grading.results import Student
+from labkit.grading.tables import column, read_table
+from labkit.grading.text import comparable, spaced
 
 
 def names_of(student: Student) -> list[str]:
-    """What a roster may call them."""
-    return [comparable(n) for n in (student.id, student.name, student.canvas_id, student.moodle_id) if n]
+    """The names that a roster may use for this student."""
+    return [comparable(n) for n in (student.id, student.name, *student.lms_ids.values()) if n]
 
 
 def with_roster(submissions: list[Submission], path: Path) -> tuple[list[Submission], list[str]]:

@@ -1,4 +1,4 @@
-"""Works out whose files are whose, from the layout of what `labkit grade` was given."""
+"""Finds which files belong to which student, from the layout of what `labkit grade` was given."""
 
 import io
 import logging
@@ -10,19 +10,21 @@ from pathlib import Path, PurePosixPath
 
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
+from labkit.grading import lms
 from labkit.grading.intake.files import (
+    EMPTY_FOLDER,
     MAX_CLASS_BYTES,
-    NOTHING,
     WORKSPACE_MARKER,
     File,
     in_folder,
     in_zip,
+    paths_of,
     single,
     tidy,
 )
-from labkit.grading.intake.lms import is_download, named_by_lms
 from labkit.grading.intake.owners import Contents
 from labkit.grading.results import Student
+from labkit.grading.text import listed
 from labkit.notebook.ledger import LEDGER_FOLDER
 from labkit.workspace.start_page import START_PAGE
 
@@ -35,18 +37,12 @@ _ENDING = re.compile(rf"(?i)\.(zip|ipynb(\.json|\.txt)?|{'|'.join(_NOT_NOTEBOOKS
 class Submission:
     student: Student
     files: list[File] = field(default_factory=list)
-    yours: bool = (
-        False  # labkit wrote each of its labs into this very folder, so it may run without a sandbox.
-    )
-
-    @property
-    def numbered(self) -> bool:
-        return bool(self.student.canvas_id or self.student.moodle_id)
+    yours: bool = False  # labkit wrote each of its labs into this folder, so it needs no sandbox.
 
 
 def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path) -> list[Submission]:
     """A lone notebook or workspace has no roster id."""
-    ours = [out, out / "feedback", out / "gradescope"]
+    ours = [out, out / "feedback", *(out / system.folder for system in lms.SYSTEMS if system.folder)]
     paths = list({path.resolve(): path for path in paths}.values())
     for path in paths:
         if not path.exists():
@@ -67,13 +63,19 @@ def find_submissions(paths: Sequence[Path], labs: Mapping[str, Entry], out: Path
     if not found:
         raise LabError(f"{', '.join(map(str, paths))} holds no notebook to grade.")
     # An LMS's number means the same student in every download. A folder's name need not.
-    found = _merged([one for one in found if one.numbered]) + [one for one in found if not one.numbered]
+    from_lms = _merged([one for one in found if one.student.lms_ids])
+    found = from_lms + [one for one in found if not one.student.lms_ids]
     if twice := [name for name, count in Counter(one.student.id for one in found).items() if count > 1]:
         raise LabError(
             f"Two of the paths hold a student called {twice[0]}. "
             "Put each student's work in one folder of their own, or grade the paths one at a time."
         )
     return sorted(found, key=lambda one: one.student.id)
+
+
+def all_yours(submissions: Sequence[Submission]) -> bool:
+    """Whether all of this work may run without a sandbox."""
+    return all(one.yours for one in submissions if one.files)
 
 
 def _named_notebooks(
@@ -85,8 +87,7 @@ def _named_notebooks(
     if marked:
         around = Contents(in_folder(folder, left_out), labs, folder)
         if not around.one_person:
-            ours = [file for file in around.files if file.path.parts[0] == ".labkit"]
-            return _students_in(Contents(files + ours, labs), name, labs)
+            return _students_in(Contents(files + around.labkit_files, labs), name, labs)
         named = {file.path for file in files}
         beside = [file for file in around.files if file.path not in named and not around.may_be_a_lab(file)]
     elif alone and Contents(files, labs).one_person:
@@ -104,7 +105,7 @@ def _ledgers_in(folder: Path, labs: Mapping[str, Entry]) -> list[File]:
         return []
     if not Contents([single(path) for path in folder.glob("*.ipynb") if path.is_file()], labs).one_person:
         return []
-    return [file.at(LEDGER_FOLDER.as_posix(), str(file.path)) for file in in_folder(ledgers)]
+    return [file.at(LEDGER_FOLDER.as_posix(), file.path) for file in in_folder(ledgers)]
 
 
 def _in_path(
@@ -112,20 +113,20 @@ def _in_path(
 ) -> list[Submission]:
     if path.is_dir():
         name, files = tidy(path.resolve().name), in_folder(path, left_out)
-        from_outside = [file.at(name, str(file.path)) for file in files]
+        from_outside = [file.at(name, file.path) for file in files]
     else:
         name, files = _stem(single(path)), in_zip(path, path.name, MAX_CLASS_BYTES)
         from_outside = [single(path)]
-    if not alone and from_outside and named_by_lms(from_outside[0], labs):  # As `download/*` names them.
+    if not alone and from_outside and lms.recognise(from_outside[0].path, labs):  # From `download/*`.
         return _class_of(from_outside, labs)
     contents = Contents(files, labs, path if path.is_dir() else None)
     if contents.one_person:
         return [_one_person(contents, name, alone and path.is_dir())]
     found = _merged(_students_in(Contents(_unwrapped(files, labs, not path.is_dir()), labs), name, labs))
-    if len(found) == 1 and not found[0].numbered:  # It may be a class inside one more folder.
+    if len(found) == 1 and not found[0].student.lms_ids:  # It may be a class inside one more folder.
         _warn_if_several(Contents(found[0].files, labs), found[0].student.id)
-    if not alone and len(found) < 2 and not any(one.numbered for one in found):  # As `class/*` names them.
-        return [_called(name, files or [File(PurePosixPath(NOTHING), 0, io.BytesIO)])]
+    if not alone and len(found) < 2 and not any(one.student.lms_ids for one in found):  # From `class/*`.
+        return [_called(name, files or [File(PurePosixPath(EMPTY_FOLDER), 0, io.BytesIO)])]
     return found
 
 
@@ -146,7 +147,7 @@ def _warn_if_several(contents: Contents, name: str) -> None:
             "warning: %s is graded as one person, but holds %s. If those are by other people, put each "
             "person's work in a folder of their own, outside any workspace.",
             name,
-            ", ".join(names[:5]) + (" and more" if len(names) > 5 else ""),
+            listed(names),
         )
 
 
@@ -155,11 +156,13 @@ def _unwrapped(files: list[File], labs: Mapping[str, Entry], zipped: bool) -> li
     inner = files
     for _ in range(MAX_WRAPPERS):
         below = [file.at(*file.path.parts[1:]) for file in inner if len(file.path.parts) > 1]
-        if len(_tops(inner)) != 1 or not below or is_download(inner, labs):
+        if len(_tops(inner)) != 1 or not below or lms.is_download(paths_of(inner), labs):
             break
         # One student's file name must not decide for the others.
-        from_lms = [file for file in below if named_by_lms(file, labs)]
-        if is_download(below, labs) and 2 * len(_tops(from_lms)) >= len(_tops(below) - {".labkit"}):
+        from_lms = [file for file in below if lms.recognise(file.path, labs)]
+        if lms.is_download(paths_of(below), labs) and 2 * len(_tops(from_lms)) >= len(
+            _tops(below) - {".labkit"}
+        ):
             return below
         if zipped and not Contents(below, labs).one_person:
             files = below
@@ -175,9 +178,8 @@ def _students_in(contents: Contents, name: str, labs: Mapping[str, Entry]) -> li
     """The labs that labkit wrote into a class's folder are no student's, unless someone worked in them."""
     found = _class_of([file for file in contents.files if not contents.from_labkit(file)], labs)
     if worked := [f for f in contents.files if contents.from_labkit(f) and not contents.is_untouched(f)]:
-        ours = [file for file in contents.files if file.path.parts[0] == ".labkit"]
         owner = f"{name} (workspace)"
-        found.append(Submission(Student(id=owner, name=owner), worked + ours))
+        found.append(Submission(Student(id=owner, name=owner), worked + contents.labkit_files))
     return found
 
 
@@ -185,8 +187,8 @@ def _class_of(files: list[File], labs: Mapping[str, Entry]) -> list[Submission]:
     found, mistaken, flat = [], [], False
     for file in files:
         top, *rest = file.path.parts
-        if named := named_by_lms(file, labs):
-            found.append(Submission(named[0], [named[1]]))
+        if upload := lms.recognise(file.path, labs):
+            found.append(Submission(upload.student, [file.at(upload.path)]))
         elif rest and top != ".labkit":
             found.append(_called(top, [file.at(*rest)]))
         elif not rest and file.is_work and top != START_PAGE:
@@ -194,7 +196,9 @@ def _class_of(files: list[File], labs: Mapping[str, Entry]) -> list[Submission]:
             flat = True
         elif not rest and file.kind in _NOT_NOTEBOOKS:
             mistaken.append(_called(_stem(file), [file]))
-    return found + mistaken * flat if any(file.is_work for file in files) else []
+    if not any(file.is_work for file in files):
+        return []
+    return found + mistaken if flat else found
 
 
 def _called(name: str, files: list[File]) -> Submission:

@@ -1,6 +1,5 @@
 """One student's files, sorted into attempts at labs, predictions, and files that cannot be graded."""
 
-import io
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -13,13 +12,20 @@ from pydantic import ValidationError
 
 from labkit.course.catalog import Entry
 from labkit.errors import LabError
+from labkit.grading import lms
 from labkit.grading.intake import notebooks
 from labkit.grading.intake.companions import Companions, companions_of
-from labkit.grading.intake.files import MAX_STUDENT_BYTES, MB, NOTHING, File, has_marker, in_zip, manifest_in
-from labkit.grading.intake.lms import is_download
+from labkit.grading.intake.files import (
+    EMPTY_FOLDER,
+    MAX_STUDENT_BYTES,
+    MB,
+    File,
+    has_marker,
+    in_zip,
+    manifest_in,
+)
 from labkit.notebook import saved
 from labkit.notebook.ledger import LEDGER_FOLDER, Prediction, Record
-from labkit.workspace.cells import fingerprint
 from labkit.workspace.start_page import START_PAGE
 
 MAX_NOTEBOOKS = 200
@@ -63,7 +69,7 @@ class LabWork:
         for one, other in combinations((attempt.path for attempt in self.attempts), 2):
             if not (one.is_relative_to(other.parent) or other.is_relative_to(one.parent)):
                 return [one, other]
-            if is_download([File(PurePosixPath(path.name), 0, io.BytesIO) for path in (one, other)], ()):
+            if lms.is_download([PurePosixPath(one.name), PurePosixPath(other.name)], ()):
                 return [one, other]
         return []
 
@@ -75,11 +81,11 @@ class LabWork:
 class Work:
     def __init__(self, files: list[File], labs: Mapping[str, Entry]) -> None:
         self.labs: dict[str, LabWork] = defaultdict(LabWork)
-        self.problems: list[str] = []  # With files that might have been any lab.
-        self.strays: list[str] = []  # Sound notebooks that are no lab.
+        self.problems: list[str] = []  # About files whose lab is unknown.
+        self.not_labs: list[str] = []  # A note for each valid notebook that is not a lab.
         self._known, self._zips_left, self._bytes_left = labs, MAX_ZIPS, MAX_STUDENT_BYTES
         if has_marker(files) and any(file.kind == "ipynb" for file in files):
-            files = [file for file in files if file.kind != "zip"]  # A zip in a workspace is its own past.
+            files = [file for file in files if file.kind != "zip"]  # In a workspace, a zip is old work.
         self._files = list(self._expanded(files))
         self._manifest = cache(partial(manifest_in, self._files))
         found = [file for file in self._files if file.kind == "ipynb"]
@@ -92,14 +98,14 @@ class Work:
             if file.path.parts[-3:-1] == LEDGER_FOLDER.parts and file.kind == "json":
                 self._take_ledger(file)
         if files and not (self.labs or self.problems):
-            names = ", ".join([file.path.name for file in self._files if file.path.name != NOTHING][:5])
+            names = ", ".join([file.path.name for file in self._files if file.path.name != EMPTY_FOLDER][:5])
             cause = f"There is no notebook (.ipynb) here, only: {names}." if names else "The folder is empty."
-            self.problems += self.strays or [cause]
+            self.problems += self.not_labs or [cause]
 
     def companions(self, attempt: Attempt) -> Companions:
         folder = attempt.path.parent
         beside = [
-            file.at(str(file.path.relative_to(folder)))
+            file.at(file.path.relative_to(folder))
             for file in self._files
             if ".labkit" not in file.path.parts and folder in file.path.parents and file.path != attempt.path
         ]
@@ -123,7 +129,7 @@ class Work:
                 self.problems.append(str(error))
                 continue
             self._bytes_left -= expanded
-            yield from self._expanded([member.at(str(file.path), str(member.path)) for member in members])
+            yield from self._expanded([member.at(file.path, member.path) for member in members])
 
     def _take_notebook(self, file: File) -> None:
         try:
@@ -134,7 +140,8 @@ class Work:
             (self.labs[named] if named else self).problems.append(str(error))
             return
         if lab_id is None:
-            self.strays += [f"{file.path} is not one of the labs."] * (file.path.name != START_PAGE)
+            if file.path.name != START_PAGE:
+                self.not_labs.append(f"{file.path} is not one of the labs.")
         elif lab_id not in self._known:
             self.problems.append(f"{file.path} is lab {lab_id}, which is not bundled. Is --labs missing?")
         else:
@@ -153,9 +160,8 @@ class Work:
     ) -> list[notebooks.Cell]:
         """A workspace may hold an earlier edition than today's. Its manifest knows that edition's cells."""
         written = self._manifest(folder).notebooks.get(entry.notebook.name)
-        earlier = set(written.cells.values()) if written and not written.solved else set()
         differing = [cell for cell in cells if cell.source not in notebooks.handout_of(entry)]
-        return [cell for cell in differing if fingerprint({"source": cell.source}) not in earlier]
+        return notebooks.edited(differing, written.cells) if written and not written.solved else differing
 
     def _take_ledger(self, file: File) -> None:
         if (work := self.labs.get(file.path.stem)) is None:

@@ -4,24 +4,24 @@ from pydantic import BaseModel
 
 from labkit.course.exercises import Verdict
 from labkit.course.trial import Step
-from labkit.grading.results import readable
+from labkit.grading.text import readable
 
 
-class Outcome(BaseModel):
+class ExerciseResult(BaseModel):
     passed: bool = False
     failure: Step | None = None
     doubt: str = ""  # Why a person should look at this one.
     identity: str = ""
 
     @classmethod
-    def failed(cls, step: Step, doubt: str = "", identity: str = "") -> "Outcome":
+    def failed(cls, step: Step, doubt: str = "", identity: str = "") -> "ExerciseResult":
         """A step's own doubt is for the instructor, and the failure is shown to the student."""
         tried, got, wanted = (readable(text[:2000]) for text in (step.tried, step.got, step.wanted))
         failure = Step(False, tried, got, wanted, probe=readable(step.probe[:100]))
         return cls(failure=failure, doubt=readable(doubt), identity=identity)
 
     @classmethod
-    def of(cls, name: str, verdict: Verdict) -> "Outcome":
+    def of(cls, name: str, verdict: Verdict) -> "ExerciseResult":
         if verdict.fault:
             step = Step(
                 False, f"Checking `{name}`", "The check did not finish.", "A verdict", probe="unchecked"
@@ -33,9 +33,9 @@ class Outcome(BaseModel):
 
 
 class Findings(BaseModel):
-    outcomes: dict[str, Outcome] = {}  # Only for the exercises that were attempted.
-    troubles: list[str] = []  # Cells that raised or were stopped.
-    faults: list[str] = []  # Those of them that may be the machine's doing, and may have cost a mark.
+    outcomes: dict[str, ExerciseResult] = {}  # Only for the exercises that were attempted.
+    errors: list[str] = []  # For example, a cell raised or was stopped.
+    faults: list[str] = []  # Errors that the machine may have caused, and that may have cost a mark.
 
     @property
     def passed(self) -> set[str]:

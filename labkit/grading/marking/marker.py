@@ -7,13 +7,14 @@ from labkit.course.catalog import Entry
 from labkit.course.questions import Sentence
 from labkit.grading.intake.work import LabWork, Work
 from labkit.grading.marking import scoring
-from labkit.grading.marking.findings import Findings, Outcome
-from labkit.grading.marking.kernel import GraderFault
-from labkit.grading.marking.memory import Memory
-from labkit.grading.marking.runner import MAX_ATTEMPTS, Runner, Truths
-from labkit.grading.results import Row, Student, readable
+from labkit.grading.marking.cache import RunCache
+from labkit.grading.marking.findings import ExerciseResult, Findings
+from labkit.grading.marking.learner_client import GraderFault
+from labkit.grading.marking.runner import MAX_ATTEMPTS, Observations, SandboxRunner
+from labkit.grading.results import Row, Student
 from labkit.grading.rubric import Rubric
-from labkit.grading.sandbox.watched import Sandbox
+from labkit.grading.sandbox.process import Sandbox
+from labkit.grading.text import number, readable
 from labkit.views.base import shorten
 from stack.support.errors import StackError
 
@@ -23,13 +24,13 @@ LOST_PREDICTIONS = "The exercises were attempted, but there are no outputs and n
 
 class Marker:
     def __init__(
-        self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, memory: Memory, jobs: int = 1
+        self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, run_cache: RunCache, jobs: int = 1
     ) -> None:
         """At most `jobs` notebooks run at once, however many threads ask for rows."""
         self._slots = threading.Semaphore(jobs)
         self._labs, self._rubric = labs, rubric
-        self._runner = Runner(labs, rubric.limits, sandbox, memory)
-        self._truths: dict[str, Truths | str] = {}
+        self._runner = SandboxRunner(labs, rubric.limits, sandbox, run_cache)
+        self._observations: dict[str, Observations | str] = {}
         self._observing = {lab_id: threading.Lock() for lab_id in labs}
 
     def interrupt(self) -> None:
@@ -42,7 +43,7 @@ class Marker:
             return row
         try:
             return self._marked(row.model_copy(deep=True), student, work)
-        except (StackError, OSError):  # The sandbox or the --out folder is gone, and that is so for everyone.
+        except (StackError, OSError):  # The sandbox or the --out folder is gone, so nobody can be graded.
             raise
         except Exception as error:
             cause = readable(f"{type(error).__name__}: {error}")
@@ -57,11 +58,12 @@ class Marker:
         predicted = any(q.id in answers and not isinstance(q, Sentence) for q in lab.questions)
         compared = predicted and (self._labs[lab_id].solution.exists() or rule == "accuracy")
         if compared and not self._observing[lab_id].locked():
-            self._truths_of(lab_id)  # The solved edition is slow, so it starts before the other notebooks.
+            # The solved edition is slow, so it starts before the other notebooks.
+            self._observations_of(lab_id)
         with self._slots:
             findings, best = self._runner.best(student, work, lab_id)
         row.doubts = findings.doubts + self._unexplained(lab_id, handed_in, findings)
-        if not (student.canvas_id or student.moodle_id) and (apart := handed_in.kept_apart):
+        if not student.lms_ids and (apart := handed_in.kept_apart):
             row.doubts.append(
                 f"{apart[0]} and {apart[1]} were taken to be by one student. "
                 "If they are not, grade the folder or zip that directly holds the students."
@@ -71,10 +73,10 @@ class Marker:
         elif len(attempts) > 1:
             row.notes.append(f"Of {len(attempts)} different attempts, the best counts: {best.path}.")
 
-        truths = self._truths_of(lab_id) if compared else Truths(observed={})
-        if isinstance(truths, str):
-            row.doubts.append(truths)
-        row.file, row.notes = str(best.path), row.notes + findings.troubles + impossible
+        observations = self._observations_of(lab_id) if compared else Observations(observed={})
+        if isinstance(observations, str):
+            row.doubts.append(observations)
+        row.file, row.notes = str(best.path), row.notes + findings.errors + impossible
         row.notes += [
             f"Cell {number} checks `{name}`, but it is not a code cell, so it does not run."
             for name, number in best.never_run.items()
@@ -83,18 +85,24 @@ class Marker:
         counted = rule != "ignored" and any(question.points for question in lab.questions)
         if counted and findings.outcomes and not (answers or impossible):
             row.notes.append(NO_PREDICTIONS)
-            row.doubts += [] if handed_in.has_record else [LOST_PREDICTIONS]
-        row.status = "review" if row.doubts or handed_in.problems else "graded"
+            if not handed_in.has_record:
+                row.doubts.append(LOST_PREDICTIONS)
         row.exercises = scoring.exercise_marks(lab, findings, self._rubric)
-        observed = {} if isinstance(truths, str) else truths.observed
+        observed = {} if isinstance(observations, str) else observations.observed
         row.predictions = scoring.prediction_marks(lab, answers, observed, self._rubric)
+        row.doubts += [
+            f"The sentence for `{mark.id}` is worth {number(mark.max_score)}, and only a person can mark it."
+            for mark in row.predictions
+            if mark.awaits_a_person
+        ]
+        row.status = "review" if row.doubts or handed_in.problems else "graded"
         return row
 
     def _unexplained(self, lab_id: str, work: LabWork, findings: Findings) -> list[str]:
-        """A learner who saw a pass gets no zero that a person has not looked at."""
+        """Asks for a review wherever the learner saw a pass and the grader found none."""
         doubts = []
         for name in sorted(self._runner.expected_passes(lab_id, work) - findings.passed):
-            outcome = findings.outcomes.get(name, Outcome())
+            outcome = findings.outcomes.get(name, ExerciseResult())
             step = outcome.failure
             cause = f"Tried: {step.tried} Got: {step.got}" if step else "No code cell holds an answer to it."
             if not outcome.doubt:
@@ -104,15 +112,15 @@ class Marker:
                 )
         return doubts
 
-    def _truths_of(self, lab_id: str) -> Truths | str:
+    def _observations_of(self, lab_id: str) -> Observations | str:
         """What the solved edition observed, or why it could not."""
         with self._observing[lab_id]:
-            if lab_id not in self._truths:
+            if lab_id not in self._observations:
                 try:
                     with self._slots:
-                        self._truths[lab_id] = self._runner.truths(lab_id)
+                        self._observations[lab_id] = self._runner.observations(lab_id)
                 except (GraderFault, StackError) as error:
-                    self._truths[lab_id] = (
+                    self._observations[lab_id] = (
                         f"Predictions could not be compared with the solved edition. {error}"
                     )
-            return self._truths[lab_id]
+            return self._observations[lab_id]

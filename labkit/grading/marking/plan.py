@@ -19,20 +19,10 @@ _LAB_WITH_STACK = re.compile(r"(?<![\w.-])lab\b(?!\.(check|ask|lock|hint|progres
 _CONSTANT = re.compile(r"""\s*\w+ = ("[^"]*"|'[^']*'|\d+)\s*""")
 # Through any of these, a cell can read or change what others do without naming their variables.
 _INDIRECT = {
-    "open",
-    "globals",
-    "locals",
-    "vars",
-    "dir",
-    "eval",
-    "exec",
-    "setattr",
-    "get_ipython",
-    "In",
-    "Out",
-}
-_INDIRECT |= {"_", "__import__", "os", "sys", "pathlib", "inspect", "importlib", "subprocess", "builtins"}
-_INDIRECT |= {"__main__", "exit", "quit"}
+    "open", "globals", "locals", "vars", "dir", "eval", "exec", "setattr", "get_ipython", "In", "Out", "_",
+    "__import__", "os", "sys", "pathlib", "inspect", "importlib", "subprocess", "builtins", "__main__",
+    "exit", "quit",
+}  # fmt: skip
 
 
 class _Part:
@@ -89,7 +79,7 @@ def _parts(cells: Sequence[Cell], changed: set[Cell]) -> tuple[list[_Part], set[
 
 
 def _own_work(parts: Sequence[_Part], exercises: set[str]) -> Iterator[_Part]:
-    """The changed cells, but for those that only make a request or look at what came of one."""
+    """The changed cells, except those that only make a request or look at its result."""
     from_requests: set[str] = set()
     for part in parts:
         is_request = part.uses_stack or not from_requests.isdisjoint(part.needs)

@@ -13,28 +13,31 @@ from labkit.course.catalog import Entry
 from labkit.course.editions import solved_edition
 from labkit.grading.intake.notebooks import Cell, code_cells
 from labkit.grading.intake.work import Attempt, LabWork, Work
-from labkit.grading.labs import packed, private_exercises
+from labkit.grading.labs import private_exercises, serialise_lab
+from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.findings import Findings
-from labkit.grading.marking.judge import Judge
-from labkit.grading.marking.kernel import GraderFault, Kernel
-from labkit.grading.marking.memory import Memory
+from labkit.grading.marking.judge_client import JudgeClient
+from labkit.grading.marking.learner_client import GraderFault, LearnerClient
 from labkit.grading.marking.notebook_run import NotebookRun
 from labkit.grading.marking.plan import plan
 from labkit.grading.marking.scoring import points
-from labkit.grading.results import Student, readable
+from labkit.grading.results import Student
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.watched import Sandbox, Stopped
+from labkit.grading.sandbox.process import Sandbox, WorkerStopped
+from labkit.grading.text import listed, readable
 
 MAX_ATTEMPTS = 5
 
 
-class Truths(BaseModel):
+class Observations(BaseModel):
     observed: dict[str, JsonValue]
 
 
-class Runner:
-    def __init__(self, labs: Mapping[str, Entry], limits: Limits, sandbox: Sandbox, memory: Memory) -> None:
-        self._labs, self._limits, self._sandbox, self._memory = labs, limits, sandbox, memory
+class SandboxRunner:
+    def __init__(
+        self, labs: Mapping[str, Entry], limits: Limits, sandbox: Sandbox, run_cache: RunCache
+    ) -> None:
+        self._labs, self._limits, self._sandbox, self._run_cache = labs, limits, sandbox, run_cache
         self._exercises = cache(lambda lab_id: {one.id for one in labs[lab_id].lab.exercises})
         self._private = cache(lambda lab_id: private_exercises(labs[lab_id]))
         self._interrupted = threading.Event()
@@ -44,7 +47,7 @@ class Runner:
         self._sandbox.close()
 
     def expected_passes(self, lab_id: str, work: LabWork) -> set[str]:
-        """What the learner was shown. A check that they can try is not always the one that marks them."""
+        """The passes that the learner saw, except where a private check gives the mark."""
         return (work.shown_as_passed & self._exercises(lab_id)).difference(self._private(lab_id))
 
     def best(self, student: Student, work: Work, lab_id: str) -> tuple[Findings, Attempt]:
@@ -58,90 +61,79 @@ class Runner:
             return Findings()
         companions, expected = work.companions(attempt), self.expected_passes(lab_id, work.labs[lab_id])
         learner = self._learner(lab_id, companions.contents)
-        aliases = [name for name in (student.name, student.moodle_id) if name and student.roster_id]
         judge = {
-            "lab": packed(self._labs[lab_id], private=True),
+            "lab": serialise_lab(self._labs[lab_id], private=True),
             "student": student.roster_id,
-            "aliases": aliases,
+            "aliases": student.aliases,
         }
 
         def run_twice_if_needed() -> Findings:
             planned = list(cells) if companions.used else plan(cells, changed, self._exercises(lab_id))
             found = self._run(lab_id, planned, changed, learner, judge)
             lost = expected.union(found.outcomes) - found.passed
-            if found.doubts or lost & expected or (lost and found.troubles and planned != cells):
+            if found.doubts or lost & expected or (lost and found.errors and planned != cells):
                 found = self._run(lab_id, cells, changed, learner, judge)
             if companions.left_out and expected.union(found.outcomes) - found.passed:
-                found.troubles.append(_left_out(companions.left_out))
+                names = listed(companions.left_out, 3)
+                found.errors.append(f"The notebook ran without {names}, which is too large or unreadable.")
             return found
 
         sources = [[cell.number, cell.source] for cell in cells]
-        inputs = [
-            student.id,
-            sources,
-            sorted(expected),
-            [cell.number for cell in changed],
-            companions.left_out,
-        ]
-        return self._memory.recall(
+        inputs = [student.id, sources, sorted(expected), [cell.number for cell in changed]]
+        return self._run_cache.get_or_run(
             Findings,
-            [*inputs, learner, judge, self._limits.model_dump()],
+            [*inputs, companions.left_out, learner, judge, self._limits.model_dump()],
             run_twice_if_needed,
-            settled=lambda found: not found.doubts and expected <= found.passed,
+            cacheable=lambda found: not found.doubts and expected <= found.passed,
         )
 
-    def truths(self, lab_id: str) -> Truths:
+    def observations(self, lab_id: str) -> Observations:
         """What the solved edition observes."""
         cells, learner = code_cells(solved_edition(self._labs[lab_id])), self._learner(lab_id, {})
 
-        def observe() -> Truths:
+        def observe() -> Observations:
             with (
-                self._sandbox.room() as start,
-                closing(Kernel(start, learner, Limits(cell_seconds=300))) as kernel,
+                self._sandbox.worker_group() as start,
+                closing(LearnerClient(start, learner, Limits(cell_seconds=300))) as kernel,
             ):
                 for cell in cells:
                     try:
                         if raised := kernel.run(cell):
-                            raise Stopped(f"raised {raised[0]}")
-                    except Stopped as stopped:
+                            raise WorkerStopped(f"raised {raised[0]}")
+                    except WorkerStopped as stopped:
                         raise GraderFault(f"Its cell {cell.number} {stopped}.") from None
-                return Truths(observed=kernel.send({}).truths)
+                return Observations(observed=kernel.send({}).observed)
 
-        def observe_twice_if_needed() -> Truths:
+        def observe_twice_if_needed() -> Observations:
             try:
                 return observe()
             except GraderFault:
                 return observe()
 
-        return self._memory.recall(
-            Truths, [[cell.source for cell in cells], learner], observe_twice_if_needed
+        return self._run_cache.get_or_run(
+            Observations, [[cell.source for cell in cells], learner], observe_twice_if_needed
         )
 
     def _run(
         self, lab_id: str, cells: Sequence[Cell], changed: Sequence[Cell], learner: dict[str, Any],
-        greeting: dict[str, Any],
+        setup: dict[str, Any],
     ) -> Findings:  # fmt: skip
         exercises, limits = self._labs[lab_id].lab.exercises, self._limits
         try:
             with (
-                self._sandbox.room() as start,
-                closing(Judge(start, greeting, limits)) as judge,
+                self._sandbox.worker_group() as start,
+                closing(JudgeClient(start, setup, limits)) as judge,
             ):
                 findings = NotebookRun(exercises, start, learner, judge, limits).findings(cells, changed)
         except GraderFault as fault:
             findings = Findings(faults=[readable(str(fault))])
-        if self._interrupted.is_set():  # Its processes were killed from outside, which is no finding.
+        if self._interrupted.is_set():  # Its processes were killed, so its result means nothing.
             raise GraderFault("Grading was interrupted.")
         return findings
 
     def _learner(self, lab_id: str, files: Mapping[str, bytes]) -> dict[str, Any]:
         return {
-            "lab": packed(self._labs[lab_id], private=False),
+            "lab": serialise_lab(self._labs[lab_id], private=False),
             "files": {name: base64.b64encode(content).decode() for name, content in files.items()},
             "private": self._private(lab_id),
         }
-
-
-def _left_out(names: Sequence[str]) -> str:
-    more = f" and {len(names) - 3:,} more" if len(names) > 3 else ""
-    return f"The notebook ran without {', '.join(names[:3])}{more}, which is too large or unreadable."

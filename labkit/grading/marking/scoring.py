@@ -1,4 +1,4 @@
-"""From what was found to marks. Nothing here runs anything, so a new rubric costs no rerun."""
+"""Turns findings into marks. Nothing here runs a notebook, so a new rubric needs no rerun."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,19 +7,20 @@ from labkit.course.lab import Lab
 from labkit.course.questions import Question, Sentence
 from labkit.errors import LabError
 from labkit.grading.intake.work import LabWork
-from labkit.grading.marking.findings import Findings, Outcome
-from labkit.grading.results import ExerciseMark, PredictionMark, Row, number, readable
+from labkit.grading.marking.findings import ExerciseResult, Findings
+from labkit.grading.results import ExerciseMark, PredictionMark
 from labkit.grading.rubric import Rubric
+from labkit.grading.text import readable
 
 
 def points(lab: Lab, findings: Findings) -> int:
-    return sum(item.points for item in lab.exercises if findings.outcomes.get(item.id, Outcome()).passed)
+    return sum(item.points for item in lab.exercises if item.id in findings.passed)
 
 
 def exercise_marks(lab: Lab, findings: Findings, rubric: Rubric) -> list[ExerciseMark]:
     marks, worth = [], rubric.facts(lab).exercises
     for exercise in lab.exercises:
-        outcome, most = findings.outcomes.get(exercise.id, Outcome()), worth[exercise.id]
+        outcome, most = findings.outcomes.get(exercise.id, ExerciseResult()), worth[exercise.id]
         marks.append(
             ExerciseMark(
                 id=exercise.id, title=exercise.title, score=most if outcome.passed else 0, max_score=most,
@@ -31,7 +32,7 @@ def exercise_marks(lab: Lab, findings: Findings, rubric: Rubric) -> list[Exercis
 
 
 def predictions_made(lab: Lab, work: LabWork) -> tuple[dict[str, Any], list[str]]:
-    """Each question's answer, and a note for each that is none. A locked answer outranks a typed one."""
+    """Each question's answer, and a note for each invalid one. A locked answer wins over a typed one."""
     answers, notes = {}, []
     for question in lab.questions:
         locked = work.locked.get(question.id)
@@ -48,7 +49,7 @@ def predictions_made(lab: Lab, work: LabWork) -> tuple[dict[str, Any], list[str]
 
 
 def prediction_marks(
-    lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], rubric: Rubric
+    lab: Lab, answers: Mapping[str, Any], observed: Mapping[str, Any], rubric: Rubric
 ) -> list[PredictionMark]:
     facts, marks = rubric.facts(lab), []
     for question in lab.questions:
@@ -60,31 +61,21 @@ def prediction_marks(
             free_text=isinstance(question, Sentence),
         )
         if question.id in answers:
-            _compare(mark, question, answers[question.id], truths)
+            _compare(mark, question, answers[question.id], observed)
             mark.score = mark.earned(facts.predictions)
         marks.append(mark)
     return marks
-
-
-def held_for_sentences(row: Row) -> Row:
-    """A sentence that is worth points earns none by itself, so its lab waits for a person."""
-    doubts = [
-        f"The sentence for `{mark.id}` is worth {number(mark.max_score)}, and only a person can mark it."
-        for mark in row.predictions
-        if mark.awaits_a_person
-    ]
-    return row.model_copy(update={"status": "review", "doubts": row.doubts + doubts}) if doubts else row
 
 
 class _NoLongerOffered(str):
     pass
 
 
-def _compare(mark: PredictionMark, question: Question, answer: Any, truths: Mapping[str, Any]) -> None:
+def _compare(mark: PredictionMark, question: Question, answer: Any, observed: Mapping[str, Any]) -> None:
     offered = not isinstance(answer, _NoLongerOffered)
     mark.said = readable(question.describe(answer) if offered else f"{answer} (from another edition)")
-    if question.id in truths and not mark.free_text:
-        truth = truths[question.id]
+    if question.id in observed and not mark.free_text:
+        truth = observed[question.id]
         mark.observed = question.describe(truth)
         mark.right = offered and question.matches(answer, truth)
         mark.misconceptions = question.misconceptions(answer, truth) if offered else []

@@ -3,8 +3,9 @@
 import re
 from xml.etree import ElementTree
 
-from labkit.grading.reports.lines import UNDER_REVIEW, lines_of
-from labkit.grading.results import Results, number
+from labkit.grading.lines import UNDER_REVIEW, lines_of, marks_lost_on
+from labkit.grading.results import Results
+from labkit.grading.text import number
 
 MAX_SUMMARY_ROWS = 500  # GitHub drops a summary of over 1 MiB.
 
@@ -34,10 +35,7 @@ def job_summary(results: Results) -> str:
     table = []
     for standing in results.standings:
         for row in standing.rows:
-            marked = row.status in ("graded", "review")
-            to_do = (
-                ", ".join(line.name for line in lines_of(row) if not line.passed) if marked else row.notes[0]
-            )
+            to_do = marks_lost_on(row) if row.status in ("graded", "review") else row.notes[0]
             score = f"{number(row.score) or '?'} of {number(row.max_score)}"
             cells = [_as_text(standing.student.id), row.lab, score, row.status, _as_text(to_do)]
             table.append(f"| {' | '.join(cells)} |")

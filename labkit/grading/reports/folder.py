@@ -9,8 +9,9 @@ from contextlib import suppress
 from pathlib import Path
 
 from labkit.files import Backup, OutputFolder
-from labkit.grading.reports import ci, gradescope, pages, spreadsheets
-from labkit.grading.reports.moodle import Worksheet
+from labkit.grading import lms
+from labkit.grading.lms.gradescope import results_path
+from labkit.grading.reports import ci, grades, pages
 from labkit.grading.results import MARKS_FILE, Results
 
 _DEVICE = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # Windows has these in every folder.
@@ -22,17 +23,17 @@ def write_reports(results: Results, out: Path) -> str:
     with OutputFolder(out) as folder:
         folder.write(MARKS_FILE, results.model_dump_json().encode())
         _remove_pages(folder, but=set(names.values()))
-        folder.write("grades.csv", spreadsheets.grades_csv(results))
-        folder.write("canvas.csv", spreadsheets.canvas_csv(results))
+        folder.write("grades.csv", grades.grades_csv(results))
         folder.write("junit.xml", ci.junit_xml(results))
         folder.write("summary.md", summary)
         folder.write("report.html", pages.class_report(results, names))
         for standing in results.standings:
-            page, scores = _files_of(names[standing.student.id])
-            folder.write(page, pages.feedback_page(results, standing))
-            folder.write(scores, gradescope.results_json(standing))
-        if results.worksheet:
-            folder.write("moodle.csv", Worksheet(results.worksheet).filled(results))
+            folder.write(
+                f"feedback/{names[standing.student.id]}.html", pages.feedback_page(results, standing)
+            )
+        for system in lms.SYSTEMS:
+            for name, content in system.export(results, names):
+                folder.write(name, content)
     if job_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(job_summary).open("ab") as file:
             file.write(summary)
@@ -47,14 +48,10 @@ def keep_marks(out: Path) -> Path | None:
     return backup.path
 
 
-def _files_of(name: str) -> tuple[str, str]:
-    return f"feedback/{name}.html", f"gradescope/{name}/results.json"
-
-
 def _remove_pages(folder: OutputFolder, but: set[str]) -> None:
-    """labkit writes a student's two files together, so a page without the other file is someone else's."""
+    """labkit writes a results.json with each page, so a page without one is not labkit's."""
     for name in {path.stem for path in folder.folder.glob("feedback/*.html")} - but:
-        page, scores = _files_of(name)
+        page, scores = f"feedback/{name}.html", results_path(name)
         if (folder.folder / scores).is_file():
             folder.remove(page)
             folder.remove(scores)
@@ -63,7 +60,7 @@ def _remove_pages(folder: OutputFolder, but: set[str]) -> None:
 
 
 def _plain(name: str) -> str:
-    """With only the letters that a file's name can hold on this system."""
+    """Replaces the characters that a file's name cannot hold on this system."""
     encoding = sys.getfilesystemencoding()
     return re.sub(r"[^\w -]", "_", name.encode(encoding, "replace").decode(encoding))[:50].strip()
 

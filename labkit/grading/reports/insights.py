@@ -50,7 +50,7 @@ def hardest_exercises(results: Results) -> list[ExerciseTally]:
             tally.attempted += mark.attempted
             tally.passed += mark.passed
             if mark.failure:
-                # A step that is from no check, such as a cell that raised, has no probe.
+                # A step that is not from a check, such as a cell that raised, has no probe.
                 probe = mark.failure.probe or mark.failure.wanted
                 tally.probes[probe] += 1
                 tally.examples.setdefault(probe, mark.failure)
@@ -59,7 +59,7 @@ def hardest_exercises(results: Results) -> list[ExerciseTally]:
     )
 
 
-def surprises(results: Results) -> list[PredictionTally]:
+def hardest_predictions(results: Results) -> list[PredictionTally]:
     """The predictions, with the most often wrong first."""
     tallies: dict[tuple[str, str], PredictionTally] = {}
     for row in results.rows:

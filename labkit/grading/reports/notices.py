@@ -2,37 +2,25 @@
 
 from collections import Counter
 
-from labkit.grading.reports.moodle import Worksheet
-from labkit.grading.reports.spreadsheets import canvas_points
-from labkit.grading.results import Results, listed, number
+from labkit.grading import lms
+from labkit.grading.results import Results
+from labkit.grading.text import listed
 
 
 def warnings(results: Results) -> list[str]:
-    return [*_different_labs(results), *_held_back(results), *_not_in_moodle(results)]
+    from_systems = [warning for system in lms.SYSTEMS for warning in system.warnings(results)]
+    return [*_different_labs(results), *_held_back(results), *from_systems]
 
 
-def canvas_scale(results: Results) -> str:
-    """Canvas keeps the points of an assignment that exists, so the instructor has to compare the two."""
-    if results.points:
-        return ""
-    if (points := canvas_points(results)) is None:
-        return (
-            "canvas.csv holds percentages, which Canvas scales to the assignment's points. "
-            "To write points, set `points` in the rubric."
-        )
-    if not any(student.canvas_id for student in results.students):
-        return ""
-    return (
-        f"canvas.csv is out of {number(points)}. "
-        "If the assignment exists in Canvas with other points, set `points` in the rubric."
-    )
+def about_exports(results: Results) -> str:
+    return " ".join(filter(None, (system.notice(results) for system in lms.SYSTEMS)))
 
 
 def _different_labs(results: Results) -> list[str]:
     sets = Counter(standing.labs for standing in results.standings if standing.labs)
     if len(sets) < 2:
         return []
-    counts = [f"{count} on {listed(labs, len(labs))}" for labs, count in sets.most_common(3)]
+    counts = [f"{count} on {listed(labs)}" for labs, count in sets.most_common(3)]
     if len(sets) > 3:
         counts.append("the rest on other sets")
     return [
@@ -44,14 +32,8 @@ def _different_labs(results: Results) -> list[str]:
 def _held_back(results: Results) -> list[str]:
     if not (held := [standing.student.id for standing in results.standings if standing.held]):
         return []
+    gradebooks = " and ".join(sorted(system.gradebook for system in lms.SYSTEMS if system.gradebook))
     return [
-        f"Held back from canvas.csv and moodle.csv until a person has looked: {', '.join(held)}. "
+        f"Held back from {gradebooks} until a person has looked: {', '.join(held)}. "
         "Read each cause. Then enter the mark in the gradebook by hand, or remove the cause and grade again."
-    ]
-
-
-def _not_in_moodle(results: Results) -> list[str]:
-    causes = Worksheet(results.worksheet).unplaced(results) if results.worksheet else {}
-    return [
-        f"No mark in moodle.csv for {', '.join(students)}: {cause}." for cause, students in causes.items()
     ]

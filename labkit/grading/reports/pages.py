@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from labkit import views
+from labkit.grading.lines import UNDER_REVIEW
 from labkit.grading.reports import insights, notices
-from labkit.grading.reports.lines import UNDER_REVIEW
-from labkit.grading.results import Results, Standing, number
+from labkit.grading.results import Results, Standing
+from labkit.grading.text import number
 from labkit.views.base import STYLE
 
 
@@ -40,7 +41,7 @@ def class_report(results: Results, file_names: Mapping[str, str]) -> bytes:
         median=statistics.median(percents) if percents else None,
         scored=len(percents),
         warnings=notices.warnings(results),
-        canvas_scale=notices.canvas_scale(results),
+        about_exports=notices.about_exports(results),
         to_look_at=[
             (row, one.concerns(row))
             for one in results.standings
@@ -49,7 +50,7 @@ def class_report(results: Results, file_names: Mapping[str, str]) -> bytes:
         ],
         distribution=insights.distribution(results),
         exercises=insights.hardest_exercises(results),
-        predictions=insights.surprises(results),
+        predictions=insights.hardest_predictions(results),
         free_text=insights.free_text(results),
     )
     return page.encode()

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterator
 
-from labkit.grading.reports.lines import lines_of
-from labkit.grading.results import Results, Row, Standing, number
+from labkit.grading.lines import marks_lost_on
+from labkit.grading.results import Results, Row, Standing
+from labkit.grading.text import number
 
 
 def summary(results: Results, graded: Collection[str]) -> Iterator[str]:
@@ -29,7 +30,7 @@ def _details(row: Row, notes: list[str]) -> Iterator[str]:
     result: str = row.status
     if row.status in ("graded", "review"):
         result = f"{number(row.score)} of {number(row.max_score)}"
-        if lost := ", ".join(line.name for line in lines_of(row) if not line.passed):
+        if lost := marks_lost_on(row):
             result += f"; marks lost on {lost}"
     yield f"  {row.lab or '?':<5}{result}{' (to review)' if row.status == 'review' else ''}"
     yield from (f"       {' '.join(note.split())[:300]}" for note in notes)

@@ -1,4 +1,4 @@
-"""Runs the warm parent under bubblewrap, with nothing in sight but Python and the system's programs."""
+"""Runs the warm parent under bubblewrap, where it sees only Python and the system's programs."""
 
 import importlib.util
 import os
@@ -20,10 +20,10 @@ import stack
 from labkit.course.catalog import NOTEBOOKS
 from labkit.errors import LabError
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.watched import ENVIRONMENT, Watched, kill_tree
+from labkit.grading.sandbox.process import ENVIRONMENT, WorkerProcess, kill_tree
 
 _SCRATCH = "/scratch"  # Where each process mounts its own writable disk.
-_NO_AUTHORITIES = "/etc/certificates"
+_EMPTY_CERT_DIR = "/etc/certificates"
 _SYSTEM = ["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/nix/store"]
 _SYSTEM += ["/etc/ld.so.cache", "/etc/alternatives", "/etc/fonts"]
 _ETC = {
@@ -47,9 +47,10 @@ class NoSandbox(LabError):
 
 class Bubblewrap:
     confined = True
+    refusal: LabError | None = None
 
     def __init__(self, limits: Limits, hidden: Iterable[Path] = ()) -> None:
-        """The bundled solutions and `hidden` stay out of sight, even inside a folder that Python needs."""
+        """The bundled solutions and `hidden` are not visible, even inside a folder that Python needs."""
         if sys.platform != "linux":
             raise NoSandbox("the sandbox needs Linux")
         if (program := shutil.which("bwrap")) is None:
@@ -70,18 +71,18 @@ class Bubblewrap:
             )
             far_end.close()
             if not self._control.recv(1):
-                cause = self._last_words()
+                cause = self._last_log_line()
                 self.close()
                 raise NoSandbox(f"bubblewrap is installed and cannot work here ({cause})")
 
     @contextmanager
-    def room(self) -> Iterator[Callable[[], Watched]]:
-        """Yields a way to start processes that share a loopback, and nothing else."""
-        with self._request(self._control) as room:
-            yield lambda: self._start(room)
-        if self._process.poll() is not None:  # Whatever was running did not die by its own doing.
+    def worker_group(self) -> Iterator[Callable[[], WorkerProcess]]:
+        """The workers of one group share a loopback, and nothing else."""
+        with self._request(self._control) as group:
+            yield lambda: self._start(group)
+        if self._process.poll() is not None:  # The sandbox died, so the submission is not to blame.
             raise LabError(
-                f"The sandbox ended ({self._last_words()}). The same command carries on from here."
+                f"The sandbox ended ({self._last_log_line()}). The same command carries on from here."
             )
 
     def close(self) -> None:
@@ -91,34 +92,34 @@ class Bubblewrap:
         self._control.close()
         self._log.close()
 
-    def _start(self, room: socket.socket) -> Watched:
-        with self._request(room) as channel:
+    def _start(self, group: socket.socket) -> WorkerProcess:
+        with self._request(group) as channel:
             with suppress(ConnectionError):
-                greeting, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(12))
-                if greeting:
+                ready, credentials, _, _ = channel.recvmsg(1, socket.CMSG_SPACE(12))
+                if ready:
                     process = psutil.Process(struct.unpack("iII", credentials[0][2])[0])
-                    return Watched(process, channel.makefile("rb"), channel.makefile("wb"), self._limits)
-            raise LabError(f"The sandbox could not start a process: {self._last_words()}")
+                    return WorkerProcess(
+                        process, channel.makefile("rb"), channel.makefile("wb"), self._limits
+                    )
+            raise LabError(f"The sandbox could not start a process: {self._last_log_line()}")
 
     def _request(self, parent: socket.socket) -> socket.socket:
         ours, theirs = socket.socketpair()
         ours.setsockopt(socket.SOL_SOCKET, socket.SO_PASSCRED, 1)
-        with theirs, suppress(ConnectionError):  # A dead parent shows when its child fails to greet.
+        with theirs, suppress(ConnectionError):  # If the parent is dead, `_start` reports it.
             socket.send_fds(parent, [b"?"], [theirs.fileno()])
         return ours
 
-    def _last_words(self) -> str:
+    def _last_log_line(self) -> str:
         self._log.seek(0)
         return self._log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
 
 
 def _isolation() -> list[str]:
     apart = ["--unshare-net", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"]
-    if os.getuid() == 0:  # Just enough for the zygote to become nobody, which is the first thing it does.
+    if os.getuid() == 0:  # The zygote needs these only to become the user nobody, which it does first.
         user = ["--cap-drop", "ALL"]
-        user += [
-            word for power in ("SYS_ADMIN", "SETUID", "SETGID") for word in ("--cap-add", f"CAP_{power}")
-        ]
+        user += [word for name in ("SYS_ADMIN", "SETUID", "SETGID") for word in ("--cap-add", f"CAP_{name}")]
     else:
         user = ["--unshare-user"]
     return [*apart, *user, "--hostname", "sandbox", "--as-pid-1", "--new-session", "--die-with-parent"]
@@ -128,7 +129,7 @@ def _files(etc: Path, hidden: Iterable[Path]) -> list[str]:
     # A checkout is not shown whole: an instructor may well keep the class's work in it.
     program = Path(sys.executable)
     pythons = {sys.prefix, sys.base_prefix, str(program.resolve().parents[1])}
-    while program.is_symlink():  # A virtual environment's leads through other installations.
+    while program.is_symlink():  # A virtual environment's Python links to other installations.
         program = Path(os.path.normpath(program.parent / program.readlink()))
         pythons.add(str(program.parents[1]))
     needed = [Path(python, part) for python in pythons for part in ("bin", "lib", "lib64", "pyvenv.cfg")]
@@ -139,7 +140,7 @@ def _files(etc: Path, hidden: Iterable[Path]) -> list[str]:
             shown.append(path)
 
     options = ["--proc", "/proc", "--dev", "/dev", "--dir", "/tmp", "--dir", _SCRATCH]
-    options += ["--dir", "/etc", "--dir", _NO_AUTHORITIES]
+    options += ["--dir", "/etc", "--dir", _EMPTY_CERT_DIR]
     for path in shown:
         options += [word for parent in path.parents[-2::-1] for word in ("--dir", str(parent))]
         options += ["--ro-bind", str(path), str(path)]
@@ -178,8 +179,8 @@ def _environment() -> dict[str, str]:
         "HOME": _SCRATCH,
         "TMPDIR": _SCRATCH,
         "LANG": "C.UTF-8",
-        # No public site is in reach, and httpx would load every public authority on each bare call.
-        "SSL_CERT_DIR": _NO_AUTHORITIES,
+        # No public site can be reached, and httpx would load every public CA for each new client.
+        "SSL_CERT_DIR": _EMPTY_CERT_DIR,
         "LABKIT_START_METHOD": "fork",
     }
 

@@ -1,3 +1,5 @@
+"""The limits on time, memory, processes and disk."""
+
 from pydantic import BaseModel, ConfigDict, Field
 
 

@@ -1,4 +1,4 @@
-"""The Linux calls with which a fork, already inside bubblewrap, cuts itself off from its siblings."""
+"""The Linux calls with which a fork, already inside bubblewrap, isolates itself from the other forks."""
 
 import ctypes
 import fcntl
@@ -26,7 +26,7 @@ def leave_root() -> None:
         os.setgroups([])
         os.setgid(NOBODY)
         os.setuid(NOBODY)
-        _call("prctl", _PR_SET_DUMPABLE, 1, 0, 0, 0)  # Or /proc/self/uid_map would still belong to root.
+        _call("prctl", _PR_SET_DUMPABLE, 1, 0, 0, 0)  # Otherwise root still owns /proc/self/uid_map.
 
 
 def own_network() -> None:
@@ -36,12 +36,12 @@ def own_network() -> None:
 
 
 def own_processes() -> None:
-    """The next child is process 1 of a world in which it sees, and can signal, only its descendants."""
+    """The next child is process 1 of a new PID namespace. It can see and signal only its descendants."""
     _unshare(_NEW_MOUNTS | _NEW_IPC | _NEW_PIDS)
 
 
 def own_files(disk_mb: int) -> None:
-    """For that process 1: its own /proc, one small writable disk, and no power to undo either."""
+    """Gives process 1 its own /proc and one small writable disk, then drops all its capabilities."""
     _mount("proc", "/proc", _MS_NOEXEC)
     _mount("tmpfs", SCRATCH, options=f"size={disk_mb}m,nr_inodes=20000")
     for place in ("/tmp", "/dev/shm"):
@@ -52,7 +52,7 @@ def own_files(disk_mb: int) -> None:
             _mount(str(installed), str(writable / installed.name), _MS_BIND | _MS_REC)
         _mount(str(writable), place, _MS_BIND | _MS_REC)
     _mount("devpts", "/dev/pts", options="newinstance,ptmxmode=0666,max=8")  # For a cell's `!command`.
-    # In a further user namespace it could mount a disk of any size.
+    # In another user namespace, a cell could mount a disk of any size.
     Path("/proc/sys/user/max_user_namespaces").write_text("0")
     if number := _KEYCTL.get(platform.machine()):  # The login's keyring is inherited across namespaces.
         _libc.syscall(number, _KEYCTL_JOIN_SESSION_KEYRING, None)

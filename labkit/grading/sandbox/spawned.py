@@ -1,4 +1,4 @@
-"""Without a sandbox: ordinary processes, which works wherever Python does."""
+"""Starts workers as ordinary processes, with no sandbox. This works wherever Python does."""
 
 import itertools
 import os
@@ -13,7 +13,7 @@ import psutil
 
 from labkit.errors import LabError
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.watched import ENVIRONMENT, Watched
+from labkit.grading.sandbox.process import ENVIRONMENT, WorkerProcess
 
 _FIRST_UNUSED_USER = 61000
 
@@ -21,15 +21,18 @@ _FIRST_UNUSED_USER = 61000
 class Spawned:
     confined = False
 
-    def __init__(self, limits: Limits, *, as_strangers: bool = False) -> None:
-        """`as_strangers` needs root, and gives each process a user of its own."""
+    def __init__(
+        self, limits: Limits, *, separate_users: bool = False, refusal: LabError | None = None
+    ) -> None:
+        """`separate_users` needs root, and gives each process a user of its own."""
+        self.refusal = refusal
         self._limits = limits
-        self._users = itertools.count(_FIRST_UNUSED_USER) if as_strangers else None
+        self._users = itertools.count(_FIRST_UNUSED_USER) if separate_users else None
         self._closed = False
-        self._running: set[Watched] = set()
+        self._running: set[WorkerProcess] = set()
 
     @contextmanager
-    def room(self) -> Iterator[Callable[[], Watched]]:
+    def worker_group(self) -> Iterator[Callable[[], WorkerProcess]]:
         with ExitStack() as cleanup:
             yield lambda: self._start(cleanup)
 
@@ -38,7 +41,7 @@ class Spawned:
         for worker in list(self._running):
             worker.kill()
 
-    def _start(self, cleanup: ExitStack) -> Watched:
+    def _start(self, cleanup: ExitStack) -> WorkerProcess:
         if self._closed:
             raise LabError("Grading has ended.")
         scratch = cleanup.enter_context(tempfile.TemporaryDirectory(prefix="lk", ignore_cleanup_errors=True))
@@ -54,7 +57,7 @@ class Spawned:
             env=environment, start_new_session=True, **identity,
         )  # fmt: skip
         assert process.stdin and process.stdout
-        worker = Watched(psutil.Process(process.pid), process.stdout, process.stdin, self._limits)
+        worker = WorkerProcess(psutil.Process(process.pid), process.stdout, process.stdin, self._limits)
         self._running.add(worker)
         cleanup.callback(process.wait)
         cleanup.callback(self._running.discard, worker)

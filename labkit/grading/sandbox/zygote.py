@@ -1,6 +1,6 @@
 """The warm parent inside bubblewrap. It imports everything once, and then only forks.
 
-    zygote ── room: a network that holds only loopback; one for each notebook
+    zygote ── worker group: a network that holds only loopback; one for each notebook
                ├── process 1 ── the learner's cells
                └── process 1 ── the judge
 
@@ -29,36 +29,36 @@ def main(limits: dict[str, int]) -> None:
     control = socket.socket(fileno=os.dup(0))
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     namespaces.leave_root()
-    if _wait(_fork(partial(_rehearse, limits))) != 0:
+    if _wait(_fork(partial(_test_namespaces, limits))) != 0:
         sys.exit(1)
     control.sendall(b"!")
 
     from labkit.grading.worker.warm import warm
 
     warm()
-    _fork_for_each_socket(control, partial(_room, limits))
+    _fork_for_each_socket(control, partial(_serve_group, limits))
 
 
-def _rehearse(limits: dict[str, int]) -> None:
+def _test_namespaces(limits: dict[str, int]) -> None:
     """Some systems allow bubblewrap and forbid the namespaces inside it."""
-    for module in ("psutil", "labkit.errors"):  # An install that only root can read is no use either.
+    for module in ("psutil", "labkit.errors"):  # This fails if only root can read the install.
         importlib.import_module(module)
     namespaces.own_network()
     namespaces.own_processes()
     os._exit(_wait(_fork(partial(_confine, limits))))
 
 
-def _room(limits: dict[str, int], control: socket.socket) -> None:
+def _serve_group(limits: dict[str, int], control: socket.socket) -> None:
     namespaces.own_network()
-    _fork_for_each_socket(control, partial(_occupant, limits))
+    _fork_for_each_socket(control, partial(_start_worker, limits))
 
 
-def _occupant(limits: dict[str, int], channel: socket.socket) -> None:
+def _start_worker(limits: dict[str, int], channel: socket.socket) -> None:
     namespaces.own_processes()
-    _fork(partial(_process_one, limits, channel))
+    _fork(partial(_init_process, limits, channel))
 
 
-def _process_one(limits: dict[str, int], channel: socket.socket) -> None:
+def _init_process(limits: dict[str, int], channel: socket.socket) -> None:
     """When this ends or is killed, the kernel ends every process that the worker started."""
     from labkit.grading.worker.serve import serve
 
@@ -78,7 +78,7 @@ def _confine(limits: dict[str, int]) -> None:
     for kind, most in {
         resource.RLIMIT_NPROC: limits["processes"],
         resource.RLIMIT_FSIZE: limits["disk_mb"] * _MB,
-        # The grader adds up real use several times a second. This stops one leap between two looks.
+        # The grader measures memory several times a second. This caps growth between measurements.
         resource.RLIMIT_DATA: 2 * limits["memory_mb"] * _MB,
         resource.RLIMIT_NOFILE: 1024,
         resource.RLIMIT_CORE: 0,

@@ -1,4 +1,4 @@
-"""Runs the same checks as the notebook, on answers that live in another process."""
+"""Runs the same checks as the notebook, on answers that are in another process."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import asdict
@@ -6,10 +6,10 @@ from typing import Any
 
 from labkit.course.exercises import Verdict, judge
 from labkit.course.trial import AnswerRaised
-from labkit.grading.labs import unpacked
+from labkit.grading.labs import load_lab
 
 
-class Judge:
+class JudgeWorker:
     def __init__(
         self,
         exchange: Callable[[dict[str, Any]], dict[str, Any]],
@@ -17,7 +17,7 @@ class Judge:
         student: str | None,
         aliases: Sequence[str] = (),
     ) -> None:
-        self._exchange, self._lab, self._student = exchange, unpacked(lab), student
+        self._exchange, self._lab, self._student = exchange, load_lab(lab), student
         self._aliases = aliases
 
     def serve(self) -> None:

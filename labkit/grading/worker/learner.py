@@ -1,4 +1,4 @@
-"""Runs a learner's cells in a kernel. The grader believes nothing from here but the answers."""
+"""Runs a learner's cells in a kernel. The grader takes only answers from here, never verdicts."""
 
 import base64
 import os
@@ -12,29 +12,29 @@ from typing import Any
 
 from labkit.course.evidence import truth_of
 from labkit.course.exercises import Exercise, type_failure
-from labkit.grading.labs import unpacked
-from labkit.grading.worker.kernel import KernelClient, new_kernel
+from labkit.grading.labs import load_lab
+from labkit.grading.worker.ipython_kernel import KernelClient, new_kernel
 from labkit.notebook import kernel
 from labkit.notebook.session import Session
 from labkit.views.base import shorten
 
-Exchange = Callable[[dict[str, Any]], dict[str, Any]]  # Sends the grader a message, and returns its next.
+AskGrader = Callable[[dict[str, Any]], dict[str, Any]]  # Sends the grader a message, and returns its reply.
 
 
-class Learner:
+class LearnerWorker:
     def __init__(
-        self, exchange: Exchange, lab: dict[str, str], files: dict[str, str], private: list[str]
+        self, exchange: AskGrader, lab: dict[str, str], files: dict[str, str], private: list[str]
     ) -> None:
         """`private` names the exercises whose check only the instructor has."""
         os.chdir(tempfile.mkdtemp(prefix="work"))
         for name, content in files.items():
-            with suppress(OSError, ValueError):  # A name that this system cannot hold.
+            with suppress(OSError, ValueError):  # This system may not allow the name.
                 Path(name).parent.mkdir(parents=True, exist_ok=True)
                 Path(name).write_bytes(base64.b64decode(content))
-        self.lab, self.private = unpacked(lab), private
-        self.truths: dict[str, Any] = {}
+        self.lab, self.private = load_lab(lab), private
+        self.observed: dict[str, Any] = {}
         self._exchange = exchange
-        self._turn = threading.RLock()  # Whoever holds it may talk to the grader.
+        self._channel_lock = threading.RLock()  # Only its holder may talk to the grader.
         self._checking = False
         self._latest: Session | None = None
         self._app = new_kernel()
@@ -47,14 +47,14 @@ class Learner:
 
     def hand_in(self, exercise: Exercise, answer: Any, wants_verdict: bool = False) -> bool:
         """The judge calls a function from here, at once. Data is judged later, unless `wants_verdict`."""
-        with self._turn:
+        with self._channel_lock:
             if self._checking:  # The function that is being judged has called `lab.check` itself.
                 return False
             self._checking = True
             answer = self._latest.portable(exercise, answer) if self._latest else answer
             try:
-                check = {"exercise": exercise.id, "wants_verdict": wants_verdict, **_packed(exercise, answer)}
-                request = self._exchange({"check": check})
+                check = {"exercise": exercise.id, "wants_verdict": wants_verdict}
+                request = self._exchange({"check": check | _serialised(exercise, answer)})
                 while "call" in request:
                     request = self._exchange(_called(exercise, answer, request["call"]))
                 return bool(request["passed"])
@@ -71,7 +71,7 @@ class Learner:
         try:
             client, reply = KernelClient(self._app), dict[str, Any]()
             while True:
-                with self._turn:
+                with self._channel_lock:
                     request = self._exchange(reply)
                 reply = self._reply_to(request, client)
         finally:
@@ -87,10 +87,10 @@ class Learner:
         if "variable" in request:
             self._hand_in_variable(self.lab.exercise(request["variable"]), client)
             return {}
-        return {"truths": self.truths}
+        return {"observed": self.observed}
 
     def _hand_in_variable(self, exercise: Exercise, client: KernelClient) -> None:
-        """In a last cell, so that a function is called in the kernel's own thread."""
+        """Uses one more cell, so that a function is called in the kernel's own thread."""
         variables = kernel.variables()
         if exercise.id in variables:
             variables["_labkit_hand_in"] = lambda: self.hand_in(exercise, variables[exercise.id])
@@ -100,7 +100,7 @@ class Learner:
 class GradedSession(Session):
     """The `lab` object under the grader. It draws nothing, and a judge elsewhere does its checks."""
 
-    def __init__(self, learner: Learner, answers: Mapping[str, Any] | None) -> None:
+    def __init__(self, learner: LearnerWorker, answers: Mapping[str, Any] | None) -> None:
         super().__init__(learner.lab, answers, Path.cwd())
         self._learner = learner
         self._not_judged: dict[str, Any] = {}  # The data of each exercise's latest check.
@@ -109,7 +109,7 @@ class GradedSession(Session):
         self._lab.question(name)
 
     def reveal(self, name: str, *evidence: Any) -> None:
-        self._learner.truths[name] = self._truths[name] = truth_of(self._lab.question(name), evidence)
+        self._learner.observed[name] = self._truths[name] = truth_of(self._lab.question(name), evidence)
 
     def check(self, name: str, answer: Any) -> None:
         exercise = self._lab.exercise(name)
@@ -136,7 +136,7 @@ class GradedSession(Session):
         """The stack then starts only if a cell uses it."""
 
 
-def _packed(exercise: Exercise, answer: Any) -> dict[str, Any]:
+def _serialised(exercise: Exercise, answer: Any) -> dict[str, Any]:
     if failure := type_failure(exercise, answer):
         return {"refused": asdict(failure)}
     return {} if exercise.takes == "function" else {"data": exercise.as_json(answer)}

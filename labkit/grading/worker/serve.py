@@ -1,4 +1,4 @@
-"""A worker's line to the grader, which carries JSON. The first request says which kind of worker it is."""
+"""A worker's JSON channel to the grader. The first request says which kind of worker it is."""
 
 import json
 import os
@@ -8,8 +8,8 @@ from typing import IO, Any
 
 import psutil
 
-from labkit.grading.worker.judge import Judge
-from labkit.grading.worker.learner import Learner
+from labkit.grading.worker.judge import JudgeWorker
+from labkit.grading.worker.learner import LearnerWorker
 
 _encode, _decode = json.JSONEncoder().encode, json.JSONDecoder().decode  # A cell may rebind json's own.
 
@@ -26,7 +26,7 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
 
     first = _decode(reader.readline().decode())
     try:
-        worker = {"judge": Judge, "learner": Learner}[first.pop("role")](exchange, **first)
+        worker = {"judge": JudgeWorker, "learner": LearnerWorker}[first.pop("role")](exchange, **first)
     except Exception as error:
         exchange({"fault": f"{type(error).__name__}: {error}"})
         return
@@ -48,4 +48,4 @@ if __name__ == "__main__":
     try:
         serve(requests, replies)
     finally:
-        os._exit(1)  # Without waiting for any thread that a cell started.
+        os._exit(1)  # This does not wait for threads that a cell started.

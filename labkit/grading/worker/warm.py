@@ -5,16 +5,14 @@ import importlib
 import pkgutil
 from contextlib import suppress
 
-_IMPORTED_LATE = ["trustme", "jwt", "httpcore", "anyio._backends._asyncio", "multiprocessing.popen_fork"]
-_IMPORTED_LATE += [
-    "cryptography.hazmat.backends.openssl.backend",
-    "encodings.ascii",
-    "encodings.utf_8_sig",
-    "_strptime",
-]
-_IMPORTED_LATE += ["ipykernel.debugger", "IPython.core.completerlib", "IPython.core.oinspect", "pdb"]
-_IMPORTED_LATE += ["importlib.resources.readers", "faulthandler"]
-_IMPORTED_LATE += ["IPython.core.debugger", "IPython.extensions.storemagic", "tornado.platform.asyncio"]
+# Libraries import these on first use, which each fork would otherwise repeat.
+IMPORTED_LATE = [
+    "trustme", "jwt", "httpcore", "anyio._backends._asyncio", "multiprocessing.popen_fork",
+    "cryptography.hazmat.backends.openssl.backend", "encodings.ascii", "encodings.utf_8_sig", "_strptime",
+    "ipykernel.debugger", "IPython.core.completerlib", "IPython.core.oinspect", "pdb",
+    "importlib.resources.readers", "faulthandler", "IPython.core.debugger", "IPython.extensions.storemagic",
+    "tornado.platform.asyncio",
+]  # fmt: skip
 
 
 def warm() -> None:
@@ -24,7 +22,7 @@ def warm() -> None:
     from stack.launcher import SERVICES
 
     ours = [m.name for p in (labs, observe, wire) for m in pkgutil.iter_modules(p.__path__, f"{p.__name__}.")]
-    for module in (*_IMPORTED_LATE, *ours, *(service.module for service in SERVICES.values())):
+    for module in (*IMPORTED_LATE, *ours, *(service.module for service in SERVICES.values())):
         with suppress(Exception):  # Whatever needs it imports it again, and then says why it fails.
             importlib.import_module(module)
     gc.freeze()

@@ -7,7 +7,7 @@ import zipfile
 
 from labkit.grading import batch
 from labkit.grading.intake.students import find_submissions
-from labkit.grading.marking.memory import Memory
+from labkit.grading.marking.cache import RunCache
 from labkit.grading.rubric import Rubric
 from labkit.notebook.saved import RECORD_MIME
 
@@ -38,7 +38,7 @@ PRIVATE = "only-the-judge-knows"
 def motto(text, trial):
     assert text != "breaks the check", PRIVATE
     right = ["measure", *(f"I am {name}" for name in (trial.student, *trial.aliases))]
-    doubt = "Whose is it?" * text.startswith("I am")
+    doubt = "Whose is it?" if text.startswith("I am") else ""
     trial.expect(text in right, "Reading it", text, "The motto", doubt)
 
 
@@ -118,9 +118,9 @@ def write_tiny_lab(folder, public=False):
     )
 
 
-def grade(path, labs, sandbox, out, /, jobs=2, memory=None, **rubric):
-    submissions, memory = find_submissions([path], labs, out), memory or Memory(out, fresh=False)
-    return batch.grade(submissions, labs, Rubric.model_validate(rubric), sandbox, memory, jobs)
+def grade(path, labs, sandbox, out, /, jobs=2, run_cache=None, **rubric):
+    submissions, run_cache = find_submissions([path], labs, out), run_cache or RunCache(out, fresh=False)
+    return batch.grade(submissions, labs, Rubric.model_validate(rubric), sandbox, run_cache, jobs)
 
 
 def rows_by_student(results):

@@ -6,25 +6,11 @@ from pathlib import Path
 from typer.testing import CliRunner
 
 from labkit.cli import app
-from labkit.grading.sandbox import bubblewrap
 from tests.labkit.grading.classroom import table
 
 
 def run(command):
     return CliRunner().invoke(app, shlex.split(command.removeprefix("labkit ")), catch_exceptions=False)
-
-
-def share(sandbox, monkeypatch):
-    """Each command would otherwise wait for a warm parent of its own."""
-    monkeypatch.setattr(bubblewrap, "Bubblewrap", lambda limits, hidden: sandbox)
-    monkeypatch.setattr(sandbox, "close", lambda: None)
-
-
-def grader(sandbox, own_labs, folder, monkeypatch):
-    """Returns a function that runs `labkit grade` in `folder`."""
-    monkeypatch.chdir(folder)
-    share(sandbox, monkeypatch)
-    return lambda arguments, out="marks": run(f"grade {arguments} --labs {own_labs} --out {out}")
 
 
 def scores(out="marks"):

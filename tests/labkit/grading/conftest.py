@@ -3,10 +3,12 @@ from contextlib import closing
 import pytest
 
 from labkit.grading.labs import gradable_labs
+from labkit.grading.sandbox import choice
 from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
 from labkit.grading.sandbox.limits import Limits
 from tests.browser import require
 from tests.labkit.grading.classroom import write_tiny_lab
+from tests.labkit.grading.commands import run
 
 
 @pytest.fixture(scope="session")
@@ -34,6 +36,24 @@ def sandbox():
             require(False, str(cause).splitlines()[0])
     with closing(opened):
         yield opened
+
+
+@pytest.fixture
+def shared_sandbox(sandbox, monkeypatch):
+    """Commands use the session's sandbox, and start none of their own. Returns the limits they asked for."""
+    asked = []
+    monkeypatch.setattr(choice, "Bubblewrap", lambda limits, hidden: asked.append(limits) or sandbox)
+    monkeypatch.setattr(sandbox, "close", lambda: None)
+    return asked
+
+
+@pytest.fixture
+def grade(shared_sandbox, tiny_folder, tmp_path, monkeypatch):
+    """Runs `labkit grade` in an empty folder."""
+    monkeypatch.chdir(tmp_path)
+    return lambda arguments, out="marks", labs=tiny_folder: run(
+        f"grade {arguments} --labs {labs} --out {out}"
+    )
 
 
 @pytest.fixture(autouse=True)

@@ -25,7 +25,7 @@ from labkit.workspace.folder import encode
 from tests.browser import until
 from tests.labkit.grading import classroom
 from tests.labkit.grading.classroom import DOUBLE, MOTTO, NAME, notebook, table, write, zipped
-from tests.labkit.grading.commands import run, scores, share
+from tests.labkit.grading.commands import run, scores
 from tests.labs import gone
 
 DOCS = Path(__file__).parents[3] / "docs"
@@ -41,12 +41,7 @@ def in_an_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
-@pytest.fixture
-def warm(sandbox, monkeypatch):
-    share(sandbox, monkeypatch)
-
-
-def test_from_zip_to_gradebook(warm, tmp_path):
+def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
     canvas, moodle, actions, shards, gradescope = blocks("grading.md", "console")
     Path("mine").mkdir()
     Path("mine/work.ipynb").write_bytes(encode(solved_edition(find("0.2"))))
@@ -85,7 +80,7 @@ def test_from_zip_to_gradebook(warm, tmp_path):
     assert any("labkit grade ." in step.get("run", "") for step in student["jobs"]["grade"]["steps"])
 
 
-def test_a_lab_of_your_own(warm, tmp_path):
+def test_a_lab_of_your_own(shared_sandbox, tmp_path):
     module, *cells, checks = blocks("own-labs.md", "python")
     lab = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell.strip()) for cell in cells])
     lab.cells[0].metadata.tags = ["parameters"]
@@ -105,7 +100,8 @@ def test_a_lab_of_your_own(warm, tmp_path):
     handed_out = "".join(path.read_text() for path in Path("handout").rglob("*") if path.is_file())
     assert not re.search("CHECKS|three_a_minute|maxTokens|author's run", handed_out)
 
-    assert run("labkit run handout --out ran").exit_code == 0
+    # This runs in its own process, because jupyter_core opens an event loop and never closes it.
+    subprocess.run([sys.executable, "-m", "labkit", "run", "handout", "--out", "ran"], check=True)
     assert "Your instructor marks this one" in Path("ran/10.1_quota.ipynb").read_text("utf-8")
     with pytest.raises(LabError, match="has been begun"):
         run("labkit submit handout")
@@ -149,7 +145,7 @@ def test_an_interrupted_run_leaves_no_process_and_resumes(sandbox, tiny_folder, 
         tmp_path,
         {f"class/a/{NAME}": notebook(MOTTO), f"class/b/{NAME}": notebook("import time; time.sleep(99)")},
     )
-    # Both runs are new processes: a run is recalled only by the same code, and this process may be older.
+    # Both runs are new processes: a run is reused only by the same code, and this process may be older.
     command = [
         sys.executable,
         *shlex.split(f"-m labkit grade class --labs {tiny_folder} --out marks --jobs 1"),

@@ -25,7 +25,7 @@ from tests.labkit.grading.classroom import (
     write_tiny_lab,
     zipped,
 )
-from tests.labkit.grading.commands import canvas, grader, moodle, pages, run, scores, worksheet
+from tests.labkit.grading.commands import canvas, moodle, pages, run, scores, worksheet
 
 SOLVED, UNTOUCHED = notebook(MOTTO, DOUBLE, locked={"shade": "blue"}), notebook(*STARTERS)
 HANDOUTS = {entry.notebook.name: entry.notebook.read_bytes() for entry in entries().values()}
@@ -40,11 +40,6 @@ UPLOADS = [
     {NAME: notebook(MOTTO), "final.ipynb": "damaged"},
     {"essay.pdf": "", "notes.ipynb": ""},
 ]
-
-
-@pytest.fixture
-def grade(sandbox, tiny_folder, tmp_path, monkeypatch):
-    return grader(sandbox, tiny_folder, tmp_path, monkeypatch)
 
 
 def hand_in(folder, uploads):
@@ -141,12 +136,11 @@ def test_predictions_earn_a_third_of_a_lab_or_all_of_one_with_no_exercise():
     assert (earned(entry.lab), earned(replace(entry.lab, exercises=[]))) == (pytest.approx(26 / 3), 17)
 
 
-def test_a_sentence_that_is_worth_points_waits_for_a_person(sandbox, tmp_path, monkeypatch):
+def test_a_sentence_that_is_worth_points_waits_for_a_person(grade, tmp_path):
     own = write_tiny_lab(tmp_path / "labs")
     write(own, {"10.2_tiny.py": MODULE.replace('"Because."', '"Because.", points=2')})
-    grade = grader(sandbox, own, tmp_path, monkeypatch)
     hand_in("class", {1: {NAME: notebook(MOTTO, locked={"why": "asdf"})}, 2: {NAME: notebook(MOTTO)}})
-    result = grade("class --moodle sheet.csv --min 0")
+    result = grade("class --moodle sheet.csv --min 0", labs=own)
     assert "only a person can mark it" in result.output and "has looked: S1_1." in result.output
     assert (result.exit_code, "No final score to compare with 0%: S1_1" in result.output) == (1, True)
     rows = table(Path("marks/grades.csv"))

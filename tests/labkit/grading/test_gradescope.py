@@ -7,16 +7,8 @@ import pytest
 
 from labkit.course.catalog import find
 from labkit.errors import LabError
-from labkit.grading.gradescope import run
+from labkit.grading import autograder, batch
 from tests.labkit.grading.classroom import MOTTO, notebook, write, write_tiny_lab
-
-
-@pytest.fixture
-def limits_used(sandbox, monkeypatch):
-    used = []
-    monkeypatch.setattr(run, "Bubblewrap", lambda limits, hidden: used.append(limits) or sandbox)
-    monkeypatch.setattr(sandbox, "close", lambda: None)
-    return used
 
 
 def container(root, rubric, files):
@@ -29,36 +21,40 @@ def results(root):
     return json.loads((root / "results/results.json").read_bytes())
 
 
-def test_the_limits_fit_the_default_container_unless_the_rubric_sets_them(limits_used, tmp_path):
-    run.main(container(tmp_path, "limits: {notebook_seconds: 300}\npoints: 70", {"x.ipynb": notebook(MOTTO)}))
-    assert [(limits.memory_mb, limits.notebook_seconds) for limits in limits_used] == [(512, 300)]
+def test_the_limits_fit_the_default_container_unless_the_rubric_sets_them(shared_sandbox, tmp_path):
+    autograder.main(
+        container(tmp_path, "limits: {notebook_seconds: 300}\npoints: 70", {"x.ipynb": notebook(MOTTO)})
+    )
+    assert [(limits.memory_mb, limits.notebook_seconds) for limits in shared_sandbox] == [(512, 300)]
     assert results(tmp_path)["score"] == 20
 
 
 def test_there_are_results_before_anything_can_fail(tmp_path):
     with pytest.raises(LabError):
-        run.main(container(tmp_path, "labs: [absent]", {}))
+        autograder.main(container(tmp_path, "labs: [absent]", {}))
     assert results(tmp_path)["output"].startswith("NOT GRADED")
 
 
-def test_a_stop_keeps_what_was_earned(limits_used, tmp_path, monkeypatch):
+def test_a_stop_keeps_what_was_earned(shared_sandbox, tmp_path, monkeypatch):
     def stopped_in_the_second_lab(marker, student, work, lab_id):
         on_disk.append(results(tmp_path))
         if len(on_disk) == 2:
             signal.raise_signal(signal.SIGTERM)
         return marked(marker, student, work, lab_id)
 
-    on_disk, marked = [], run.batch.marked
-    monkeypatch.setattr(run.batch, "marked", stopped_in_the_second_lab)
-    monkeypatch.setattr(run.batch, "counted_labs", lambda *_: ["10.2", "0.2"])
+    on_disk, marked = [], batch.Marker.row
+    monkeypatch.setattr(batch.Marker, "row", stopped_in_the_second_lab)
+    monkeypatch.setattr(batch, "counted_labs", lambda *_: ["10.2", "0.2"])
     files = {"x.ipynb": notebook(MOTTO), "y.ipynb": find("0.2").notebook.read_bytes()}
-    run.main(container(tmp_path, "title: Labs", files))
+    autograder.main(container(tmp_path, "title: Labs", files))
     found = [(one["score"], one["output"].count("NOT GRADED")) for one in (*on_disk, results(tmp_path))]
     assert found == [(0, 2), (2, 1), (2, 1)]
     assert "NOT GRADED: Lab 0.2: The autograder ran out of time" in results(tmp_path)["output"]
 
 
-def test_it_stops_by_itself_before_the_timeout(limits_used, tmp_path):
+def test_it_stops_by_itself_before_the_timeout(shared_sandbox, tmp_path):
     rubric = "gradescope_minutes: 0.02\nlimits: {cell_seconds: 9999, notebook_seconds: 9999}"
-    run.main(container(tmp_path, rubric, {"x.ipynb": notebook("import signal; signal.pause()", MOTTO)}))
+    autograder.main(
+        container(tmp_path, rubric, {"x.ipynb": notebook("import signal; signal.pause()", MOTTO)})
+    )
     assert "Lab 10.2: The autograder ran out of time" in results(tmp_path)["output"]

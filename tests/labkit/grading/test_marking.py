@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.marker import NO_PREDICTIONS
-from labkit.grading.marking.memory import Memory
 from tests.labkit.grading.classroom import (
     DOUBLE,
     MOTTO,
@@ -114,7 +114,7 @@ MISBEHAVIOUR = {
     "import os\nwhile True: os.system('true')": "ran for more than 1 s",
     "open('big', 'wb').write(bytes(2**26))": "raised OSError",
 }
-NEEDS_ROOM = "with open('mine', 'wb') as file: file.write(bytes(2**24 + 1))\n"
+NEEDS_DISK = "with open('mine', 'wb') as file: file.write(bytes(2**24 + 1))\n"
 FORGED = b'{"steps": [{"ok": true, "tried": "", "got": "", "wanted": ""}], "passed": true}\n'
 CHEATS = {
     "patches labkit": notebook(
@@ -172,7 +172,7 @@ def rows(public_labs, sandbox, tmp_path_factory):
     students = OTHERS | {name: {NAME: content} for name, content in CHEATS.items()}
     for number, cell in enumerate(MISBEHAVIOUR):
         students[f"misbehaves {number}"] = {
-            NAME: notebook("K = 2", MOTTO, cell, NEEDS_ROOM + DOUBLE.replace("2", "K"))
+            NAME: notebook("K = 2", MOTTO, cell, NEEDS_DISK + DOUBLE.replace("2", "K"))
         }
     return marked(ARRIVALS) | marked(students, cell_seconds=1)
 
@@ -268,9 +268,9 @@ def test_a_regrade_runs_only_what_changed(labs, sandbox, tmp_path):
     folder = write(tmp_path / "class", {f"a/{NAME}": SOLVED, f"b/{NAME}": wrong})
 
     def regrade(fresh=False, **rubric):
-        memory = Memory(tmp_path / "out", fresh=fresh)
-        results = grade(folder, labs, sandbox, tmp_path / "out", memory=memory, **rubric)
-        return len(memory.ran), [standing.score for standing in results.standings]
+        run_cache = RunCache(tmp_path / "out", fresh=fresh)
+        results = grade(folder, labs, sandbox, tmp_path / "out", run_cache=run_cache, **rubric)
+        return len(run_cache.ran), [standing.score for standing in results.standings]
 
     assert regrade() == (3, [7, 7])  # The third is the solved edition.
     assert regrade(labs={"10.2": 2}, predictions="accuracy") == (0, [14, 12])

@@ -6,9 +6,8 @@ from pathlib import PurePosixPath
 
 import pytest
 
-from labkit.grading.intake.files import File
-from labkit.grading.intake.lms import named_by_lms
-from labkit.grading.reports.moodle import Worksheet
+from labkit.grading import lms
+from labkit.grading.lms.moodle import Worksheet
 from labkit.grading.results import ExerciseMark, LabFacts, Results, Row
 
 ENGLISH = ["Identifier", "Full name", "Status", "Group", "Marker", "Grade", "Maximum grade"]
@@ -18,10 +17,8 @@ PEOPLE = {7: ("Ann Lee", "Team Blue"), 8: ("Bo O'Neil", "Team Red"), 9: ("Cy Wu"
 
 def placed(entries, people, header, without=()):
     """The first entry earned 1, the second 2. Returns each participant's grade, and the causes."""
-    files = [
-        File(PurePosixPath(f"{entry}_assignsubmission_file/x.ipynb"), 0, io.BytesIO) for entry in entries
-    ]
-    students, rows = [named_by_lms(file, ())[0] for file in files], []
+    paths = [PurePosixPath(f"{entry}_assignsubmission_file/x.ipynb") for entry in entries]
+    students, rows = [lms.recognise(path, ()).student for path in paths], []
     for score, student in enumerate(students, 1):
         mark = ExerciseMark(id="x", title="x", score=score, max_score=10, attempted=True, passed=True)
         rows.append(Row(student=student.id, lab="0.2", status="graded", max_score=10, exercises=[mark]))

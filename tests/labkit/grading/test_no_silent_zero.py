@@ -11,8 +11,8 @@ import pytest
 from labkit.course.catalog import entries, find
 from labkit.course.editions import check_call, solution
 from labkit.grading.labs import gradable_labs
+from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.marker import LOST_PREDICTIONS
-from labkit.grading.marking.memory import Memory
 from labkit.notebook.saved import RECORD_MIME
 from tests.browser import until
 from tests.labkit.grading.classroom import (
@@ -47,9 +47,11 @@ def marked(public_labs, sandbox, tmp_path):
     """Returns the row, and whether the notebook had to be run."""
 
     def mark(files, labs=public_labs):
-        memory = Memory(tmp_path / "out", fresh=False)
-        (row,) = grade(write(tmp_path / "me", files), labs, sandbox, tmp_path / "out", memory=memory).rows
-        return row, "Findings" in {kind.__name__ for kind in memory.ran.values()}
+        run_cache = RunCache(tmp_path / "out", fresh=False)
+        (row,) = grade(
+            write(tmp_path / "me", files), labs, sandbox, tmp_path / "out", run_cache=run_cache
+        ).rows
+        return row, "Findings" in {kind.__name__ for kind in run_cache.ran.values()}
 
     return mark
 
@@ -62,7 +64,7 @@ def marked(public_labs, sandbox, tmp_path):
     ],
     ids=["output", "ledger"],
 )
-def test_a_saved_pass_earns_nothing_but_asks_for_review_and_is_never_remembered(marked, files):
+def test_a_saved_pass_earns_nothing_but_asks_for_review_and_is_never_cached(marked, files):
     for _ in range(2):
         row, ran = marked(files)
         assert (row.status, passed(row), ran) == ("review", set(), True)
@@ -130,7 +132,7 @@ def labs_whose_motto_check_begins(statement, folder):
     return gradable_labs(write(write_tiny_lab(folder, public=True), {"10.2_tiny.py": module}))
 
 
-def test_a_service_that_never_starts_asks_for_review_and_is_never_remembered(marked, tmp_path):
+def test_a_service_that_never_starts_asks_for_review_and_is_never_cached(marked, tmp_path):
     broken = 'trial.start(["door"], settings={"DOOR_SIGNING_KEY": "/absent"})'
     labs = labs_whose_motto_check_begins(broken, tmp_path / "labs")
     for _ in range(2):

@@ -8,15 +8,10 @@ import pytest
 from labkit.course.catalog import find
 from labkit.errors import LabError
 from tests.labkit.grading.classroom import DOUBLE, MOTTO, NAME, STARTERS, notebook, table, write, zipped
-from tests.labkit.grading.commands import canvas, grader, moodle, pages, run, scores, worksheet
+from tests.labkit.grading.commands import canvas, moodle, pages, run, scores, worksheet
 
 NONE, TWO, SIX = notebook(*STARTERS), notebook(MOTTO), notebook(MOTTO, DOUBLE)
 RELEASED_MARKS = Path(__file__).parents[2] / "fixtures" / "77353d7" / "marks.json"
-
-
-@pytest.fixture
-def grade(sandbox, tiny_folder, tmp_path, monkeypatch):
-    return grader(sandbox, tiny_folder, tmp_path, monkeypatch)
 
 
 def folders(names, work=NONE, parent="class"):

@@ -9,10 +9,10 @@ from markdown_it import MarkdownIt
 
 from labkit.course.trial import Step
 from labkit.errors import LabError
+from labkit.grading.lms.moodle import Worksheet, read_worksheet
 from labkit.grading.marks_file import read_marks
 from labkit.grading.reports.folder import write_reports
 from labkit.grading.reports.insights import PredictionTally, hardest_exercises
-from labkit.grading.reports.moodle import Worksheet, read_worksheet
 from labkit.grading.reports.terminal import summary
 from labkit.grading.results import ExerciseMark, LabFacts, PredictionMark, Results, Row, Student
 from labkit.grading.shards import merged
@@ -35,7 +35,7 @@ def marked(student, passed, right):
     exercise = ExerciseMark(
         id="limit",
         title="a limit",
-        score=3 * passed,
+        score=3 if passed else 0,
         max_score=3,
         attempted=True,
         passed=passed,

@@ -10,28 +10,28 @@ import pytest
 import labkit
 from labkit.course.catalog import find
 from labkit.grading.intake.notebooks import Cell
-from labkit.grading.labs import packed
-from labkit.grading.marking.kernel import Kernel, started
+from labkit.grading.labs import serialise_lab
+from labkit.grading.marking.learner_client import LearnerClient, initialise
 from labkit.grading.sandbox.bubblewrap import _files
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.watched import Stopped
+from labkit.grading.sandbox.process import WorkerStopped
 from tests.labkit.grading.classroom import NAME, grade, notebook, write
 
 
 @pytest.fixture
 def learner(labs, sandbox):
-    """Opens a room with a judge in it, and yields a way to evaluate an expression as its learner."""
+    """Opens a worker group with a judge in it, and yields a way to evaluate an expression as its learner."""
     opened = []
 
     def enter():
-        room = sandbox.room()
-        start = room.__enter__()
-        judge = started(
-            start(), {"role": "judge", "lab": packed(labs["10.2"], private=True), "student": None}
+        group = sandbox.worker_group()
+        start = group.__enter__()
+        judge = initialise(
+            start(), {"role": "judge", "lab": serialise_lab(labs["10.2"], private=True), "student": None}
         )
-        greeting = {"lab": packed(labs["10.2"], private=False), "files": {}, "private": []}
-        kernel = Kernel(start, greeting, Limits())
-        opened.append((room, judge, kernel))
+        setup = {"lab": serialise_lab(labs["10.2"], private=False), "files": {}, "private": []}
+        kernel = LearnerClient(start, setup, Limits())
+        opened.append((group, judge, kernel))
 
         def evaluate(source):
             *steps, last = ast.parse(f"import os, socket, sys\n{source}").body
@@ -46,10 +46,10 @@ def learner(labs, sandbox):
         return evaluate
 
     yield enter
-    for room, judge, kernel in opened:
+    for group, judge, kernel in opened:
         kernel.close()
         judge.close()
-        room.__exit__(None, None, None)
+        group.__exit__(None, None, None)
 
 
 def test_it_sees_none_of_the_instructors_files_or_variables(learner, labs, tmp_path):
@@ -113,7 +113,7 @@ def test_many_small_files_meet_the_disk_limit(learner):
 
 
 def test_memory_is_limited(learner):
-    with pytest.raises(Stopped, match="more than 768 MB"):
+    with pytest.raises(WorkerStopped, match="more than 768 MB"):
         learner()("hoard = b'x' * 800 * 2**20\nimport time\ntime.sleep(999)")
 
 

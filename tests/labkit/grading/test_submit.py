@@ -2,12 +2,9 @@ import json
 import zipfile
 
 import pytest
-from typer.testing import CliRunner
 
-from labkit.cli import app
 from labkit.course.catalog import Entry, find
 from labkit.errors import LabError
-from labkit.grading.sandbox import bubblewrap
 from labkit.grading.submit import pack
 from labkit.workspace.folder import Workspace
 from tests.labkit.grading.classroom import (
@@ -20,6 +17,7 @@ from tests.labkit.grading.classroom import (
     record,
     write,
 )
+from tests.labkit.grading.commands import run
 
 PRIVATE = {"secrets.env": "made-up", "personal/passport.txt": "made-up", "personal/desk.yaml": "made-up"}
 UNTOUCHED = {"0.2.ipynb": find("0.2").notebook.read_bytes()}
@@ -90,12 +88,10 @@ def test_a_zip_that_labkit_did_not_write_is_kept(labs, tmp_path):
           "  exercise motto passed in Jupyter, and does not when run from the top"]),
     ],
 )  # fmt: skip
-def test_submit_says_what_the_grader_will(public_labs, sandbox, tmp_path, monkeypatch, files, lines):
-    monkeypatch.setattr(bubblewrap, "Bubblewrap", lambda limits, hidden: sandbox)
-    monkeypatch.setattr(sandbox, "close", lambda: None)
+def test_submit_says_what_the_grader_will(public_labs, shared_sandbox, tmp_path, monkeypatch, files, lines):
     Workspace(tmp_path).install([public_labs["10.2"]])
     monkeypatch.chdir(write(tmp_path, files))
-    output = CliRunner().invoke(app, ["submit"], catch_exceptions=False).output
+    output = run("submit").output
     assert "\n".join(lines) in output
 
 

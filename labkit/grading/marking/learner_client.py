@@ -1,4 +1,4 @@
-"""A learner's kernel as the grader drives it. If it dies, a new one replays the cells that finished."""
+"""The grader's client for a learner's kernel. If it dies, a new one replays the cells that finished."""
 
 import re
 from collections.abc import Callable
@@ -10,75 +10,75 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 from labkit.course.trial import Step
 from labkit.grading.intake.notebooks import Cell
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.watched import Stopped, Watched
+from labkit.grading.sandbox.process import WorkerProcess, WorkerStopped
 
-_START_S = 300
+_START_TIMEOUT_S = 300
 _EXHAUSTED = re.compile(
     r"^\w*MemoryError|^BlockingIOError|start new thread|No space left|File too large|Too many open files"
 )
 _Short = Annotated[str, Field(max_length=2000)]
 
 
-class Answer(BaseModel):
+class SubmittedAnswer(BaseModel):
     exercise: _Short
-    data: JsonValue = None  # Nothing for a function, which stays in the kernel.
+    data: JsonValue = None  # None for a function, which stays in the kernel.
     refused: Step | None = None  # For an answer of the wrong type.
     wants_verdict: bool = False  # Data that was handed in before, for which `lab.outcome` is now waiting.
 
 
-class Message(BaseModel):
+class LearnerMessage(BaseModel):
     """All that is accepted from a learner's process."""
 
-    check: Answer | None = None
+    check: SubmittedAnswer | None = None
     raised: tuple[_Short, _Short] | None = None
     returned: JsonValue = None
-    truths: dict[str, JsonValue] = {}
+    observed: dict[str, JsonValue] = {}
 
 
-# Is given a cell, the number of a `lab.check` call within it, and the answer. Returns whether that passed.
-OnCheck = Callable[[Cell, int, Answer], bool]
+# It takes a cell, the number of a `lab.check` call in it, and the answer. It returns True for a pass.
+OnCheck = Callable[[Cell, int, SubmittedAnswer], bool]
 
 
-class Kernel:
+class LearnerClient:
     def __init__(
         self,
-        start: Callable[[], Watched],
-        greeting: dict[str, Any],
+        start: Callable[[], WorkerProcess],
+        setup: dict[str, Any],
         limits: Limits,
         on_check: OnCheck = lambda cell, number, answer: False,
     ) -> None:
         self.seconds = 0.0
-        self.process: Watched | None = None
-        self._start, self._greeting, self._limits, self._on_check = start, greeting, limits, on_check
+        self.process: WorkerProcess | None = None
+        self._start, self._setup, self._limits, self._on_check = start, setup, limits, on_check
         self._finished: list[Cell] = []
 
     def run(self, cell: Cell) -> tuple[str, str] | None:
         """Returns the name and text of the exception that the cell raised."""
         message = None
         while message is None:
-            self._revive()
+            self._ensure_running()
             message = self._execute(cell)
         if message.raised and _EXHAUSTED.search(" ".join(message.raised)):
-            self.close()  # It still holds all that it took, which would starve the cells after it.
+            self.close()  # The kernel still holds the resources that later cells need.
         else:
             self._finished.append(cell)
         return message.raised
 
-    def send(self, request: dict[str, Any]) -> Message:
-        self._revive()
+    def send(self, request: dict[str, Any]) -> LearnerMessage:
+        self._ensure_running()
         return self._send(request)
 
-    def call(self, arguments: list[Any], beside: Watched) -> Message:
-        """Calls the function that is being checked. It may wait for the stack of the judge `beside` it."""
-        return self._send({"call": arguments}, beside=beside)
+    def call(self, arguments: list[Any], peer: WorkerProcess) -> LearnerMessage:
+        """Calls the function that is being checked. It may wait for the stack of `peer`, the judge."""
+        return self._send({"call": arguments}, peer=peer)
 
     def close(self) -> None:
         if self.process:
             self.process.close()
         self.process = None
 
-    def _execute(self, cell: Cell) -> Message | None:
-        """None if the kernel was stopped inside a check. That check has failed, and the cell can go on."""
+    def _execute(self, cell: Cell) -> LearnerMessage | None:
+        """Returns None if the kernel was stopped inside a check. The check fails, and the cell reruns."""
         request: dict[str, Any] = {"cell": cell.source}
         used = 0.0  # The time of its checks is not the cell's own.
         for number in count():
@@ -92,40 +92,42 @@ class Kernel:
                 break
         return None
 
-    def _revive(self) -> None:
+    def _ensure_running(self) -> None:
         while self.process is None:
-            self.process = started(self._start(), {"role": "learner", **self._greeting})
+            self.process = initialise(self._start(), {"role": "learner", **self._setup})
             for cell in self._finished:
                 try:
                     if self._execute(cell) is None:
                         break
-                except Stopped:
+                except WorkerStopped:
                     self._finished.remove(cell)
                     break
 
-    def _send(self, request: dict[str, Any], used: float = 0, beside: Watched | None = None) -> Message:
+    def _send(
+        self, request: dict[str, Any], used: float = 0, peer: WorkerProcess | None = None
+    ) -> LearnerMessage:
         process = self.process
         assert process
         before, limit = process.seconds, self._limits.cell_seconds
         try:
-            return Message.model_validate(process.ask(request, limit, beside, used))
-        except (Stopped, ValidationError) as error:
+            return LearnerMessage.model_validate(process.ask(request, limit, peer, used))
+        except (WorkerStopped, ValidationError) as error:
             self.close()
-            raise Stopped(error if isinstance(error, Stopped) else "ended the kernel") from None
+            raise WorkerStopped(error if isinstance(error, WorkerStopped) else "ended the kernel") from None
         finally:
             self.seconds += process.seconds - before
 
 
 class GraderFault(Exception):
-    """Something that is not the submission's doing."""
+    """A failure that the submission did not cause."""
 
 
-def started(process: Watched, greeting: dict[str, Any]) -> Watched:
+def initialise(process: WorkerProcess, setup: dict[str, Any]) -> WorkerProcess:
     """Tells a new worker what it is for, and waits until it is ready."""
     try:
-        if fault := process.ask(greeting, _START_S).get("fault"):
-            raise Stopped(fault)
-    except Stopped as cause:
+        if fault := process.ask(setup, _START_TIMEOUT_S).get("fault"):
+            raise WorkerStopped(fault)
+    except WorkerStopped as cause:
         process.close()
-        raise GraderFault(f"The grader's {greeting['role']} process did not start ({cause}).") from None
+        raise GraderFault(f"The grader's {setup['role']} process did not start ({cause}).") from None
     return process

@@ -1,4 +1,4 @@
-"""Grades /autograder/submission into /autograder/results/results.json."""
+"""The program in Gradescope's container. It grades /autograder/submission into results/results.json."""
 
 import json
 import signal
@@ -15,16 +15,14 @@ from labkit.grading import batch
 from labkit.grading.intake.files import in_folder
 from labkit.grading.intake.work import Work
 from labkit.grading.labs import gradable_labs
+from labkit.grading.lms.gradescope import results_json
+from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.marker import Marker
-from labkit.grading.marking.memory import Memory
-from labkit.grading.reports.gradescope import results_json
 from labkit.grading.reports.terminal import summary
 from labkit.grading.results import Results, Row, Standing, Student
 from labkit.grading.rubric import Rubric, read_rubric
-from labkit.grading.sandbox.bubblewrap import Bubblewrap, NoSandbox
+from labkit.grading.sandbox.choice import open_sandbox
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.sandbox.spawned import Spawned
-from labkit.grading.sandbox.watched import Sandbox
 
 # Gradescope's default container has 768 MB, which also holds the grader and the files that cells write.
 # With half a processor, a second of work takes two, and one lab must leave time for the others.
@@ -58,11 +56,15 @@ def main(root: Path) -> None:
 
     publish(_STOPPED)
     deadline = started + 60 * rubric.gradescope_minutes * _USABLE_TIME
-    with closing(_sandbox(root, rubric.limits)) as sandbox, tempfile.TemporaryDirectory() as scratch:
-        marker = Marker(labs, rubric, sandbox, Memory(Path(scratch), fresh=True))
+    # The container holds only this submission. Without bubblewrap, users protect the judge and the results.
+    sandbox = open_sandbox(rubric.limits, [root], separate_users=True)
+    with closing(sandbox), tempfile.TemporaryDirectory() as scratch:
+        if not sandbox.confined:
+            root.chmod(0o700)
+        marker = Marker(labs, rubric, sandbox, RunCache(Path(scratch), fresh=True))
         with _stopped_after(deadline - time.monotonic()):
             for lab in counted:
-                finished[lab] = batch.marked(marker, student, work, lab)
+                finished[lab] = marker.row(student, work, lab)
                 publish(_STOPPED)
         results = publish(_OUT_OF_TIME)
     # Gradescope shows this output to the instructor alone.
@@ -74,27 +76,16 @@ def _for_the_container(rubric: Rubric) -> Rubric:
     return rubric.model_copy(update={"limits": limits})
 
 
-def _sandbox(root: Path, limits: Limits) -> Sandbox:
-    try:
-        return Bubblewrap(limits, [root])
-    except NoSandbox:
-        # The container is this one submission's. What is left to protect is the judge and the results.
-        root.chmod(0o700)
-        return Spawned(limits, as_strangers=True)
-
-
 @contextmanager
 def _stopped_after(seconds: float) -> Iterator[None]:
     """Leaves the block when the time is up, or when the container is asked to stop."""
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
     timer = threading.Timer(seconds, signal.pthread_kill, [threading.get_ident(), signal.SIGTERM])
-    try:
-        with suppress(KeyboardInterrupt):
+    with batch.sigterm_interrupts(), suppress(KeyboardInterrupt):
+        try:
             timer.start()
             yield
-    finally:
-        timer.cancel()
-        signal.signal(signal.SIGTERM, before)
+        finally:
+            timer.cancel()
 
 
 def _not_graded(student: Student, lab: str, max_score: float, cause: str) -> Row:

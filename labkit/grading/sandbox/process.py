@@ -1,4 +1,4 @@
-"""The grader's end of a worker: one JSON line out, one back, within the limits."""
+"""A worker process as the grader sees it. Each request and reply is one JSON line, and limits apply."""
 
 import json
 import os
@@ -13,20 +13,21 @@ from typing import IO, Any, Protocol
 
 import psutil
 
+from labkit.errors import LabError
 from labkit.grading.sandbox.limits import Limits
 
 MAX_LINE_BYTES = 16 * 2**20
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
-_LOOK_EVERY_S = 0.25
+_POLL_INTERVAL_S = 0.25
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
-_LEAST_SHARE = 0.05  # A process that never gets a turn on the processor still runs out of time.
+_LEAST_SHARE = 0.05  # A process that never gets processor time still reaches its limit.
 
 
-class Stopped(Exception):
+class WorkerStopped(Exception):
     """The worker is gone. The text completes "The cell ..."."""
 
 
-class Watched:
+class WorkerProcess:
     def __init__(self, process: psutil.Process, reader: IO[bytes], writer: IO[bytes], limits: Limits) -> None:
         self.seconds = 0.0  # Charged so far.
         self.process = process
@@ -35,25 +36,25 @@ class Watched:
         self._uncharged = 0.0
 
     def ask(
-        self, request: dict[str, Any], seconds: float, beside: "Watched | None" = None, used: float = 0
+        self, request: dict[str, Any], seconds: float, peer: "WorkerProcess | None" = None, used: float = 0
     ) -> dict[str, Any]:
-        """`used` of the `seconds` are gone. This worker may wait for `beside`, which is watched too."""
+        """`used` of the `seconds` are spent. The worker may wait for `peer`, so both are measured."""
         replies: SimpleQueue[bytes] = SimpleQueue()
-        # A thread, because a pipe has no timeout on Windows, and a worker may refuse to read.
+        # This needs a thread, because a pipe has no timeout on Windows, and a worker may refuse to read.
         threading.Thread(target=self._exchange, args=(request, replies), daemon=True).start()
         deadline, since, line = self.seconds + seconds - used, time.monotonic(), None
         try:
             while line is None:
                 with suppress(Empty):
-                    line = replies.get(timeout=_LOOK_EVERY_S)
+                    line = replies.get(timeout=_POLL_INTERVAL_S)
                 elapsed, since = time.monotonic() - since, time.monotonic()
-                self._uncharged += min(elapsed, 1)  # More than that, and it was the grader that stood still.
-                if self._uncharged >= _LOOK_EVERY_S:
-                    self._look(beside)
+                self._uncharged += min(elapsed, 1)  # A longer gap means that the grader was paused.
+                if self._uncharged >= _POLL_INTERVAL_S:
+                    self._charge_time(peer)
                 if self.seconds > deadline and (line is None or used):
-                    raise Stopped(f"ran for more than {seconds:g} s and was stopped")
+                    raise WorkerStopped(f"ran for more than {seconds:g} s and was stopped")
             return _parsed(line)
-        except Stopped:
+        except WorkerStopped:
             self.kill()
             raise
 
@@ -74,16 +75,16 @@ class Watched:
         except (OSError, ValueError):
             replies.put(b"")
 
-    def _look(self, beside: "Watched | None") -> None:
-        """Time spent queueing for a processor is free, so a busy machine changes no mark."""
+    def _charge_time(self, peer: "WorkerProcess | None") -> None:
+        """Time spent waiting for a processor is not charged, so a busy machine changes no mark."""
         elapsed, self._uncharged = self._uncharged, 0
         worked, busy = self._measure()
-        if beside:
+        if peer:
             try:
-                its_work, it_is_busy = beside._measure()
+                its_work, it_is_busy = peer._measure()
                 worked, busy = worked + its_work, busy or it_is_busy
-            except Stopped:
-                beside.kill()
+            except WorkerStopped:
+                peer.kill()
         self.seconds += max(worked, elapsed * _LEAST_SHARE) if busy else elapsed
 
     def _measure(self) -> tuple[float, bool]:
@@ -96,17 +97,19 @@ class Watched:
                 busy = busy or _wants_a_processor(process)
         most = self._limits.memory_mb * 2**20
         if sum(sizes.values()) > most and sum(_unshared(*item) for item in sizes.items()) > most:
-            raise Stopped(f"used more than {self._limits.memory_mb} MB of memory and was stopped")
+            raise WorkerStopped(f"used more than {self._limits.memory_mb} MB of memory and was stopped")
         if len(sizes) > self._limits.processes:
-            raise Stopped(f"started more than {self._limits.processes} processes and was stopped")
+            raise WorkerStopped(f"started more than {self._limits.processes} processes and was stopped")
         worked, self._worked = max(total - self._worked, 0), total
         return worked, busy
 
 
 class Sandbox(Protocol):
     confined: bool
+    refusal: LabError | None  # The error to raise before other people's code would run.
 
-    def room(self) -> AbstractContextManager[Callable[[], Watched]]: ...
+    def worker_group(self) -> AbstractContextManager[Callable[[], WorkerProcess]]:
+        """Yields a function that starts a worker. The workers of one group share a loopback."""
 
     def close(self) -> None: ...
 
@@ -135,7 +138,7 @@ def _tree(root: psutil.Process) -> list[psutil.Process]:
 
 
 def _unshared(process: psutil.Process, resident: int) -> int:
-    """Forks share most of their pages, and the quick figure counts those once for each."""
+    """Forks share most of their pages, and the resident size counts those once for each fork."""
     try:
         memory = process.memory_full_info()
     except psutil.Error:
@@ -147,4 +150,4 @@ def _parsed(line: bytes) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(reply := json.loads(line), dict):
             return reply
-    raise Stopped("ended the kernel")
+    raise WorkerStopped("ended the kernel")

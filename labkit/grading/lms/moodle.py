@@ -1,4 +1,4 @@
-"""Fills in the grading worksheet that an instructor downloaded. Moodle translates its headers.
+"""Moodle: the names in its download, and its grading worksheet, whose headers may be in any language.
 
 A download names work as `NAME_NUMBER`. That is a participant's name and number, or a group's name and id.
 The worksheet has no group ids, so a group is found by its name.
@@ -6,17 +6,62 @@ The worksheet has no group ids, so a group is found by its name.
 
 import re
 from collections import Counter, defaultdict
-from pathlib import Path
+from collections.abc import Collection, Iterator, Mapping
+from pathlib import Path, PurePosixPath
 
 from labkit.errors import LabError
-from labkit.grading.intake.tables import Table, column, comparable, read_table
-from labkit.grading.reports.spreadsheets import as_text, encoded
-from labkit.grading.results import Results, Standing, Student, number
+from labkit.grading.lms.base import Lms, Upload
+from labkit.grading.results import Results, Standing, Student
+from labkit.grading.tables import Table, as_text, column, encoded, read_table
+from labkit.grading.text import comparable, number
 
+# The default group, for students who are in no other, has no number.
+_UPLOAD = re.compile(
+    r"(?P<name>.+?)(_(?P<id>\d+))?_assignsubmission_(file|onlinetext)(_(?P<file>.*))?", re.DOTALL
+)
 _IDENTIFIER = re.compile(r"(?P<word>\D+?)\s*(?P<number>\d+)")
 _MAXIMUM = re.compile(r"\d+([.,]\d+)?")
 # Moodle drops these from a file's name. In a group's name, it first writes & as &amp;.
 _NOT_IN_FILE_NAMES = re.compile(r"""amp;|[&<>"`|':\\/?*]""")
+
+
+class Moodle(Lms):
+    gradebook = "moodle.csv"
+
+    def recognise(self, path: PurePosixPath, labs: Collection[str]) -> Upload | None:
+        top, *rest = path.parts
+        if not (found := _UPLOAD.fullmatch(top)):
+            return None
+        # Students do not know their participant number, so checks are given the name.
+        name, moodle_id = found["name"], found["id"] or "0"
+        student = Student(id=f"{name}_{moodle_id}", name=name, roster_id=name, moodle_id=moodle_id)
+        parts = [found["file"], *rest] if found["file"] else rest
+        return Upload(student, PurePosixPath(*parts) if parts else path, certain=True)
+
+    def export(self, results: Results, file_names: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        if results.worksheet:
+            yield self.gradebook, Worksheet(results.worksheet).filled(results)
+
+    def warnings(self, results: Results) -> list[str]:
+        causes = Worksheet(results.worksheet).unplaced(results) if results.worksheet else {}
+        return [f"No mark in moodle.csv for {', '.join(names)}: {cause}." for cause, names in causes.items()]
+
+
+def with_earlier_worksheet(results: Results, earlier: Results) -> Results:
+    same_class = results.title == earlier.title and any(student.moodle_id for student in results.students)
+    return results.replaced(worksheet=earlier.worksheet) if same_class and not results.worksheet else results
+
+
+def out_of_date(results: Results, this_run: Results, out: Path) -> list[str]:
+    """Warns if moodle.csv depends on an earlier run."""
+    if results.worksheet and not this_run.worksheet:
+        return [
+            "moodle.csv is made from the worksheet of an earlier run. Moodle skips a grade that has "
+            "changed since, so if you have uploaded marks, give --moodle a new worksheet."
+        ]
+    if not results.worksheet and (out / Moodle.gradebook).exists():
+        return [f"{out / Moodle.gradebook} is from an earlier run. Give --moodle again."]
+    return []
 
 
 def read_worksheet(path: Path) -> Table:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from labkit.grading.results import ExerciseMark, PredictionMark, Row
 
-UNDER_REVIEW = "A person will look at this lab, so its mark may change."  # All that a student is told.
+UNDER_REVIEW = "A person will look at this lab, so its mark may change."  # Students see only this.
 
 
 @dataclass(frozen=True)
@@ -25,6 +25,10 @@ def lines_of(row: Row) -> list[Line]:
         score, most = sum(mark.score for mark in counted), sum(mark.max_score for mark in counted)
         lines.append(Line("predictions", score, most, not short, "\n".join(short)))
     return lines
+
+
+def marks_lost_on(row: Row) -> str:
+    return ", ".join(line.name for line in lines_of(row) if not line.passed)
 
 
 def _why(mark: ExerciseMark) -> str:

@@ -1,16 +1,15 @@
-"""Reads the CSV files that instructors hand us, as a spreadsheet may have saved them."""
+"""Reads and writes CSV files, which instructors open and save in a spreadsheet."""
 
 import csv
 import io
-import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from labkit.errors import LabError
+from labkit.grading.text import comparable, spaced
 
 MAX_TABLE_BYTES = 50 * 2**20
 Table = list[list[str]]
-_INVISIBLE = str.maketrans("", "", "\u00ad\u200b\u200e\u200f\u202a\u202b\u202c\u2060\ufeff")
 
 
 def read_table(path: Path, begins_here: Callable[[Table], bool], wanted: str) -> Table:
@@ -37,11 +36,12 @@ def column(header: list[str], name: str) -> int | None:
     return names.index(name) if name in names else None
 
 
-def spaced(text: str) -> str:
-    """With plain single spaces. Text that was copied from a web page has other kinds, and invisible ones."""
-    return " ".join(text.translate(_INVISIBLE).split())
+def as_text(value: str) -> str:
+    """A spreadsheet would run a cell that begins like a formula."""
+    return f"'{value}" if value.lstrip().startswith(("=", "+", "-", "@")) or value[:1] == "\t" else value
 
 
-def comparable(name: str) -> str:
-    """The same for two spellings of a name that look alike. Moodle writes an underscore as a space."""
-    return spaced(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").replace("\u2019", "'"))
+def encoded(lines: Iterable[Sequence[object]]) -> bytes:
+    text = io.StringIO()
+    csv.writer(text).writerows(lines)
+    return text.getvalue().encode()

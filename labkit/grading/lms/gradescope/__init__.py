@@ -1,9 +1,27 @@
-"""Gradescope's results.json, for one student."""
+"""Gradescope: a results.json for each student. It has no download, because it runs the grader itself.
+
+- `bundle` builds the autograder's zip.
+- `setup.sh` and `run_autograder` are the scripts in that zip. The second starts `grading.autograder`.
+"""
 
 import json
+from collections.abc import Iterator, Mapping
 
-from labkit.grading.reports.lines import UNDER_REVIEW, lines_of
-from labkit.grading.results import Standing
+from labkit.grading.lines import UNDER_REVIEW, lines_of
+from labkit.grading.lms.base import Lms
+from labkit.grading.results import Results, Standing
+
+
+class Gradescope(Lms):
+    folder = "gradescope"
+
+    def export(self, results: Results, file_names: Mapping[str, str]) -> Iterator[tuple[str, bytes]]:
+        for standing in results.standings:
+            yield results_path(file_names[standing.student.id]), results_json(standing)
+
+
+def results_path(file_name: str) -> str:
+    return f"{Gradescope.folder}/{file_name}/results.json"
 
 
 def results_json(standing: Standing) -> bytes:

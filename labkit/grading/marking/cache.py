@@ -1,4 +1,4 @@
-"""Remembers each finished run, so that an interrupted batch resumes and a regrade runs only what changed."""
+"""Caches each finished run, so that an interrupted batch resumes and a regrade runs only what changed."""
 
 import hashlib
 import json
@@ -20,37 +20,41 @@ from labkit.files import write_atomically
 Model = TypeVar("Model", bound=BaseModel)
 
 
-class Memory:
+class RunCache:
     def __init__(self, folder: Path, *, fresh: bool) -> None:
         self.ran: dict[str, type] = {}  # The kind of each result, by its key.
-        self.recalled: dict[str, type] = {}
+        self.reused: dict[str, type] = {}
         self._folder, self._fresh = folder, fresh
         self._locks: dict[str, threading.Lock] = defaultdict(threading.Lock)
         folder.mkdir(parents=True, exist_ok=True)
 
-    def recall(
+    def get_or_run(
         self,
         kind: type[Model],
         inputs: Any,
         run: Callable[[], Model],
-        settled: Callable[[Model], bool] = bool,
+        cacheable: Callable[[Model], bool] = bool,
     ) -> Model:
-        """`inputs` is all that the run depends on but labkit itself. What is not `settled` runs again."""
+        """`inputs` is all that the run depends on, except labkit. Only a `cacheable` result is stored."""
         key = hashlib.sha256(json.dumps([_code_version(), inputs], sort_keys=True).encode()).hexdigest()
         path = self._folder / f"{key[:32]}.json"
         with self._locks[key]:
             if key in self.ran or not self._fresh:
                 with suppress(FileNotFoundError, ValidationError):
-                    remembered = kind.model_validate_json(path.read_bytes())
+                    cached = kind.model_validate_json(path.read_bytes())
                     if key not in self.ran:
-                        self.recalled[key] = kind
-                    return remembered
+                        self.reused[key] = kind
+                    return cached
             result = run()
             path.unlink(missing_ok=True)
-            if settled(result):
+            if cacheable(result):
                 write_atomically(path, result.model_dump_json().encode())
             self.ran[key] = kind
             return result
+
+    def counts(self, kind: type[BaseModel]) -> tuple[int, int]:
+        """How many results of this kind came from a run, and how many from the cache."""
+        return list(self.ran.values()).count(kind), list(self.reused.values()).count(kind)
 
 
 @cache
