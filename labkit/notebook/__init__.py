@@ -1,1 +1,9 @@
-"""A lab as it runs inside a kernel, and the records that it leaves behind."""
+"""A lab as it runs inside a kernel, and the records that it leaves behind.
+
+session                          the `lab` object
+lab_stack, predictions, checks   its parts: the stack and client; questions and reveals; checks and summary
+panels, widgets, outputs         what it displays
+ledger, passes                   locked predictions and passed exercises, kept in the workspace
+kernel                           the changes that a lab makes to its kernel
+saved, statements                read a saved notebook and its code without running it
+"""

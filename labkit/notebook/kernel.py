@@ -13,7 +13,7 @@ from stack.support.errors import StackError
 
 
 class StoppedEarly(Exception):
-    pass
+    """A cell called `exit()`."""
 
 
 def prepare_kernel() -> None:
@@ -24,6 +24,7 @@ def prepare_kernel() -> None:
     if _fail_on_exit not in shell.events.callbacks["post_run_cell"]:
         shell.events.register("post_run_cell", _fail_on_exit)
         if kernel := getattr(shell, "kernel", None):
+            # ipykernel has no shutdown event, and `atexit` runs only after its wait for child processes.
             kernel.do_shutdown = partial(_shut_down_promptly, kernel.do_shutdown)
 
 
@@ -73,7 +74,7 @@ def _fail_on_exit(result: Any) -> None:
 
 
 def _shut_down_promptly(do_shutdown: Callable[[bool], Any], restart: bool) -> Any:
-    # ipykernel waits for its children to go, but reaps none, and multiprocessing's tracker ignores SIGTERM.
+    # ipykernel waits for its children to exit but reaps none, and multiprocessing's tracker ignores SIGTERM.
     # Jupyter would give up and kill the kernel, and the stack's temporary folder would be left behind.
     for child in psutil.Process().children():
         with suppress(psutil.Error):

@@ -30,9 +30,9 @@ class Record(BaseModel):
     version: Literal[1] = 1
     lab: str
     predictions: dict[str, Prediction] = {}
-    passed: list[str] = []  # For showing progress. A grader judges every exercise again.
+    passed: list[str] = []  # This only shows progress. A grader judges every exercise again.
     passed_in: dict[str, list[str]] = {}  # The ids of the cells in which each of those passed, where known.
-    observed: dict[str, JsonValue] = {}  # Only in the output of an open reveal.
+    observed: dict[str, JsonValue] = {}  # Only the output of an open reveal has this.
 
 
 class Ledger:
@@ -51,18 +51,17 @@ class Ledger:
                 raise LabError(f"{self.path} was written by a newer labkit. Upgrade to open it.") from None
             raise LabError(
                 f"{self.path} is damaged ({first['msg']}). Repair it, or move it away: "
-                "the predictions in your saved notebook are then taken up again."
+                "the predictions in your saved notebook are then used."
             ) from None
 
     def lock(self, predictions: dict[str, Prediction]) -> None:
-        """The first prediction for a question stands, even against another kernel's."""
+        """The first prediction for a question stands, even if another kernel locked it."""
         with self.editing() as record:
-            record.predictions = record.predictions | {
-                k: p for k, p in predictions.items() if k not in record.predictions
-            }
+            for name, prediction in predictions.items():
+                record.predictions.setdefault(name, prediction)
 
     def note_passes(self, exercise_id: str, cell_ids: Collection[str]) -> None:
-        """With no cells, the exercise does not pass."""
+        """An empty `cell_ids` means that the exercise does not pass."""
         with self.editing() as record:
             record.passed = [name for name in record.passed if name != exercise_id]
             record.passed_in.pop(exercise_id, None)

@@ -9,7 +9,10 @@ from labkit.course.lab import Lab
 from labkit.course.outcomes import passed_heading
 from labkit.course.questions import Question, Sentence
 from labkit.views import View
+from labkit.views.base import counted
 from stack.launcher import Stack
+
+CLOSED_REVEAL = views.card("Closed", views.text("Lock your prediction above, and this opens."), "waiting")
 
 
 def stack_panel(stack: Stack) -> View:
@@ -18,10 +21,13 @@ def stack_panel(stack: Stack) -> View:
     )
     if stack.busy_port and "gateway" in stack.services:
         moved = f"Port {stack.busy_port} is in use, perhaps by another lab, so this stack took free ports."
-        body = (
-            views.text(f"{moved} Write configs with the course's ports all the same: they are mapped.") + body
-        )
+        body = views.text(f"{moved} Write configs with the course's ports as usual: they are mapped.") + body
     return views.card(f"✓ Running: {', '.join(stack.services)}", body, "good")
+
+
+def dead_service(cause: str) -> View:
+    remedy = views.prose("`lab.stack.reset()` starts it again.")
+    return views.card("⚠ A service died", views.code(cause) + remedy, "bad")
 
 
 def open_question(question: Question) -> View:
@@ -31,10 +37,6 @@ def open_question(question: Question) -> View:
 def locked_question(question: Question, answer: Any) -> View:
     body = views.prose(question.prompt) + views.facts({"You said": question.describe(answer)})
     return views.card("Prediction locked", body)
-
-
-def closed_reveal() -> View:
-    return views.card("Closed", views.text("Lock your prediction above, and this opens."), "waiting")
 
 
 def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> View:
@@ -60,13 +62,17 @@ def _listed(notes: list[str]) -> str:
     return notes[0] if len(notes) == 1 else "\n".join(f"- {note}" for note in notes)
 
 
-def verdict_panel(exercise: Exercise, verdict: Verdict, passed_elsewhere: bool = False) -> View:
+def handed_in(exercise: Exercise) -> View:
+    note = views.text("Your instructor marks this one. Save the notebook before you submit it.")
+    return views.card(f"Handed in: {exercise.title}", note)
+
+
+def verdict_panel(exercise: Exercise, verdict: Verdict, passed_elsewhere: bool) -> View:
     if verdict.fault:
         remedy = views.text("This says nothing about your answer. Run the cell again.")
         return views.card(f"⚠ Not checked: {exercise.title}", views.code(verdict.fault) + remedy, "waiting")
     held = [{"tried": step.tried, "✓ got": step.got} for step in verdict.steps if step.ok]
-    summary = f"{len(held)} probe{'s' * (len(held) != 1)} went as wanted"
-    parts = [views.folded(summary, views.table(held))] if held else []
+    parts = [views.folded(f"{counted(len(held), 'probe')} went as wanted", views.table(held))] if held else []
     if verdict.passed:
         return views.card(passed_heading(exercise), views.stacked(parts), "good")
     failures = [
@@ -80,6 +86,10 @@ def verdict_panel(exercise: Exercise, verdict: Verdict, passed_elsewhere: bool =
     return views.card(f"✗ Not yet: {exercise.title}", views.stacked([*failures, *parts, hints]), "bad")
 
 
+def hint_panel(hints: Sequence[str], number: int) -> View:
+    return views.card(f"Hint {number} of {len(hints)}", views.prose(hints[number - 1]))
+
+
 def _hints(hints: Sequence[str]) -> View:
     nested = views.stacked([])
     for number, hint in reversed(list(enumerate(hints, 1))):
@@ -90,26 +100,20 @@ def _hints(hints: Sequence[str]) -> View:
 def progress_panel(
     lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], passed: Sequence[str]
 ) -> View:
-    def standing(question: Question) -> str:
+    def status(question: Question) -> str:
         if question.id not in answers:
             return "○ not locked"
         if question.id not in truths or isinstance(question, Sentence):
             return "● locked"
         right = question.matches(answers[question.id], truths[question.id])
-        return "✓ locked, and it held" if right else "✗ locked, and you learned something"
+        return "✓ locked, and correct" if right else "✗ locked, and you learned something"
 
     rows = [
-        {"kind": "prediction", "name": question.id, "standing": standing(question)}
-        for question in lab.questions
+        {"kind": "prediction", "name": question.id, "status": status(question)} for question in lab.questions
     ]
-    rows += [
-        {
-            "kind": "exercise",
-            "name": exercise.id,
-            "standing": "✓ passed" if exercise.id in passed else "○ not yet",
-        }
-        for exercise in lab.exercises
-    ]
+    for exercise in lab.exercises:
+        mark = "✓ passed" if exercise.id in passed else "○ not yet"
+        rows.append({"kind": "exercise", "name": exercise.id, "status": mark})
     locked = sum(question.id in answers for question in lab.questions)
     solved = sum(exercise.id in passed for exercise in lab.exercises)
     title = (

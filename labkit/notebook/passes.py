@@ -1,7 +1,7 @@
 """Which exercises earn their points so far, by the rule that the grader follows.
 
 An exercise passes if any of its `lab.check` calls does, or if its variable does. So each pass is kept
-with the cell that made it: a failed check in another cell leaves it, and running that cell again ends it.
+with the cell that made it. Running that cell again ends the pass, but a failed check elsewhere does not.
 """
 
 from collections.abc import Collection
@@ -23,6 +23,9 @@ class Passes:
     def places(self) -> dict[str, set[str]]:
         """For each exercise that passes, where it does."""
         return self._in_the_ledger() if self._unsaved is None else self._unsaved
+
+    def passed_a_check(self, name: str) -> bool:
+        return bool(self.places.get(name, set()) - {VARIABLE})
 
     def note_check(self, name: str, cell_id: str | None, passed: bool) -> None:
         places = self.places.get(name, set())

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -50,8 +50,12 @@ def _joined(text: Any) -> str:
     return "".join(map(str, text)) if isinstance(text, list) else str(text or "")
 
 
+def code_cells(cells: Iterable[Json | None]) -> list[Json]:
+    return [cell for cell in cells if cell and cell.get("cell_type") == "code"]
+
+
 def lab_started_by(notebook: Json) -> str | None:
-    code = (source_of(cell) for cell in notebook["cells"] if cell.get("cell_type") == "code")
+    code = map(source_of, code_cells(notebook["cells"]))
     return next((found[1] for source in code if (found := START_CALL.search(source))), None)
 
 

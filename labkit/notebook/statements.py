@@ -7,11 +7,11 @@ import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
-from labkit.notebook.saved import source_of
+from labkit.notebook.saved import code_cells, source_of
+from stack.support.json_input import Json
 
-Cell = dict[str, Any]
+Cell = Json
 CHECK_CALL = re.compile(r"""\blab\.check\(\s*(?:name\s*=\s*)?["'](\w+)["']""")
 _MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|([%!][%!\w].*))")
 _NOT_PYTHON = re.compile(r"\s*%%(?!time\b|capture\b)")
@@ -43,8 +43,8 @@ class Statement:
 
 
 def statements(*cells: Cell | None) -> list[Statement]:
-    """Markdown and raw cells have none, because they never run."""
-    code = [source_of(cell) for cell in cells if cell and cell.get("cell_type") == "code"]
+    """Markdown and raw cells have no statements, because they never run."""
+    code = map(source_of, code_cells(cells))
     return [statement for source in code for statement in split(re.sub(r"\r\n?", "\n", source))]
 
 
@@ -57,7 +57,7 @@ def sources_of(names: Iterable[str], among: list[Statement]) -> set[str]:
 
 
 def parse(source: str) -> ast.Module | None:
-    """None for a cell with a magic or a syntax error."""
+    """Returns None for a cell with a magic or a syntax error."""
     try:
         with _parsing:
             return ast.parse(source, "<cell>") if len(source) <= _MAX_PARSED else None

@@ -17,10 +17,6 @@ def html_widget(view: View) -> widgets.HTML:
     return widgets.HTML(view._repr_html_())
 
 
-def holder(view: View) -> widgets.VBox:
-    return widgets.VBox([html_widget(view)])
-
-
 def question_form(question: Question, lock: Callable[[Any], None]) -> widgets.VBox:
     inputs, read = _inputs(question)
     button = widgets.Button(description="Lock prediction", button_style="primary")
@@ -38,7 +34,7 @@ def question_form(question: Question, lock: Callable[[Any], None]) -> widgets.VB
 
 
 def _inputs(question: Question) -> tuple[list[widgets.Widget], Reader]:
-    wide, snug = {"width": "auto"}, {"description_width": "initial"}
+    wide, fit_label = {"width": "auto"}, {"description_width": "initial"}
     options = question.options if isinstance(question, WithOptions) else []
     labelled = [(option.label.replace("`", ""), option.key) for option in options]
     if isinstance(question, Choice):
@@ -48,7 +44,7 @@ def _inputs(question: Question) -> tuple[list[widgets.Widget], Reader]:
         boxes = {
             key: widgets.Checkbox(description=label, indent=False, layout=wide) for label, key in labelled
         }
-        # Locking is final, so an empty answer has to be meant.
+        # Locking is final, so the learner has to choose an empty answer explicitly.
         none = widgets.Checkbox(description="None of these", indent=False, layout=wide)
 
         def ticked() -> list[str]:
@@ -60,14 +56,16 @@ def _inputs(question: Question) -> tuple[list[widgets.Widget], Reader]:
         return [*boxes.values(), none], ticked
     if isinstance(question, Order):
         places = [
-            widgets.Dropdown(options=labelled, value=None, description=f"{place}.", layout=wide, style=snug)
+            widgets.Dropdown(
+                options=labelled, value=None, description=f"{place}.", layout=wide, style=fit_label
+            )
             for place in range(1, len(labelled) + 1)
         ]
         return places, lambda: [_required(place.value, "Fill every place first.") for place in places]
     if isinstance(question, Number):
-        field = widgets.Text(description="Your number", placeholder=question.unit, style=snug)
+        field = widgets.Text(description="Your number", placeholder=question.unit, style=fit_label)
     else:
-        field = widgets.Textarea(description="Your answer", rows=3, layout=wide, style=snug)
+        field = widgets.Textarea(description="Your answer", rows=3, layout=wide, style=fit_label)
     return [field], lambda: _required(field.value.strip(), "Type your answer first.")
 
 

@@ -1,5 +1,6 @@
 """A view is HTML for the notebook and plain text for everywhere else. All text in it is escaped."""
 
+import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -47,7 +48,7 @@ def side_by_side(*views: View) -> View:
 
 
 def prose(markdown: str) -> View:
-    """For a lab's own sentences. Anything observed or typed by a learner belongs in `text` or `code`."""
+    """Use it for a lab's own sentences. Put anything observed or typed by a learner in `text` or `code`."""
     return View(Markup(_MARKDOWN.render(markdown)), markdown.replace("**", ""))
 
 
@@ -64,7 +65,7 @@ def heading(title: str) -> View:
 
 
 def folded(summary: str, body: View) -> View:
-    """Closed until the learner opens it. The plain-text form has the summary only."""
+    """It is closed until the learner opens it. The plain-text form has the summary only."""
     html = Markup("<details><summary>{}</summary>{}</details>").format(summary, body.html)
     return View(html, f"[{summary}]")
 
@@ -77,3 +78,16 @@ def card(title: str, body: View, tone: Tone = "plain") -> View:
 def shorten(content: object, limit: int = 300) -> str:
     whole = str(content)
     return whole if len(whole) <= limit else f"{whole[:limit]}… ({len(whole) - limit:,} more characters)"
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def printable(content: str) -> str:
+    """Escapes control characters, so that untrusted text cannot move the cursor or start a new line."""
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in content)
+
+
+def sorted_json(value: object) -> str:
+    return json.dumps(value, ensure_ascii=False, sort_keys=True)  # Protobuf keeps no order.

@@ -1,0 +1,76 @@
+"""Checks exercises, and keeps the lab's summary up to date."""
+
+import io
+from collections.abc import Callable
+from contextlib import redirect_stdout, suppress
+from typing import Any
+
+from IPython.display import display
+
+from labkit.course.exercises import Exercise, Verdict
+from labkit.course.lab import Lab
+from labkit.errors import LabError
+from labkit.notebook import kernel, panels
+from labkit.notebook.passes import VARIABLE, Passes
+from labkit.notebook.predictions import Predictions
+
+
+class Checks:
+    def __init__(
+        self, lab: Lab, passes: Passes, predictions: Predictions, judge: Callable[[Exercise, Any], Verdict]
+    ) -> None:
+        self.last_verdicts: dict[str, bool] = {}
+        self._lab, self._passes, self._predictions, self._judge = lab, passes, predictions, judge
+        self._outputs = predictions.outputs
+        self._summary: Any = None  # Its display handle, once it is shown.
+
+    def check(self, name: str, answer: Any) -> None:
+        exercise = self._lab.exercise(name)
+        verdict = self._judge(exercise, answer)
+        if exercise.check is None and not verdict.steps:
+            self._outputs.show(panels.handed_in(exercise))
+            return
+        self.last_verdicts[name] = verdict.passed
+        if not verdict.fault:
+            self._passes.note_check(name, kernel.running_cell()[0], verdict.passed)
+        self._outputs.show(panels.verdict_panel(exercise, verdict, self._passes.passed_a_check(name)))
+        self.update_summary()
+
+    def show_summary(self) -> None:
+        for exercise in self._lab.exercises:
+            self._judge_variable(exercise)
+        self._summary = display(self._summary_bundle(), raw=True, display_id=True)
+
+    def update_summary(self) -> None:
+        if self._summary is not None:
+            self._summary.update(self._summary_bundle(), raw=True)
+
+    def before_cell(self) -> None:
+        """A cell that runs again, or was deleted, no longer holds the pass that it once made."""
+        running, deleted = kernel.running_cell()
+        with suppress(LabError):  # The next lock or check reports a damaged ledger.
+            before = self._passes.places
+            self._passes.forget([running or "", *deleted])
+            if self._passes.places != before:
+                self.update_summary()
+
+    def after_cell(self, source: str) -> None:
+        with suppress(LabError):
+            for exercise in self._lab.exercises:
+                if exercise.id in source and self._passes.places.get(exercise.id) == {VARIABLE}:
+                    self._judge_variable(exercise)
+                    self.update_summary()
+
+    def _judge_variable(self, exercise: Exercise) -> None:
+        """An exercise with no check that passed still earns its points if its variable passes."""
+        name, variables = exercise.id, kernel.variables()
+        if exercise.check and not self._passes.passed_a_check(name) and name in variables:
+            with redirect_stdout(io.StringIO()):
+                verdict = self._judge(exercise, variables[name])
+            if not verdict.fault:
+                self._passes.note_variable(name, verdict.passed)
+
+    def _summary_bundle(self) -> dict[str, Any]:
+        passed, answers = sorted(self._passes.places), self._predictions.answers()
+        panel = panels.progress_panel(self._lab, answers, self._predictions.truths, passed)
+        return self._outputs.bundle(panel, passed=passed)

@@ -1,0 +1,92 @@
+"""The part of the `lab` object that starts the stack, sends it requests and reads its records."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, ExitStack
+from functools import cached_property
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
+
+import httpx
+
+from labkit.course.exercises import Exercise, type_failure
+from labkit.notebook import panels
+from labkit.observe import database, telemetry
+from labkit.observe.traffic import Traffic, recording
+from labkit.views import View
+from labkit.wire.client import client_for
+from stack.launcher import Stack
+
+if TYPE_CHECKING:
+    import pandas
+
+
+class LabStack:
+    def __init__(self, options: Mapping[str, Any], show: Callable[[View], None]) -> None:
+        self._options, self._show = options, show
+        self._resources = ExitStack()
+
+    def close(self) -> None:
+        self._resources.close()
+
+    @cached_property
+    def stack(self) -> Stack:
+        return self._resources.enter_context(Stack(**{"free_ports": False, **self._options}))
+
+    @cached_property
+    def http(self) -> httpx.Client:
+        """An ordinary httpx client, which also says why when a service has died."""
+        client = self._resources.enter_context(client_for(self.stack))
+        client.event_hooks["request"].append(lambda request: self._report_deaths())
+        client.event_hooks["response"].append(lambda response: self._report_deaths())
+        return client
+
+    @cached_property
+    def urls(self) -> Any:
+        """Each listener's origin as an attribute: `urls.gateway_a2a`."""
+        return _Urls(self)
+
+    def recording(self) -> AbstractContextManager[Traffic]:
+        return recording(self.stack, self.http)
+
+    def query(self, sql: str, *parameters: Any) -> "pandas.DataFrame":
+        return database.query(self.stack, sql, *parameters)
+
+    def metrics(self) -> "pandas.DataFrame":
+        return telemetry.metrics(self.stack)
+
+    def logs(self) -> "pandas.DataFrame":
+        return telemetry.logs(self.stack)
+
+    def spans(self, trace_id: str | None = None) -> "pandas.DataFrame":
+        return telemetry.spans(self.stack, trace_id)
+
+    def portable(self, exercise: Exercise, answer: Any) -> Any:
+        """The answer with the course's ports in place of this stack's, so that it works in any stack."""
+        if exercise.takes == "function" or "stack" not in vars(self) or type_failure(exercise, answer):
+            return answer
+        return json.loads(self.stack.with_course_ports(json.dumps(exercise.as_json(answer))))
+
+    def _report_deaths(self) -> None:
+        for cause in self.stack.reap():
+            self._show(panels.dead_service(cause))
+
+
+class _Urls:
+    """Looks each origin up when it is used, because a new config can turn http into https."""
+
+    def __init__(self, lab: LabStack) -> None:
+        self._lab = lab
+
+    def __getattr__(self, key: str) -> str:
+        if key.startswith("_"):
+            raise AttributeError(key)
+        if key not in self._lab.stack.urls:
+            raise AttributeError(f"No listener {key!r} is up. There are: {', '.join(self.__dir__())}.")
+        return self._lab.stack.urls[key]
+
+    def __dir__(self) -> list[str]:
+        return list(self._lab.stack.urls)
+
+    def __repr__(self) -> str:
+        return repr(SimpleNamespace(**self._lab.stack.urls))
