@@ -1,4 +1,4 @@
-"""Starts the whole stack, puts the probe's checks to it, and proves that it is gone afterwards."""
+"""Starts the whole stack, runs the probe's checks on it, and checks that nothing is left afterwards."""
 
 from collections.abc import Iterator
 
@@ -10,7 +10,7 @@ from labkit.probe.access import Access
 from labkit.probe.card import check_validity
 from labkit.probe.discovery import find_card
 from labkit.probe.interfaces import choose_interfaces
-from labkit.probe.outcomes import Finding, Halt, Outcome, Passed
+from labkit.probe.results import CheckResult, Finding, Passed, StopProbe
 from labkit.probe.target import connect
 from labkit.wire.client import TIMEOUT_S, client_for
 from stack.launcher import Stack
@@ -25,14 +25,14 @@ def smoke(profile: str) -> Iterator[Step]:
         yield Step(ready.is_success, "Readiness", f"HTTP {ready.status_code}", "HTTP 200")
         try:
             yield from _through_the_gateway(stack)
-        except Halt as halt:
-            yield from map(_step, halt.findings)
-        seen = sorted(
-            {line["protocol"] for line in stack.access_log() if line.get("http.status") == 200} - {"http"}
-        )
-        yield Step(seen == ["a2a", "llm", "mcp"], "The access log", ", ".join(seen), "a2a, llm, mcp")
+        except StopProbe as stop:
+            yield from map(_step, stop.findings)
+        protocols = {line["protocol"] for line in stack.access_log() if line.get("http.status") == 200}
+        logged = sorted(protocols - {"http"})
+        yield Step(logged == ["a2a", "llm", "mcp"], "The access log", ", ".join(logged), "a2a, llm, mcp")
     left = [name for name, pid in pids.items() if psutil.pid_exists(pid)]
-    left += [str(stack.state)] * stack.state.exists()
+    if stack.state.exists():
+        left.append(str(stack.state))
     yield Step(not left, "Left behind", ", ".join(left) or "nothing", "Nothing")
 
 
@@ -46,15 +46,11 @@ def _through_the_gateway(stack: Stack) -> Iterator[Step]:
         yield from map(_step, browsers.check_own_page(card, access, urls["web"]))
         yield from map(_step, browsers.check_foreign_pages(access, [urls["web"]]))
         reply = access.interface.call("send", access.interface.message(QUESTION))
-        yield Step(
-            reply.state == "completed",
-            "A message through the gateway",
-            reply.state or reply.said,
-            "A completed task",
-        )
+        got = reply.state or reply.summary
+        yield Step(reply.state == "completed", "A message through the gateway", got, "A completed task")
 
 
-def _step(outcome: Outcome) -> Step:
-    if isinstance(outcome, Finding):
-        return Step(False, outcome.kind.title, outcome.evidence, outcome.kind.fix)
-    return Step(isinstance(outcome, Passed), outcome.check, outcome.evidence, "An answer")
+def _step(result: CheckResult) -> Step:
+    if isinstance(result, Finding):
+        return Step(False, result.kind.title, result.evidence, result.kind.fix)
+    return Step(isinstance(result, Passed), result.check, result.evidence, "An answer")

@@ -1,4 +1,4 @@
-"""Who gets through to the agent, learned from look-ups that change nothing."""
+"""Checks who can call the agent, with task look-ups that change nothing."""
 
 import secrets
 import time
@@ -7,9 +7,9 @@ from dataclasses import dataclass
 import jwt
 
 from labkit.probe.card import Card, as_object
-from labkit.probe.discovery import REFUSALS
-from labkit.probe.interfaces import Interface, Reply
-from labkit.probe.outcomes import Finding, Outcomes, Passed, Skipped
+from labkit.probe.discovery import AUTH_STATUSES
+from labkit.probe.interfaces import InterfaceClient, ProbeReply
+from labkit.probe.results import CheckResults, Finding, Passed, Skipped
 
 TASK_NOT_FOUND, UNSUPPORTED, WRONG_VERSION = -32001, -32004, -32009
 CHECK = "Authentication"
@@ -17,85 +17,81 @@ CHECK = "Authentication"
 
 @dataclass(frozen=True)
 class Access:
-    interface: Interface
-    anonymous: Reply
-    as_user: Reply
+    interface: InterfaceClient
+    anonymous: ProbeReply
+    as_user: ProbeReply
 
     @classmethod
-    def measure(cls, interface: Interface) -> "Access":
+    def measure(cls, interface: InterfaceClient) -> "Access":
         anonymous = interface.exchange(interface.look_up({}))
         as_user = interface.exchange(interface.look_up()) if interface.target.credentials else anonymous
         return cls(interface, anonymous, as_user)
 
     @property
     def enforced(self) -> bool:
-        sent_to_sign_in = 300 <= self.anonymous.status < 400 and _got_in(self.as_user)
-        return self.anonymous.status in REFUSALS or sent_to_sign_in
+        sent_to_sign_in = 300 <= self.anonymous.status < 400 and _was_admitted(self.as_user)
+        return self.anonymous.status in AUTH_STATUSES or sent_to_sign_in
 
     @property
-    def dead(self) -> bool:
+    def broken(self) -> bool:
         reply = self.as_user
-        if reply.status in (302, 303):  # Most likely to a sign-in page.
+        if reply.status in (302, 303):  # It most likely redirects to a sign-in page.
             return False
-        if self.interface.rest:  # Its 404 for a task can look like any other.
-            return not reply.kind and reply.status not in (*REFUSALS, 404)
-        return reply.status not in REFUSALS and (not reply.kind or reply.code == WRONG_VERSION)
+        if self.interface.rest:  # A 404 for a missing task can look like a 404 for a wrong path.
+            return not reply.kind and reply.status not in (*AUTH_STATUSES, 404)
+        return reply.status not in AUTH_STATUSES and (not reply.kind or reply.code == WRONG_VERSION)
 
     @property
     def usable(self) -> bool:
-        lost = self.interface.guessed and not self.as_user.kind
-        return not (self.dead or lost or self.as_user.status in REFUSALS)
+        wrong_guess = self.interface.guessed and not self.as_user.kind
+        return not (self.broken or wrong_guess or self.as_user.status in AUTH_STATUSES)
 
 
-def check_reach(access: Access, sending: bool) -> Outcomes:
+def check_reach(access: Access, sending: bool) -> CheckResults:
     interface, reply = access.interface, access.as_user
-    evidence = f"{interface}, asked for a task: {reply.said}"
-    if reply.status in REFUSALS:
-        needed = sending or interface.target.credentials
-        yield (
-            Finding("credentials-refused", evidence)
-            if needed
-            else Skipped(str(interface), "It needs credentials.")
-        )
+    evidence = f"{interface}, asked for a task: {reply.summary}"
+    if reply.status in AUTH_STATUSES:
+        if sending or interface.target.credentials:
+            yield Finding("credentials-refused", evidence)
+        else:
+            yield Skipped(str(interface), "It needs credentials.")
     elif interface.guessed and not access.usable:
-        yield Skipped(str(interface), f"The card names another address, and this one gave {reply.said}")
-    elif access.dead:
+        yield Skipped(str(interface), f"The card names another address, and this one gave {reply.summary}")
+    elif access.broken:
         yield Finding("interface-broken", evidence)
     elif not sending:
-        answers = reply.code == TASK_NOT_FOUND or (interface.rest and _got_in(reply))
-        yield (
-            Passed(str(interface), "It answers a look-up.")
-            if answers
-            else Skipped(str(interface), f"Only --send can tell. A look-up gave {reply.said}")
-        )
+        if reply.code == TASK_NOT_FOUND or (interface.rest and _was_admitted(reply)):
+            yield Passed(str(interface), "It answers a look-up.")
+        else:
+            yield Skipped(str(interface), f"Only --send can tell. A look-up gave {reply.summary}")
 
 
-def check_authentication(card: Card, access: Access) -> Outcomes:
+def check_authentication(card: Card, access: Access) -> CheckResults:
     interface = access.interface
-    evidence = f"{interface}, with no credential: {access.anonymous.said}"
-    if _got_in(access.anonymous):
+    evidence = f"{interface}, with no credential: {access.anonymous.summary}"
+    if _was_admitted(access.anonymous):
         if card.requires_authentication:
             yield Finding("auth-not-enforced", evidence)
         else:
-            yield Finding(
-                "auth-optional" if card.schemes else "auth-absent",
-                f"{interface} answers a caller with no credential.",
-            )
+            finding_id = "auth-optional" if card.schemes else "auth-absent"
+            yield Finding(finding_id, f"{interface} answers a caller with no credential.")
     elif access.enforced:
         if not card.schemes:
             yield Finding("auth-undeclared", evidence)
         forged = interface.exchange(interface.look_up(_made_up_credentials(card, interface)))
-        if _got_in(forged):
-            yield Finding("auth-forgery-accepted", f"{interface}, with a made-up credential: {forged.said}")
+        if _was_admitted(forged):
+            yield Finding(
+                "auth-forgery-accepted", f"{interface}, with a made-up credential: {forged.summary}"
+            )
         elif forged.status:
             yield Passed(CHECK, f"{interface} refuses a missing credential and a made-up one.")
         else:
-            yield Skipped(CHECK, f"{interface}, with a made-up credential: {forged.said}")
-    elif not access.dead:
+            yield Skipped(CHECK, f"{interface}, with a made-up credential: {forged.summary}")
+    elif not access.broken:
         yield Skipped(CHECK, f"This is neither an answer nor a refusal. {evidence}")
 
 
-def credential_headers(card: Card, interface: Interface) -> list[str]:
+def credential_headers(card: Card, interface: InterfaceClient) -> list[str]:
     """The headers in which callers of this agent send their credentials."""
     names = []
     for scheme in map(as_object, card.schemes.values()):
@@ -107,21 +103,19 @@ def credential_headers(card: Card, interface: Interface) -> list[str]:
     return list(interface.target.credentials) or usable[:4]
 
 
-def _made_up_credentials(card: Card, interface: Interface) -> dict[str, str]:
-    # Shaped like a real token, to notice a server that reads the claims and skips the signature.
-    token = jwt.encode(
-        {"sub": "labkit-probe", "exp": int(time.time()) + 300}, secrets.token_bytes(32), "HS256"
-    )
+def _made_up_credentials(card: Card, interface: InterfaceClient) -> dict[str, str]:
+    # The token looks real, in order to detect a server that reads the claims and skips the signature.
+    claims = {"sub": "labkit-probe", "exp": int(time.time()) + 300}
+    token = jwt.encode(claims, secrets.token_bytes(32), "HS256")
     keys = dict.fromkeys(credential_headers(card, interface), secrets.token_hex(16))
     return keys | {"authorization": f"Bearer {token}"}
 
 
-def _got_in(reply: Reply) -> bool:
-    """Other errors prove nothing, since some servers word a refusal as a JSON-RPC error."""
-    if reply.status in REFUSALS:
+def _was_admitted(reply: ProbeReply) -> bool:
+    """Other errors prove nothing, since some servers send a refusal as a JSON-RPC error."""
+    if reply.status in AUTH_STATUSES:
         return False
     if reply.kind == "error" and reply.status == 404:
-        return "task" in str(reply.body.get("message")).lower() or "TASK_NOT_FOUND" in str(
-            reply.body.get("details")
-        )
+        message, details = str(reply.body.get("message")), str(reply.body.get("details"))
+        return "task" in message.lower() or "TASK_NOT_FOUND" in details
     return reply.kind == "task" or reply.code in (TASK_NOT_FOUND, UNSUPPORTED)

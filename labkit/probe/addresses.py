@@ -1,4 +1,4 @@
-"""Comparing addresses as a client would."""
+"""Compares addresses as a client would."""
 
 import ipaddress
 import posixpath
@@ -23,7 +23,7 @@ def port_of(url: httpx.URL) -> int:
 
 
 def origin_of(url: httpx.URL) -> str:
-    """As a browser writes it: lower case, and no default port."""
+    """The origin as a browser writes it: lower case, and no default port."""
     host, port = url.raw_host.decode("ascii").lower(), port_of(url)
     host = f"[{host}]" if ":" in host else host
     return f"{url.scheme}://{host}" + ("" if port == _DEFAULT_PORTS.get(url.scheme) else f":{port}")
@@ -36,7 +36,7 @@ def is_loopback(url: httpx.URL) -> bool:
 
 
 def same_listener(one: httpx.URL, other: httpx.URL) -> bool:
-    """The same origin, or one that differs only in how it spells this machine."""
+    """Whether the origins are equal, or differ only in their name for the loopback address."""
     hosts = {one.host, other.host}
     same_host = len(hosts) == 1 or hosts in ({"localhost", "127.0.0.1"}, {"localhost", "::1"})
     return same_host and (one.scheme, port_of(one)) == (other.scheme, port_of(other))

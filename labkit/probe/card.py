@@ -1,22 +1,23 @@
-"""What a card says, read forgivingly, and whether it is valid and leads back to the URL that was given."""
+"""Reads a card, even an invalid one. Checks that it is valid and leads back to the URL that was given."""
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from itertools import accumulate
+from typing import NamedTuple
 
 import httpx
 from pydantic import ValidationError
 
 from labkit.probe import addresses
-from labkit.probe.outcomes import Finding, Outcomes, Passed
-from labkit.wire.a2a import Json
+from labkit.probe.results import CheckResults, Finding, Passed
 from stack.protocols import cards
+from stack.support.json_input import Json, dig, levels
 
 MAX_LISTED = 64
 MAX_VALUES = 50_000  # Each wrong value costs a validation error.
 _ONLY_IN_0_3 = {"url", "protocolVersion", "preferredTransport", "additionalInterfaces"}
-_LEAST_0_3: Json = dict.fromkeys(("name", "description", "version", "url"), "-") | {"capabilities": {}}
-_LEAST_0_3 |= {"skills": [], "defaultInputModes": [], "defaultOutputModes": []}
+_MINIMAL_0_3: Json = dict.fromkeys(("name", "description", "version", "url"), "-") | {"capabilities": {}}
+_MINIMAL_0_3 |= {"skills": [], "defaultInputModes": [], "defaultOutputModes": []}
 
 
 class Advertised(NamedTuple):
@@ -47,12 +48,12 @@ class Card:
                 each.get("protocolVersion"),
                 each.get("tenant"),
             )
-            for index, each in enumerate(objects(body.get("supportedInterfaces")))
+            for index, each in enumerate(first_objects(body.get("supportedInterfaces")))
         ]
         found.append(("url", body.get("url"), body.get("preferredTransport") or "JSONRPC", old, None))
         found += [
             (f"additionalInterfaces[{index}].url", each.get("url"), each.get("transport"), old, None)
-            for index, each in enumerate(objects(body.get("additionalInterfaces")))
+            for index, each in enumerate(first_objects(body.get("additionalInterfaces")))
         ]
         return [
             Advertised(*(part if isinstance(part, str) else "" for part in row))
@@ -62,7 +63,7 @@ class Card:
 
     @property
     def streams(self) -> bool:
-        return as_object(self.body.get("capabilities")).get("streaming") is True
+        return dig(self.body, "capabilities", "streaming") is True
 
     @property
     def schemes(self) -> Json:
@@ -71,15 +72,15 @@ class Card:
     @property
     def requires_authentication(self) -> bool:
         """The requirements are alternatives, so an empty one admits anonymous callers."""
-        choices = [each.get("schemes", each) for each in objects(self.body.get("securityRequirements"))]
-        choices = choices or objects(self.body.get("security"))
+        choices = [each.get("schemes", each) for each in first_objects(self.body.get("securityRequirements"))]
+        choices = choices or first_objects(self.body.get("security"))
         return bool(choices) and all(choices)
 
     def advertises_under(self, url: httpx.URL) -> bool:
         return any(_lies_under(each, url) for each in self.advertised)
 
     def bypass(self, entry: Advertised) -> str | None:
-        """How an address gets round the one at which the card was found, if it does."""
+        """How an address bypasses the one at which the card was found, or None."""
         is_grpc_target = entry.binding == "GRPC" and "://" not in entry.address
         url = addresses.parse(f"{self.base.scheme}://{entry.address}" if is_grpc_target else entry.address)
         if url is None:
@@ -88,7 +89,7 @@ class Card:
             return f"which is not at {addresses.origin_of(self.base)}"
         if entry.binding != "GRPC" and not addresses.is_under(url, self.base):
             return f"which is outside {self.base.path}"
-        # Another binding needs a path of its own. A second path for the same one is a way round.
+        # Another binding needs a path of its own. A second path for the same one is a bypass.
         if self.given and not _lies_under(entry, self.given):
             alike = (each for each in self.advertised if each.binding == entry.binding)
             if any(_lies_under(each, self.given) for each in alike):
@@ -105,16 +106,16 @@ def as_object(value: object) -> Json:
     return value if isinstance(value, dict) else {}
 
 
-def objects(value: object) -> list[Json]:
+def first_objects(value: object) -> list[Json]:
     return [as_object(each) for each in value[:MAX_LISTED]] if isinstance(value, list) else []
 
 
-def check_validity(card: Card) -> Outcomes:
-    if crowded := [
-        key for key in ("supportedInterfaces", "additionalInterfaces") if _too_long(card.body.get(key))
-    ]:
-        yield Finding("probe-incomplete", f"Only the first {MAX_LISTED} of {crowded[0]} were read.")
-    if _values_in(card.body) > MAX_VALUES:
+def check_validity(card: Card) -> CheckResults:
+    for key in ("supportedInterfaces", "additionalInterfaces"):
+        if isinstance(listed := card.body.get(key), list) and len(listed) > MAX_LISTED:
+            yield Finding("probe-incomplete", f"Only the first {MAX_LISTED} of {key} were read.")
+            break
+    if any(count > MAX_VALUES for count in accumulate(map(len, levels(card.body)))):
         yield Finding(
             "probe-incomplete", f"The card has over {MAX_VALUES:,} values, so it was not validated."
         )
@@ -126,14 +127,14 @@ def check_validity(card: Card) -> Outcomes:
     if old_fields:
         # In a card for both versions the fields that they share take the 1.0 form.
         own = {key: card.body[key] for key in old_fields}
-        problems["0.3"] = _problems_in_0_3(_LEAST_0_3 | own if problems else card.body)
+        problems["0.3"] = _problems_in_0_3(_MINIMAL_0_3 | own if problems else card.body)
     for version, found in problems.items():
         yield from (Finding("card-invalid", f"{problem} (A2A {version})") for problem in found)
     if not any(problems.values()):
         yield Passed("Card valid", f"A2A {' and '.join(problems)}")
 
 
-def check_addresses(card: Card) -> Outcomes:
+def check_addresses(card: Card) -> CheckResults:
     found = [
         Finding("card-bypass", f"{entry.field} is {entry.address}, {how}.")
         for entry in card.advertised
@@ -144,20 +145,8 @@ def check_addresses(card: Card) -> Outcomes:
         yield Passed("Advertised addresses", f"All lead to {card.base}")
 
 
-def _too_long(value: object) -> bool:
-    return isinstance(value, list) and len(value) > MAX_LISTED
-
-
-def _values_in(body: Json) -> int:
-    values: list[Any] = [body]
-    for value in values:
-        if len(values) <= MAX_VALUES and isinstance(value, dict | list):
-            values += value.values() if isinstance(value, dict) else value
-    return len(values)
-
-
 def _problems_in_0_3(body: Json) -> list[cards.Problem]:
-    from a2a.compat.v0_3.types import AgentCard  # Late, because it is slow to import.
+    from a2a.compat.v0_3.types import AgentCard  # It is slow to import, and few cards need it.
 
     try:
         AgentCard.model_validate(body, by_name=False)

@@ -41,7 +41,7 @@ KINDS = {
     "probe-incomplete": Kind(
         "fault",
         "The probe stopped before it had checked everything",
-        "Mend the slow replies that it reports, raise --timeout, or name fewer origins.",
+        "Fix the slow replies that it reports, raise --timeout, or name fewer origins.",
         "5.1",
     ),
     "card-missing": Kind(

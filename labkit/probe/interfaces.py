@@ -1,4 +1,4 @@
-"""One way to call the agent, and what came back: JSON-RPC or HTTP+JSON, in A2A 0.3 or 1.0."""
+"""Calls one interface of the agent and reads its replies: JSON-RPC or HTTP+JSON, in A2A 0.3 or 1.0."""
 
 import uuid
 from collections.abc import Mapping
@@ -11,8 +11,8 @@ import httpx
 
 from labkit.probe import addresses
 from labkit.probe.card import Advertised, Card, as_object
-from labkit.probe.outcomes import Skipped
-from labkit.probe.target import Target, cause, json_object
+from labkit.probe.results import Skipped
+from labkit.probe.target import ProbeTarget, cause, json_object
 from labkit.wire import a2a
 
 Operation = Literal["send", "stream", "get", "cancel"]
@@ -36,8 +36,8 @@ _PATHS = {
 
 
 @dataclass(frozen=True)
-class Reply:
-    said: str  # For a person to read.
+class ProbeReply:
+    summary: str  # The reply or the failure, as text for the report.
     status: int = 0  # Zero if no whole reply came.
     kind: str = ""  # As 0.3 names it, or `error`. Empty if this is not A2A in the interface's version.
     body: a2a.Json = field(default_factory=dict)
@@ -54,14 +54,14 @@ class Reply:
 
     @property
     def task_id(self) -> str:
-        """Empty unless it is fit to be sent back."""
+        """Empty unless the id is safe to send back."""
         found = self.body.get("taskId") or self.body.get("id")
         return found if isinstance(found, str) and found.isprintable() and len(found) <= 1024 else ""
 
 
 @dataclass(frozen=True)
-class Interface:
-    target: Target = field(compare=False)
+class InterfaceClient:
+    target: ProbeTarget = field(compare=False)
     url: httpx.URL
     binding: str
     version: a2a.Version
@@ -75,6 +75,11 @@ class Interface:
     def rest(self) -> bool:
         return self.binding == "HTTP+JSON"
 
+    def repeats(self, other: "InterfaceClient") -> bool:
+        """A guessed address adds nothing to another with the same binding and version."""
+        same_protocol = (self.binding, self.version) == (other.binding, other.version)
+        return self == other or (self.guessed and same_protocol)
+
     def message(self, text: str, wait: bool = True) -> a2a.Json:
         """The parameters of `send` and `stream`."""
         if self.version == "1.0":
@@ -87,7 +92,7 @@ class Interface:
     def request(
         self, operation: Operation, params: a2a.Json, credentials: Mapping[str, str] | None = None
     ) -> httpx.Request:
-        """With the user's credentials, unless others are given."""
+        """The request has the user's credentials, unless others are given."""
         headers = dict(self.target.credentials if credentials is None else credentials)
         headers["Accept"] = "text/event-stream" if operation == "stream" else "application/json"
         if self.version == "1.0":
@@ -107,80 +112,71 @@ class Interface:
         """Asks for a task that cannot exist, which reaches the agent and changes nothing."""
         return self.request("get", {"id": str(uuid.uuid4())}, credentials)
 
-    def call(self, operation: Operation, params: a2a.Json) -> Reply:
+    def call(self, operation: Operation, params: a2a.Json) -> ProbeReply:
         return self.exchange(self.request(operation, params))
 
-    def exchange(self, request: httpx.Request) -> Reply:
+    def exchange(self, request: httpx.Request) -> ProbeReply:
         try:
             response = self.target.send(request)
         except httpx.RequestError as error:
-            return Reply(cause(error))
+            return ProbeReply(cause(error))
         return self.read(json_object(response), response.status_code, self.target.describe(response))
 
-    def read(self, body: Any, status: int, said: str) -> Reply:
+    def read(self, body: Any, status: int, summary: str) -> ProbeReply:
         with suppress(LookupError, TypeError, AttributeError):
             if self.rest and status >= 400:  # 1.0 wraps the error in `error`, and 0.3 does not.
                 error = as_object(body.get("error")) or body
-                return Reply(said, status, "error" if "message" in error else "", error)
+                return ProbeReply(summary, status, "error" if "message" in error else "", error)
             kind, content = a2a.unwrap(body)
-            reply = Reply(said, status, kind, as_object(content))
+            reply = ProbeReply(summary, status, kind, as_object(content))
             if isinstance(reply.code, int) or (200 <= status < 300 and self._in_its_version(body, reply)):
                 return reply
-        return Reply(said, status)
+        return ProbeReply(summary, status)
 
-    def _in_its_version(self, envelope: a2a.Json, reply: Reply) -> bool:
+    def _in_its_version(self, envelope: a2a.Json, reply: ProbeReply) -> bool:
         if ("result" in envelope) == self.rest:
             return False
         old_shape = self.version == "0.3" and not self.rest
         if reply.kind == "message" and not reply.body.keys() & {"parts", "content"}:
             return False
         if reply.kind in ("task", "status-update"):
-            spelt_the_new_way = reply.body["status"]["state"].startswith("TASK_STATE_")
-            return reply.state in STATES and spelt_the_new_way != old_shape
+            new_spelling = reply.body["status"]["state"].startswith("TASK_STATE_")
+            return reply.state in STATES and new_spelling != old_shape
         return (
             reply.kind in ("message", "artifact-update")
             and ("kind" in envelope.get("result", {})) == old_shape
         )
 
 
-def choose_interfaces(target: Target, card: Card) -> tuple[list[Interface], list[Skipped]]:
+def choose_interfaces(target: ProbeTarget, card: Card) -> tuple[list[InterfaceClient], list[Skipped]]:
     """The card's interfaces, each at the origin that the user gave, and those that cannot be called."""
-    chosen: list[Interface] = []
+    chosen: list[InterfaceClient] = []
     skipped = []
     for entry in sorted(card.advertised, key=lambda entry: card.bypass(entry) is not None):
         interface = _at_the_target(target, card, entry)
         if interface is None:
             why = f"The probe cannot speak {entry.binding} {entry.version} to {entry.address}."
             skipped.append(Skipped(entry.field, why))
-        elif interface not in chosen and not (
-            interface.guessed and any(_alike(interface, each) for each in chosen)
-        ):
+        elif not any(interface.repeats(each) for each in chosen):
             chosen.append(interface)
-    if rest := chosen[MAX_INTERFACES:]:
-        skipped.append(
-            Skipped(f"{len(rest)} more interfaces", f"Only the first {MAX_INTERFACES} are called.")
-        )
+    if more := len(chosen[MAX_INTERFACES:]):
+        skipped.append(Skipped(f"{more} more interfaces", f"Only the first {MAX_INTERFACES} are called."))
     return chosen[:MAX_INTERFACES], skipped
 
 
-def _at_the_target(target: Target, card: Card, entry: Advertised) -> Interface | None:
+def _at_the_target(target: ProbeTarget, card: Card, entry: Advertised) -> InterfaceClient | None:
     url, major = addresses.parse(entry.address), entry.version.partition(".")[0]
     if url is None or entry.binding not in ("JSONRPC", "HTTP+JSON") or major not in ("0", "1"):
         return None
     # An address that leads elsewhere is never called. A proxy most likely serves the same path here.
-    front = (
-        addresses.origin_of(card.base) if addresses.is_under(url, card.base) else str(card.base).rstrip("/")
-    )
-    here = addresses.parse(front + url.raw_path.decode("ascii"))
+    has_prefix = addresses.is_under(url, card.base)
+    base = addresses.origin_of(card.base) if has_prefix else str(card.base).rstrip("/")
+    here = addresses.parse(base + url.raw_path.decode("ascii"))
     if here is None or not addresses.is_under(here, card.base):
         return None
     version: a2a.Version = "1.0" if major == "1" else "0.3"
     tenant = entry.tenant if version == "1.0" and entry.tenant.isprintable() else ""
-    return Interface(target, here, entry.binding, version, tenant[:255], card.bypass(entry) is not None)
-
-
-def _alike(one: Interface, other: Interface) -> bool:
-    return (one.binding, one.version) == (other.binding, other.version)
+    return InterfaceClient(target, here, entry.binding, version, tenant[:255], card.bypass(entry) is not None)
 
 
 def _segment(text: str) -> str:

@@ -8,10 +8,11 @@ from typing import Any
 
 from labkit import views
 from labkit.probe.catalog import SEVERITIES
-from labkit.probe.outcomes import Finding, Outcome, Passed, Skipped
+from labkit.probe.results import CheckResult, Finding, Passed, Skipped
+from labkit.views.base import counted
 
 FORMAT_VERSION = 1
-MAX_LINES = 12  # Of evidence for one finding.
+MAX_LINES = 12  # The most lines of evidence that one finding shows.
 WIDTH = 100
 
 
@@ -19,19 +20,19 @@ WIDTH = 100
 class Report:
     url: str
     requests: int
-    findings: list[Finding]  # One for each id, the gravest first.
+    findings: list[Finding]  # One for each id, the most severe first.
     ignored: list[Finding]
     passed: list[Passed]
     skipped: list[Skipped]
 
     @classmethod
-    def of(cls, url: str, requests: int, outcomes: Iterable[Outcome], ignore: Collection[str]) -> "Report":
-        distinct = dict.fromkeys(outcomes)
+    def of(cls, url: str, requests: int, results: Iterable[CheckResult], ignore: Collection[str]) -> "Report":
+        distinct = dict.fromkeys(results)
         evidence: dict[str, list[str]] = {}
         for each in distinct:
             if isinstance(each, Finding):
                 evidence.setdefault(each.id, []).append(each.evidence)
-        found = [Finding(name, _some_of(lines)) for name, lines in evidence.items()]
+        found = [Finding(name, _first_lines(lines)) for name, lines in evidence.items()]
         found.sort(key=lambda finding: SEVERITIES.index(finding.kind.severity))
         return cls(
             url,
@@ -44,13 +45,13 @@ class Report:
 
     @property
     def ok(self) -> bool:
-        """No fault. Warnings and notes do not count."""
+        """Whether there is no fault. Warnings and notes do not count."""
         return all(each.kind.severity != "fault" for each in self.findings)
 
     @property
     def summary(self) -> str:
         counts = Counter(each.kind.severity for each in self.findings)
-        parts = [f"{counts[name]} {name}{'s' * (counts[name] != 1)}" for name in SEVERITIES]
+        parts = [counted(counts[name], name) for name in SEVERITIES]
         ignored = f" Ignored: {', '.join(each.id for each in self.ignored)}." if self.ignored else ""
         return f"{self.url}: {', '.join(parts)}.{ignored}"
 
@@ -67,12 +68,12 @@ class Report:
         }
 
     def __repr__(self) -> str:
-        alike: dict[str, list[str]] = {}
+        by_check: dict[str, list[str]] = {}
         for each in self.passed:
-            alike.setdefault(each.check, []).append(each.evidence)
+            by_check.setdefault(each.check, []).append(each.evidence)
         lines = [
-            _wrapped("ok", f"{check}: {first}" + f" (and {len(rest)} more)" * bool(rest))
-            for check, (first, *rest) in alike.items()
+            _wrapped("ok", f"{check}: {first} (and {len(rest)} more)" if rest else f"{check}: {first}")
+            for check, (first, *rest) in by_check.items()
         ]
         lines += [_wrapped("skipped", f"{each.check}: {each.evidence}") for each in self.skipped]
         for finding in self.findings:
@@ -101,9 +102,9 @@ def _card(finding: Finding) -> views.View:
     return views.card(title, body, "bad" if kind.severity == "fault" else "plain")
 
 
-def _some_of(lines: list[str]) -> str:
+def _first_lines(lines: list[str]) -> str:
     more = len(lines) - MAX_LINES
-    return "\n".join(lines[:MAX_LINES] + [f"And {more:,} more."] * (more > 0))
+    return "\n".join([*lines[:MAX_LINES], f"And {more:,} more."] if more > 0 else lines)
 
 
 def _wrapped(label: str, text: str) -> str:

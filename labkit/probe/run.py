@@ -10,13 +10,13 @@ from labkit.probe.access import Access, check_authentication, check_reach
 from labkit.probe.card import Card, check_addresses, check_validity
 from labkit.probe.catalog import KINDS
 from labkit.probe.discovery import check_discovery, find_card
-from labkit.probe.interfaces import Interface, choose_interfaces
-from labkit.probe.outcomes import Halt, Outcome, Outcomes, Passed, Skipped
+from labkit.probe.interfaces import InterfaceClient, choose_interfaces
 from labkit.probe.report import Report
+from labkit.probe.results import CheckResult, CheckResults, Finding, Skipped, StopProbe
 from labkit.probe.signatures import check_signatures, read_keys
 from labkit.probe.streams import check_stream
-from labkit.probe.target import TIMEOUT_S, Target, connect, page_origins
-from labkit.wire.a2a import Json
+from labkit.probe.target import TIMEOUT_S, ProbeTarget, connect, page_origins
+from stack.support.json_input import Json
 
 MESSAGE = "This is a connection test. Reply with one short sentence, and take no action."
 
@@ -41,31 +41,32 @@ def probe(
     """
     if message is not None and not (send and message.strip()):
         raise LabError("A message needs some text, and --send to send it.")
-    pages = page_origins(_several(origins))
-    ignored = set(" ".join(_several(ignore)).lower().replace(",", " ").split())
+    pages = page_origins(_as_list(origins))
+    ignored = set(" ".join(_as_list(ignore)).lower().replace(",", " ").split())
     for name in sorted(ignored - KINDS.keys()):
         raise unknown("finding", name, KINDS)
     keys = read_keys(jwks) if jwks else None
-    outcomes: list[Outcome] = []
+    results: list[CheckResult] = []
     with connect(url, token, headers, ca, timeout) as target:
         try:
-            for outcome in _checks(target, pages, keys, (message or MESSAGE) if send else None):
-                outcomes.append(outcome)
-        except Halt as halt:
-            outcomes += halt.findings
-    safe = [replace(each, evidence=target.quote(each.evidence, 500)) for each in outcomes]
-    safe = [
-        replace(each, check=target.quote(each.check)) if isinstance(each, Passed | Skipped) else each
-        for each in safe
-    ]
+            for result in _checks(target, pages, keys, (message or MESSAGE) if send else None):
+                results.append(result)
+        except StopProbe as stop:
+            results += stop.findings
+    safe = [_quoted(target, result) for result in results]
     return Report.of(str(target.url), target.transport.requests, safe, ignored)
 
 
-def _several(given: Iterable[str]) -> list[str]:
+def _quoted(target: ProbeTarget, result: CheckResult) -> CheckResult:
+    result = replace(result, evidence=target.quote(result.evidence, 500))
+    return result if isinstance(result, Finding) else replace(result, check=target.quote(result.check))
+
+
+def _as_list(given: Iterable[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
 
 
-def _checks(target: Target, pages: list[str], keys: list[Json] | None, text: str | None) -> Outcomes:
+def _checks(target: ProbeTarget, pages: list[str], keys: list[Json] | None, text: str | None) -> CheckResults:
     card = find_card(target)
     yield from check_discovery(target, card)
     yield from check_validity(card)
@@ -78,16 +79,16 @@ def _checks(target: Target, pages: list[str], keys: list[Json] | None, text: str
         accesses.append(access := Access.measure(interface))
         yield from check_reach(access, sending=text is not None)
         yield from check_authentication(card, access)
-    yield from _from_browsers(target, card, [each for each in accesses if not each.dead], pages)
+    yield from _from_browsers(target, card, [each for each in accesses if not each.broken], pages)
     if text is None:
-        yield Skipped("Messages, streams and cancel", "Pass --send, which spends model calls.")
+        yield Skipped("Messages, streams and cancel", "Pass --send, which costs model calls.")
         return
     for access in accesses:
         if access.usable:
             yield from _with_messages(card, access.interface, text, public="*" in pages)
 
 
-def _from_browsers(target: Target, card: Card, accesses: list[Access], pages: list[str]) -> Outcomes:
+def _from_browsers(target: ProbeTarget, card: Card, accesses: list[Access], pages: list[str]) -> CheckResults:
     versioned = [each.interface for each in accesses if each.interface.version == "1.0"]
     for page in pages:
         origin = browsers.FOREIGN if page == "*" else page
@@ -97,18 +98,18 @@ def _from_browsers(target: Target, card: Card, accesses: list[Access], pages: li
     if not pages:
         yield Skipped(browsers.OWN_PAGES, "If web pages call the agent, name each with --origin.")
         for interface in versioned:
-            yield from browsers.check_version_header_unaided(interface)
+            yield from browsers.check_version_header(interface)
     if "*" not in pages:
         for access in accesses:
             yield from browsers.check_foreign_pages(access, pages)
 
 
-def _with_messages(card: Card, interface: Interface, text: str, public: bool) -> Outcomes:
+def _with_messages(card: Card, interface: InterfaceClient, text: str, public: bool) -> CheckResults:
     reply = interface.call("send", interface.message(text))
     yield messages.judge_answer(interface, reply)
     if reply.kind not in ("task", "message"):
         return
-    messages.tidy_up(interface, reply)
+    messages.cancel_unfinished(interface, reply)
     if card.streams:
         yield from check_stream(interface, text)
     if reply.kind == "task":

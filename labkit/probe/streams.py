@@ -6,33 +6,38 @@ from datetime import datetime
 
 import httpx
 
-from labkit.probe.interfaces import Interface, Reply
-from labkit.probe.messages import tidy_up
-from labkit.probe.outcomes import Finding, Outcome, Outcomes, Passed, Skipped
+from labkit.probe.interfaces import InterfaceClient, ProbeReply
+from labkit.probe.messages import cancel_unfinished
+from labkit.probe.results import CheckResult, CheckResults, Finding, Passed, Skipped
 from labkit.probe.target import cause
 from labkit.wire import a2a
 
 CLOSE_WITHIN_S = 5
 MAX_EVENTS = 20_000
-MEASURABLE_S = 0.25  # Events closer together than this may share a packet with no buffer to blame.
+MEASURABLE_S = 0.25  # Events closer together than this may share a packet even with no buffering.
 SILENCE_S = 1
-TOGETHER = 0.1  # Arriving within this share of the time taken is arriving at once.
+TOGETHER = 0.1  # Events that arrive within this fraction of the task's duration count as simultaneous.
 CHECK = "Streams arrive as they happen"
 
 
 @dataclass
 class Recording:
-    events: list[tuple[float, Reply]] = field(default_factory=list)  # Seconds after the request.
+    events: list[tuple[float, ProbeReply]] = field(default_factory=list)  # With arrival times, in seconds.
     problem: str | None = None
     length: str | None = None  # The Content-Length header.
 
     @property
-    def outcome(self) -> Reply | None:
-        """The latest event that says where the task stands."""
+    def last_status(self) -> ProbeReply | None:
+        """The latest event that is not an artifact update."""
         return next((event for _, event in reversed(self.events) if event.kind != "artifact-update"), None)
 
+    @property
+    def has_ended(self) -> bool:
+        last = self.last_status
+        return last is not None and (last.kind == "message" or last.state in a2a.FINAL_STATES)
 
-def check_stream(interface: Interface, text: str) -> Outcomes:
+
+def check_stream(interface: InterfaceClient, text: str) -> CheckResults:
     recording = record(interface, text)
     if recording.problem:
         yield Finding("stream-broken", f"{interface}: {recording.problem}")
@@ -46,27 +51,25 @@ def check_stream(interface: Interface, text: str) -> Outcomes:
     yield pace
 
 
-def record(interface: Interface, text: str) -> Recording:
+def record(interface: InterfaceClient, text: str) -> Recording:
     recording = Recording()
     try:
         with interface.target.open(interface.request("stream", interface.message(text))) as response:
             recording.length = response.headers.get("content-length")
-            recording.problem = _follow(interface, response, recording)
+            recording.problem = _read_events(interface, response, recording)
     except httpx.RequestError as error:
-        ended = _has_ended(recording.outcome) and isinstance(error, httpx.TimeoutException)
-        recording.problem = (
-            "It stayed open after the task had ended."
-            if ended
-            else f"After {len(recording.events)} events: {cause(error)}"
-        )
+        if recording.has_ended and isinstance(error, httpx.TimeoutException):
+            recording.problem = "It stayed open after the task had ended."
+        else:
+            recording.problem = f"After {len(recording.events)} events: {cause(error)}"
     except (ValueError, RecursionError):
         recording.problem = f"Event {len(recording.events) + 1} is not JSON."
-    if recording.outcome:
-        tidy_up(interface, recording.outcome)
+    if recording.last_status:
+        cancel_unfinished(interface, recording.last_status)
     return recording
 
 
-def _follow(interface: Interface, response: httpx.Response, recording: Recording) -> str | None:
+def _read_events(interface: InterfaceClient, response: httpx.Response, recording: Recording) -> str | None:
     if not response.headers.get("content-type", "").startswith("text/event-stream"):
         response.read()
         return f"The card promises streaming, but the reply was {interface.target.describe(response)}"
@@ -79,23 +82,15 @@ def _follow(interface: Interface, response: httpx.Response, recording: Recording
             return f"It sent over {MAX_EVENTS:,} events."
         recording.events.append((deadline.latest_arrival, event))
         if event.state in a2a.FINAL_STATES or (event.kind, number) == ("message", 1):
-            deadline.within(CLOSE_WITHIN_S)
+            deadline.shorten_to(CLOSE_WITHIN_S)
         elif event.state in a2a.RESTING_STATES:  # The stream of a paused task may stay open.
             return None
-    if _has_ended(recording.outcome):
-        return None
-    return (
-        f"It closed with the task still {recording.outcome.state}."
-        if recording.outcome
-        else "It closed with no task or message."
-    )
+    if recording.last_status is None:
+        return "It closed with no task or message."
+    return None if recording.has_ended else f"It closed with the task still {recording.last_status.state}."
 
 
-def _has_ended(event: Reply | None) -> bool:
-    return event is not None and (event.kind == "message" or event.state in a2a.FINAL_STATES)
-
-
-def judge_pace(name: str, recording: Recording) -> Outcome:
+def judge_pace(name: str, recording: Recording) -> CheckResult:
     """The agent's own timestamps say how far apart the events were, whatever the offset of its clock."""
     events = recording.events
     if len(events) < 2:
@@ -121,7 +116,7 @@ def judge_pace(name: str, recording: Recording) -> Outcome:
     return Skipped(CHECK, f"{name} finished too quickly to tell. Pass a --message that takes longer.")
 
 
-def _timestamp(event: Reply) -> float | None:
+def _timestamp(event: ProbeReply) -> float | None:
     with suppress(LookupError, TypeError, ValueError, OverflowError, OSError):
         return datetime.fromisoformat(event.body["status"]["timestamp"]).timestamp()
     return None

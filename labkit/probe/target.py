@@ -1,4 +1,4 @@
-"""The endpoint under test, with what the user told us about it."""
+"""The endpoint under test, with the user's credentials and settings for it."""
 
 import json
 import math
@@ -9,7 +9,6 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from http.cookiejar import CookieJar, DefaultCookiePolicy
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
 import httpx
@@ -17,22 +16,23 @@ from anyio.from_thread import start_blocking_portal
 
 from labkit.errors import LabError
 from labkit.probe import addresses
-from labkit.probe.outcomes import Finding, Halt
+from labkit.probe.results import Finding, StopProbe
 from labkit.probe.transport import BoundedTransport
-from labkit.views.base import shorten
+from labkit.views.base import printable, shorten
+from stack.support.json_input import Json
 
 TIMEOUT_S = 30
 MAX_REDIRECTS = 3
 MAX_ORIGINS = 8
-SHORTEST_SECRET = 4  # Hiding the 1 of `X-Tenant: 1` would garble every address and version.
+SHORTEST_SECRET = 4  # Hiding the 1 of `X-Tenant: 1` would damage every address and version.
 _CI_COMMAND = re.compile(r"(?<!\S)::|(?<=##)\[")  # A CI runner obeys `::error::` and `##[error]` in a log.
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+:[ -~]+", re.ASCII)
 
 
 @dataclass(frozen=True)
-class Target:
+class ProbeTarget:
     url: httpx.URL
-    credentials: Mapping[str, str]  # Headers.
+    credentials: Mapping[str, str]  # They are sent as headers.
     http: httpx.Client
     transport: BoundedTransport
 
@@ -41,15 +41,17 @@ class Target:
         """Send a request, following only those redirects that keep its origin and its method."""
         for hop in range(MAX_REDIRECTS + 1):
             with closing(self.http.send(request, stream=True)) as response:
-                response.encoding = "utf-8"  # That of JSON and of event streams, whatever a header claims.
+                response.encoding = "utf-8"  # JSON and event streams are UTF-8, whatever a header says.
                 if response.status_code == 429:
-                    raise Halt(Finding("rate-limited", f"{request.method} {request.url}: HTTP 429"))
-                onward = None if request.method == "OPTIONS" else response.next_request  # As browsers do.
-                stays = onward and addresses.origin_of(onward.url) == addresses.origin_of(self.url)
-                if not (onward and stays and onward.method == request.method and hop < MAX_REDIRECTS):
+                    raise StopProbe(Finding("rate-limited", f"{request.method} {request.url}: HTTP 429"))
+                # Browsers follow no redirect of a preflight.
+                redirect = None if request.method == "OPTIONS" else response.next_request
+                same_origin = redirect and addresses.origin_of(redirect.url) == addresses.origin_of(self.url)
+                same_method = redirect and redirect.method == request.method
+                if not (redirect and same_origin and same_method and hop < MAX_REDIRECTS):
                     yield response
                     return
-                request = onward
+                request = redirect
 
     def send(self, request: httpx.Request) -> httpx.Response:
         with self.open(request) as response:
@@ -65,13 +67,13 @@ class Target:
         return f"HTTP {response.status_code} {self.quote(response.text)}".strip()
 
     def quote(self, content: object, limit: int = 200) -> str:
-        """Text from the endpoint, made fit for a terminal and for a CI log that others read."""
+        """Text from the endpoint, made safe for a terminal and for a CI log that others read."""
         text = str(content)
         for secret in _secrets_in(self.credentials):
             for spelling in (secret, json.dumps(secret)[1:-1], secret.replace("/", r"\/"), quote(secret, "")):
                 text = text.replace(spelling, "(hidden)")
         text = _CI_COMMAND.sub(r"\\\g<0>", shorten(" ".join(text.split()), limit))
-        return "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+        return printable(text)
 
 
 @contextmanager
@@ -81,7 +83,7 @@ def connect(
     headers: Mapping[str, str] | None = None,
     ca: str | Path | None = None,
     timeout: float = TIMEOUT_S,
-) -> Iterator[Target]:
+) -> Iterator[ProbeTarget]:
     address, credentials = _address(url), _credentials(token, headers or {})
     if not (math.isfinite(timeout) and timeout > 0):
         raise LabError(f"The timeout must be a number of seconds above zero, not {timeout}.")
@@ -100,10 +102,10 @@ def connect(
                 "The proxy in HTTP_PROXY, HTTPS_PROXY or ALL_PROXY is not an http or https URL."
             ) from None
         with httpx.Client(transport=transport, cookies=no_cookies, headers=usual, timeout=None) as http:
-            yield Target(address, credentials, http, transport)
+            yield ProbeTarget(address, credentials, http, transport)
 
 
-def json_object(response: httpx.Response) -> dict[str, Any] | None:
+def json_object(response: httpx.Response) -> Json | None:
     with suppress(ValueError, RecursionError):
         if isinstance(body := response.json(), dict):
             return body
@@ -115,7 +117,7 @@ def cause(error: Exception) -> str:
 
 
 def page_origins(given: Iterable[str]) -> list[str]:
-    """As a browser would send them. One string may hold several."""
+    """The origins as a browser would send them. One string may hold several."""
     origins = []
     for text in " ".join(given).replace(",", " ").split():
         if not ((url := addresses.parse(text)) or text == "*") or (url and "*" in text):
@@ -127,7 +129,7 @@ def page_origins(given: Iterable[str]) -> list[str]:
 
 
 def _public_trust(url: httpx.URL) -> ssl.SSLContext:
-    """The authorities are slow to load, and a probe of plain http never leaves its origin."""
+    """The public CA certificates are slow to load, and a probe of plain http never leaves its origin."""
     return httpx.create_ssl_context() if url.scheme == "https" else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
 
 

@@ -1,10 +1,9 @@
-"""The only way out of the probe: to one origin, a counted number of times, for a limited size and time."""
+"""Every request of the probe goes through here. It limits their origin, number, size and time."""
 
 import ssl
 import time
 import zlib
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
-from dataclasses import dataclass
 from typing import TypeVar
 
 import anyio
@@ -12,23 +11,20 @@ import httpx
 from anyio.from_thread import BlockingPortal
 
 from labkit.probe.addresses import is_loopback, origin_of
-from labkit.probe.outcomes import Finding, Halt
+from labkit.probe.results import Finding, StopProbe
 
 T = TypeVar("T")
 MAX_REQUESTS = 250
 MAX_BYTES = 4 * 2**20
 MAX_TIMEOUTS = 3
-WAITS_IN_ALL = 20  # A whole run may last this many times the wait for one reply.
+RUN_TIMEOUT_FACTOR = 20  # A whole run may last this many times the timeout for one reply.
 
 
-@dataclass
 class Deadline:
-    """When a whole reply must be in. A reader may bring it forward."""
+    """The time by which a whole reply must have arrived. A reader may make it earlier."""
 
-    seconds: float
-
-    def __post_init__(self) -> None:
-        self._began = time.monotonic()
+    def __init__(self, seconds: float) -> None:
+        self.seconds, self._began = seconds, time.monotonic()
         self._at = self._began + self.seconds
         self.latest_arrival = 0.0  # In seconds from the request.
 
@@ -39,17 +35,17 @@ class Deadline:
     def left(self) -> float:
         return self._at - time.monotonic()
 
-    def within(self, seconds: float) -> None:
+    def shorten_to(self, seconds: float) -> None:
         self._at = min(self._at, time.monotonic() + seconds)
 
 
 class BoundedTransport(httpx.BaseTransport):
-    """httpx times each read, so a byte a second holds it for ever. An event loop can time the whole reply."""
+    """Times the whole reply in an event loop. httpx times each read, so a slow sender never times out."""
 
-    def __init__(self, portal: BlockingPortal, url: httpx.URL, trust: ssl.SSLContext, wait_s: float) -> None:
+    def __init__(self, portal: BlockingPortal, url: httpx.URL, trust: ssl.SSLContext, timeout: float) -> None:
         self.requests = self._timeouts = 0
-        self._portal, self._origin, self._wait_s = portal, origin_of(url), wait_s
-        self._run = Deadline(wait_s * WAITS_IN_ALL)
+        self._portal, self._origin, self._timeout = portal, origin_of(url), timeout
+        self._run = Deadline(timeout * RUN_TIMEOUT_FACTOR)
         fresh = httpx.Limits(max_keepalive_connections=0)  # A server may close an idle one as we reuse it.
         self._client = httpx.AsyncClient(
             verify=trust, trust_env=not is_loopback(url), timeout=None, limits=fresh
@@ -63,10 +59,10 @@ class BoundedTransport(httpx.BaseTransport):
             raise httpx.RequestError(f"{request.url} is not at {self._origin}, so it was not called")
         if self.requests >= MAX_REQUESTS or self._timeouts >= MAX_TIMEOUTS or self._run.left <= 0:
             spent = f"{self.requests} requests, of which {self._timeouts} timed out"
-            raise Halt(Finding("probe-incomplete", f"The probe reached its limits after {spent}."))
+            raise StopProbe(Finding("probe-incomplete", f"The probe reached its limits after {spent}."))
         self.requests += 1
-        deadline = Deadline(self._wait_s)
-        reply = self._before(deadline, lambda: self._client.send(request, stream=True))
+        deadline = Deadline(self._timeout)
+        reply = self._with_deadline(deadline, lambda: self._client.send(request, stream=True))
         headers = [(name, value) for name, value in reply.headers.raw if name.lower() != b"content-encoding"]
         body = _Body(self._chunks(reply, deadline), lambda: self._portal.call(reply.aclose))
         return httpx.Response(
@@ -76,20 +72,20 @@ class BoundedTransport(httpx.BaseTransport):
     def _chunks(self, reply: httpx.Response, deadline: Deadline) -> Iterator[bytes]:
         # We ask for gzip as clients do, since it often causes buffering. httpx would inflate without limit.
         gzip = reply.headers.get("content-encoding", "").lower() == "gzip"
-        inflater, room = zlib.decompressobj(zlib.MAX_WBITS | 16), MAX_BYTES
+        inflater, bytes_left = zlib.decompressobj(zlib.MAX_WBITS | 16), MAX_BYTES
         raw: AsyncIterator[bytes] = reply.aiter_raw()
-        while chunk := self._before(deadline, lambda: anext(raw, b"")):
+        while chunk := self._with_deadline(deadline, lambda: anext(raw, b"")):
             deadline.note_arrival()
             try:
-                plain = inflater.decompress(chunk, room + 1) if gzip else chunk
+                plain = inflater.decompress(chunk, bytes_left + 1) if gzip else chunk
             except zlib.error as error:
                 raise httpx.DecodingError(f"the reply is not valid gzip: {error}") from None
-            room -= max(len(plain), len(chunk))
-            if room < 0:
+            bytes_left -= max(len(plain), len(chunk))
+            if bytes_left < 0:
                 raise httpx.ReadError(f"the reply is over {MAX_BYTES // 2**20} MiB")
             yield plain
 
-    def _before(self, deadline: Deadline, step: Callable[[], Awaitable[T]]) -> T:
+    def _with_deadline(self, deadline: Deadline, step: Callable[[], Awaitable[T]]) -> T:
         async def timed() -> T:
             if deadline.left <= 0:
                 raise TimeoutError
@@ -106,11 +102,11 @@ class BoundedTransport(httpx.BaseTransport):
 
 
 class _Body(httpx.SyncByteStream):
-    def __init__(self, chunks: Iterator[bytes], hang_up: Callable[[], None]) -> None:
-        self._chunks, self._hang_up = chunks, hang_up
+    def __init__(self, chunks: Iterator[bytes], on_close: Callable[[], None]) -> None:
+        self._chunks, self._on_close = chunks, on_close
 
     def __iter__(self) -> Iterator[bytes]:
         return self._chunks
 
     def close(self) -> None:
-        self._hang_up()
+        self._on_close()

@@ -1,17 +1,17 @@
 import pytest
 
-from tests.labkit.probe.puppet import serving
+from tests.labkit.probe.fake_agent import serving
 
 
 @pytest.fixture
 def agent():
-    with serving() as puppet:
-        yield puppet
+    with serving() as fake_agent:
+        yield fake_agent
 
 
 @pytest.fixture
 def elsewhere():
     """Another origin, which must never hear from the probe."""
-    with serving() as puppet:
-        yield puppet
-        assert puppet.requests == []
+    with serving() as fake_agent:
+        yield fake_agent
+        assert fake_agent.requests == []

@@ -2,7 +2,7 @@ import pytest
 
 from labkit.errors import LabError
 from labkit.probe import probe
-from tests.labkit.probe.puppet import error, ids
+from tests.labkit.probe.fake_agent import error, ids
 
 PAGE = "https://app.example.com"
 BEARER = {"bearer": {"httpAuthSecurityScheme": {"scheme": "Bearer"}}}

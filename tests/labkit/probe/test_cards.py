@@ -6,7 +6,7 @@ from labkit.errors import LabError
 from labkit.probe import probe
 from labkit.wire.a2a import CARD_PATH
 from stack.protocols import cards
-from tests.labkit.probe.puppet import evidence, ids
+from tests.labkit.probe.fake_agent import evidence, ids
 
 QUIET = {"auth-absent"}
 

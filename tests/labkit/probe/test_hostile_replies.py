@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from labkit.probe import messages, probe, transport
-from tests.labkit.probe.puppet import STREAM, evidence, ids, result
+from tests.labkit.probe.fake_agent import STREAM, evidence, ids, result
 
 ESCAPES = "\x1b]0;owned\x07\x9b2J\u202e\ud800\r<script>alert(1)</script>"
 

@@ -8,7 +8,7 @@ import pytest
 
 from labkit.probe import probe
 from tests.labkit.probe import others
-from tests.labkit.probe.puppet import ids
+from tests.labkit.probe.fake_agent import ids
 
 AGENTS = {"a2a-sdk": others.python_agent, "@a2a-js/sdk": others.js_agent}
 # a2a-sdk runs a 0.3 call whatever its media type. Express parses only JSON.

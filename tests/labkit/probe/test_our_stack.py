@@ -17,7 +17,7 @@ from labkit.probe.catalog import KINDS
 from stack.launcher import Stack
 from stack.launcher.catalog import CORE
 from stack.support.ports import bind
-from tests.labkit.probe.puppet import evidence, ids
+from tests.labkit.probe.fake_agent import evidence, ids
 
 
 @pytest.fixture(scope="module")

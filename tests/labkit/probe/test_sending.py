@@ -1,8 +1,8 @@
 import pytest
 
 from labkit.probe import messages, probe, streams
-from labkit.probe.interfaces import Reply
-from tests.labkit.probe.puppet import STREAM, error, event, evidence, ids, result, task
+from labkit.probe.interfaces import ProbeReply
+from tests.labkit.probe.fake_agent import STREAM, error, event, evidence, ids, result, task
 
 
 def found_by_sending(agent, **options):
@@ -91,7 +91,7 @@ def test_a_stream_with_a_length_was_buffered(agent):
 )
 def test_pace_is_judged_against_the_agents_own_timestamps(arrivals, stamps, verdict):
     events = [
-        (at, Reply("", 200, "task", task("WORKING", stamp and f"2001-01-01T00:00:{stamp}Z")))
+        (at, ProbeReply("", 200, "task", task("WORKING", stamp and f"2001-01-01T00:00:{stamp}Z")))
         for at, stamp in zip(arrivals, stamps, strict=True)
     ]
     outcome = streams.judge_pace("It", streams.Recording(events))

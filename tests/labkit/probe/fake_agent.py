@@ -52,7 +52,7 @@ class Request:
         return self.body.get("method")
 
 
-class Puppet:
+class FakeAgent:
     """`override(request)` may return (status, headers, body). A body is JSON, bytes or chunks."""
 
     def __init__(self, url):
@@ -60,7 +60,7 @@ class Puppet:
         self.override = lambda request: None
         self.closing = threading.Event()
         self.card = {
-            "name": "Puppet", "description": "Does as it is told.", "version": "1", "capabilities": {},
+            "name": "FakeAgent", "description": "Does as it is told.", "version": "1", "capabilities": {},
             "defaultInputModes": ["text/plain"], "defaultOutputModes": ["text/plain"],
             "skills": [{"id": "obey", "name": "Obey", "description": "Obeys.", "tags": ["test"]}],
         }  # fmt: skip
@@ -99,7 +99,7 @@ class Puppet:
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"] or 0)) or "{}")
-        status, headers, content = self.server.puppet.answer(
+        status, headers, content = self.server.fake_agent.answer(
             Request(self.command, self.path, self.headers, body)
         )
         content = json.dumps(content).encode() if isinstance(content, dict | list) else content
@@ -121,10 +121,10 @@ class Handler(BaseHTTPRequestHandler):
 @contextmanager
 def serving():
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
-        server.puppet = Puppet(f"http://127.0.0.1:{server.server_port}")
+        server.fake_agent = FakeAgent(f"http://127.0.0.1:{server.server_port}")
         threading.Thread(target=server.serve_forever, args=[0.005], daemon=True).start()
         try:
-            yield server.puppet
+            yield server.fake_agent
         finally:
-            server.puppet.closing.set()
+            server.fake_agent.closing.set()
             server.shutdown()

@@ -1,4 +1,4 @@
-"""What a check can say."""
+"""The results that a check can give."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,12 +28,12 @@ class Skipped:
     evidence: str
 
 
-Outcome = Finding | Passed | Skipped
-Outcomes = Iterator[Outcome]
+CheckResult = Finding | Passed | Skipped
+CheckResults = Iterator[CheckResult]
 
 
-class Halt(Exception):
-    """Nothing more can be checked."""
+class StopProbe(Exception):
+    """Ends the run, because nothing more can be checked."""
 
     def __init__(self, *findings: Finding) -> None:
         self.findings = findings
