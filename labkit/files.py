@@ -1,4 +1,4 @@
-"""Writes files without losing any: a write is whole or not at all, and what it replaces is kept."""
+"""Writes files without losing any: each write is atomic, and what it replaces is kept."""
 
 import errno
 import hashlib
@@ -28,24 +28,24 @@ def is_plain_file(path: Path) -> bool:
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    with _draft_of(path) as draft:
-        with draft.open("xb") as file:
+    with _temporary_beside(path) as temporary:
+        with temporary.open("xb") as file:
             if is_plain_file(path):
-                shutil.copymode(path, draft)  # A private file stays private.
+                shutil.copymode(path, temporary)  # A private file stays private.
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+        temporary.replace(path)
 
 
 def check_writable(path: Path) -> None:
-    """Raise now what a write would raise later, so that slow work is not done for nothing."""
+    """Raise now what a write would raise later, so that slow work is not wasted."""
     if _is_stream(path):
         return
     _refuse_unless_replaceable(path)
     path.parent.mkdir(parents=True, exist_ok=True)
-    with _draft_of(path) as draft:
-        draft.write_bytes(b"\n")
+    with _temporary_beside(path) as temporary:
+        temporary.write_bytes(b"\n")
 
 
 def write_output(path: Path, content: bytes) -> str:
@@ -94,10 +94,10 @@ class Backup:
                 copy.symlink_to(os.path.realpath(source))
             else:
                 content = source.read_bytes()
-                with _draft_of(copy) as draft:
-                    draft.write_bytes(content)
-                    shutil.copystat(source, draft)
-                    draft.replace(copy)
+                with _temporary_beside(copy) as temporary:
+                    temporary.write_bytes(content)
+                    shutil.copystat(source, temporary)
+                    temporary.replace(copy)
         except OSError:
             with suppress(OSError):
                 self.path.rmdir()  # It succeeds only if nothing has been kept.
@@ -106,7 +106,7 @@ class Backup:
         self.names.append(name)
 
 
-class _Written(BaseModel):
+class _WrittenFiles(BaseModel):
     version: Literal[1] = 1
     files: dict[str, str] = {}  # The digest of each file as labkit last wrote it.
 
@@ -120,9 +120,9 @@ class OutputFolder:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._backup = Backup(folder)
-        self._written = _Written()
+        self._written = _WrittenFiles()
         with suppress(OSError, ValidationError):  # Without the list, every file is kept.
-            self._written = _Written.model_validate_json((folder / _WRITTEN).read_bytes())
+            self._written = _WrittenFiles.model_validate_json((folder / _WRITTEN).read_bytes())
         self._listed = dict(self._written.files)
 
     def __enter__(self) -> Self:
@@ -163,19 +163,19 @@ class OutputFolder:
 
 
 @contextmanager
-def _draft_of(path: Path) -> Iterator[Path]:
-    draft = path.parent / f".labkit-{secrets.token_hex(8)}.tmp"
+def _temporary_beside(path: Path) -> Iterator[Path]:
+    temporary = path.parent / f".labkit-{secrets.token_hex(8)}.tmp"
     try:
-        yield draft
-    except OSError as error:  # A full disk names no file, and the user does not know the draft's name.
+        yield temporary
+    except OSError as error:  # A full disk names no file, and the user does not know the temporary name.
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         with suppress(OSError):
-            draft.unlink()
+            temporary.unlink()
 
 
 def _is_stream(path: Path) -> bool:
-    """Such as /dev/stdout, which has no content to lose."""
+    """A stream, such as /dev/stdout, has no content to lose."""
     return path.is_char_device() or path.is_fifo()
 
 

@@ -13,13 +13,13 @@ from playwright.sync_api import expect, sync_playwright
 
 from stack.support.ports import bind
 
-PATIENCE_MS = 120_000
+TIMEOUT_MS = 120_000
 TOKEN = "test-token"
-expect.set_options(timeout=PATIENCE_MS)
+expect.set_options(timeout=TIMEOUT_MS)
 
 
 def require(found, reason):
-    """Skip for want of a tool, except where CI forbids it."""
+    """Skip the test if a tool is missing. In CI, fail it."""
     if not found:
         (pytest.fail if os.environ.get("LABKIT_REQUIRE_TOOLS") else pytest.skip)(reason)
     return found
@@ -42,7 +42,7 @@ def chromium():
 
 def new_page(browser, **options):
     page = browser.new_page(**{"viewport": {"width": 1280, "height": 1000}, **options})
-    page.set_default_timeout(PATIENCE_MS)
+    page.set_default_timeout(TIMEOUT_MS)
     return page
 
 
@@ -52,19 +52,9 @@ def jupyterlab(workspace, home, base_url="/"):
     with bind(0) as spare:
         port = spare.getsockname()[1]
     folders = ("JUPYTER_CONFIG_DIR", "JUPYTER_DATA_DIR", "JUPYTER_RUNTIME_DIR", "IPYTHONDIR")
-    command = [
-        *(
-            sys.executable,
-            "-m",
-            "labkit",
-            "lab",
-            str(workspace),
-            "--no-browser",
-            "--ip=127.0.0.1",
-            f"--port={port}",
-        ),
-        *(f"--IdentityProvider.token={TOKEN}", f"--ServerApp.base_url={base_url}", "--expose-app-in-browser"),
-    ]
+    command = [sys.executable, "-m", "labkit", "lab", str(workspace), "--no-browser"]
+    command += ["--ip=127.0.0.1", f"--port={port}", f"--ServerApp.base_url={base_url}"]
+    command += [f"--IdentityProvider.token={TOKEN}", "--expose-app-in-browser"]
     home.mkdir(exist_ok=True)
     address = f"http://127.0.0.1:{port}{base_url}"
     with (home / "jupyterlab.log").open("w") as log:
@@ -80,7 +70,7 @@ def jupyterlab(workspace, home, base_url="/"):
 
 
 def until(condition):
-    deadline = time.monotonic() + PATIENCE_MS / 1000
+    deadline = time.monotonic() + TIMEOUT_MS / 1000
     while time.monotonic() < deadline:
         with suppress(httpx.TransportError):
             if result := condition():

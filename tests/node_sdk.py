@@ -11,7 +11,7 @@ from filelock import FileLock
 from tests.browser import require
 
 VERSION = "1.3.0"
-PATIENCE_S = 120
+TIMEOUT_S = 120
 
 
 def a2a_js_folder(version=VERSION):
@@ -24,9 +24,9 @@ def a2a_js_folder(version=VERSION):
     with FileLock(folder / "install.lock"):
         if not (folder / "installed").exists():
             options = ["--prefix", folder, "--ignore-scripts", "--no-audit", "--no-fund", "--no-package-lock"]
-            patience = ["--fetch-retries=0", "--fetch-timeout=30000"]
-            command = [npm, "install", *options, *patience, f"@a2a-js/sdk@{version}", "express@5"]
-            done = subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE_S)
+            fail_fast = ["--fetch-retries=0", "--fetch-timeout=30000"]
+            command = [npm, "install", *options, *fail_fast, f"@a2a-js/sdk@{version}", "express@5"]
+            done = subprocess.run(command, capture_output=True, text=True, timeout=TIMEOUT_S)
             require(done.returncode == 0, f"npm could not install @a2a-js/sdk: {done.stderr[:300]}")
             (folder / "installed").touch()
     return folder
@@ -37,7 +37,7 @@ def run_with_a2a_js(source, *arguments, version=VERSION, env=None):
     folder = a2a_js_folder(version)
     command = ["node", "--input-type=module", "--eval", source, *arguments]
     done = subprocess.run(
-        command, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True, timeout=PATIENCE_S
+        command, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True, timeout=TIMEOUT_S
     )
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)

@@ -1,4 +1,10 @@
-"""The `labkit` command. Each command imports what it needs when it runs, so that `--help` stays quick."""
+"""The `labkit` command. Each command imports what it needs when it runs, so that `--help` stays quick.
+
+learn, runner             lab, init, reset and run
+submit, grade             handing work in, and grading it
+operate, smoke, doctor    running a stack, and checking it
+evaluate, probe           eval and probe
+"""
 
 import errno
 import sys
@@ -21,7 +27,8 @@ for _commands in (learn, submit, grade, operate, evaluate, probe):
 
 
 def main() -> None:
-    # nbformat imports jsonschema, which spends most of a second on this optional grammar for IRIs.
+    # nbformat imports jsonschema, which spends about a second loading this optional grammar for IRIs.
+    # jsonschema has no switch for it. An entry of None makes the import fail, which jsonschema allows.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="labkit")
@@ -29,7 +36,7 @@ def main() -> None:
         message = _explained(error) if isinstance(error, OSError) else error
         typer.echo("\n".join([f"labkit: {message}", *getattr(error, "__notes__", [])]), err=True)
         with suppress(OSError):
-            sys.stdout.close()  # If it is the full disk, Python would report the error again as it exits.
+            sys.stdout.close()  # If it is on the full disk, Python would repeat the error at exit.
         sys.exit(2)
 
 

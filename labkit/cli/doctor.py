@@ -1,9 +1,9 @@
-"""Looks for the things about a machine that keep the labs from working."""
+"""Finds what stops the labs from working on this machine."""
 
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
 from jupyter_client.kernelspec import KernelSpecManager, NoSuchKernel
@@ -16,8 +16,7 @@ from stack.support.errors import StackError
 
 
 def examine() -> Iterator[Step]:
-    checks: list[Callable[[], Step]] = [_labs, _kernel, _widgets, _folder, _stack]
-    return (check() for check in checks)
+    return (check() for check in (_labs, _kernel, _widgets, _folder, _stack))
 
 
 def _labs() -> Step:

@@ -11,8 +11,8 @@ from labkit.cli.operate import ModelName, ModelUrl, model_base
 from labkit.errors import LabError
 
 app = typer.Typer()
-# With one of these set, cases would share a world, or the report would name the wrong model.
-_OUR_OWN_WIRING = ("AGENT_MODEL_URL", "AGENT_MCP_URL", "AGENT_SPECIALIST_URL")
+# With one of these set, cases would share a database, or the report would name the wrong model.
+_RESERVED_VARIABLES = ("AGENT_MODEL_URL", "AGENT_MCP_URL", "AGENT_SPECIALIST_URL")
 
 
 @app.command("eval")
@@ -31,7 +31,7 @@ def evaluate_agent(
     model_url: ModelUrl = None,
     model: ModelName = None,
 ) -> None:
-    """Score the agent on cases, each in a fresh world. AGENT_* variables reach the agent."""
+    """Score the agent on cases, each with new services and data. The agent reads AGENT_* variables."""
     from labkit.evaluation.cases import BUNDLED, read_cases
     from stack.launcher import FAKE_MODEL, warm_up
 
@@ -41,9 +41,9 @@ def evaluate_agent(
     suite, model_url = read_cases(cases or BUNDLED), model_base(model_url)
     if model and not model_url:
         raise LabError(f"--model {model} needs --model-url, the server that has that model.")
-    if clash := next((name for name in _OUR_OWN_WIRING if os.environ.get(name)), None):
+    if variable := next((name for name in _RESERVED_VARIABLES if os.environ.get(name)), None):
         raise LabError(
-            f"Unset {clash}: each case gets services of its own. For another model, give --model-url."
+            f"Unset {variable}: each case gets services of its own. For another model, give --model-url."
         )
     if output:
         _check_output(output, cases or BUNDLED)
@@ -67,7 +67,7 @@ def evaluate_agent(
 
 
 def _check_output(output: Path, cases: Path) -> None:
-    """Before the run, which with a real model is slow and may cost money."""
+    """This comes before the run, because a real model is slow and may cost money."""
     from labkit.files import check_writable
 
     if output.exists() and output.samefile(cases):

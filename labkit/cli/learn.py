@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 app = typer.Typer()
 DEFAULT_WORKSPACE = Path("workspace")
+_JOBS = min(os.cpu_count() or 1, 4)
 _JUPYTER_FLAGS = ("--no-browser", "--allow-root", "--debug", "-y")
 
 
@@ -33,7 +34,7 @@ def lab(
     folder, passed_on = folder_and_options(arguments or [])
     workspace = Workspace(folder)
     _report(workspace, workspace.install(entries().values(), merging=True))
-    _tell(refresh_start_page(folder))
+    _print_notices(refresh_start_page(folder))
     first = START_PAGE if has_begun(folder) else next(iter(entries().values())).notebook.name
     open_in_jupyterlab(folder, first, passed_on)
 
@@ -57,12 +58,12 @@ def init(
     from labkit.workspace.start_page import refresh_start_page
 
     if own_labs and own_labs.resolve().is_relative_to(folder.resolve()):
-        raise LabError(f"{folder} would hold {own_labs} and its solutions. Hand out from another folder.")
+        raise LabError(f"{folder} would hold {own_labs} and its solutions. Name another folder.")
     labs = own_entries(own_labs) if own_labs else entries()
     workspace = Workspace(folder)
     _report(workspace, workspace.install(labs.values(), solved=solved))
     if not (solved or own_labs):
-        _tell(refresh_start_page(folder))
+        _print_notices(refresh_start_page(folder))
     if workflow:
         typer.echo(write_workflow(folder, "student"))
     elif (folder / ".git").exists() and not (folder / ".github").exists():
@@ -72,12 +73,12 @@ def init(
 @app.command()
 def reset(
     lab: Annotated[str, typer.Argument(help="The lab's number, such as 5.3.")],
-    exercise: Annotated[str | None, typer.Argument(help="Only this exercise.")] = None,
+    exercise: Annotated[str | None, typer.Argument(help="Reset only this exercise.")] = None,
     folder: Annotated[
         Path, typer.Option("--dir", help="The workspace. [default: here, or ./workspace]")
     ] = Path(),
 ) -> None:
-    """Start a lab or one exercise again. The old work is kept aside."""
+    """Start a lab or one exercise again. A copy of the old work is kept."""
     from labkit.course.catalog import find
     from labkit.workspace.folder import Workspace
 
@@ -86,7 +87,7 @@ def reset(
         folder = DEFAULT_WORKSPACE
     workspace = Workspace(folder)
     kept = workspace.reset(entry, exercise)
-    _tell(*workspace.notices)
+    _print_notices(*workspace.notices)
     typer.echo(f"Reset {exercise or entry.notebook.name}. Your old work is in {kept}.")
     typer.echo("If the notebook is open, choose File > Reload Notebook from Disk.")
 
@@ -96,11 +97,9 @@ def run(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Notebooks, or folders of them.")],
     answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Predictions, as YAML.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the executed notebooks here.")] = None,
-    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="Labs to run at once.")] = min(
-        os.cpu_count() or 1, 4
-    ),
+    jobs: Annotated[int, typer.Option(min=1, metavar="N", help="How many labs to run at once.")] = _JOBS,
 ) -> None:
-    """Run labs headless, with no sandbox. Exits 1 if one does not run to its end."""
+    """Run labs with no browser and no sandbox. Exits 1 if one does not run to its end."""
     from labkit.cli.runner import plan, run_all
     from labkit.course.answers import read_answers
     from labkit.files import OutputFolder
@@ -117,7 +116,7 @@ def run(
                 reveals = f"{result.reveals_opened} of {result.questions} reveals opened"
                 typer.echo(f"ok      {result.path} ({result.seconds:.1f} s, {reveals})")
     if folder:
-        _tell(folder.notice)
+        _print_notices(folder.notice)
     raise typer.Exit(int(failed))
 
 
@@ -130,15 +129,15 @@ def folder_and_options(arguments: list[str]) -> tuple[Path, list[str]]:
     return DEFAULT_WORKSPACE, arguments
 
 
-def _report(workspace: "Workspace", outcomes: Mapping[str, str]) -> None:
-    _tell(*workspace.notices)
-    for name, outcome in outcomes.items():
-        if outcome == "left alone":
+def _report(workspace: "Workspace", statuses: Mapping[str, str]) -> None:
+    _print_notices(*workspace.notices)
+    for name, status in statuses.items():
+        if status == "left alone":
             typer.echo(f"{name}: was changed or is not labkit's, so it was left alone")
-    counts = ", ".join(f"{count} {outcome}" for outcome, count in Counter(outcomes.values()).items())
+    counts = ", ".join(f"{count} {status}" for status, count in Counter(statuses.values()).items())
     typer.echo(f"Labs in {workspace.folder}: {counts}.")
 
 
-def _tell(*notices: str) -> None:
+def _print_notices(*notices: str) -> None:
     for notice in filter(None, notices):
         typer.echo(notice)

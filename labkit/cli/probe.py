@@ -15,7 +15,7 @@ app = typer.Typer()
 def probe(
     url: Annotated[str, typer.Argument(metavar="URL", help="Where callers reach the agent, or its card.")],
     send: Annotated[
-        bool, typer.Option("--send", help="Also send real messages, which spends model calls.")
+        bool, typer.Option("--send", help="Also send real messages, which costs model calls.")
     ] = False,
     message: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The harmless text that --send sends.")
@@ -28,7 +28,7 @@ def probe(
         typer.Option(metavar="'NAME: VALUE'", help="Another credential, such as an API key. Repeatable."),
     ] = None,
     ca: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Trust this certificate authority alone.")
+        Path | None, typer.Option(metavar="FILE", help="Trust only this certificate authority.")
     ] = None,
     origin: Annotated[
         list[str] | None,
@@ -40,7 +40,7 @@ def probe(
     ignore: Annotated[
         list[str] | None, typer.Option(metavar="ID", help="A finding that you accept. Repeatable.")
     ] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The wait for each whole reply.")] = 30,
+    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The timeout for each whole reply.")] = 30,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Check any A2A endpoint for the faults that the labs teach. Exits 1 on a fault."""
@@ -51,7 +51,7 @@ def probe(
         url, send=send, message=message, token=token, headers=headers, ca=ca, origins=origin or [],
         jwks=jwks, ignore=ignore or [], timeout=timeout,
     )  # fmt: skip
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The evidence may hold letters that the terminal lacks.
+    if isinstance(sys.stdout, io.TextIOWrapper):  # The evidence may hold characters that the terminal lacks.
         sys.stdout.reconfigure(errors="backslashreplace")
     print(json.dumps(report.as_json(), indent=2) if as_json else report, flush=True)
     raise typer.Exit(int(not report.ok))

@@ -24,6 +24,7 @@ from labkit.errors import LabError
 from labkit.files import check_writable, write_atomically
 from labkit.notebook import saved
 from labkit.workspace.folder import Workspace, encode
+from stack.support.json_input import Json
 
 CELL_TIMEOUT_S = 120
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
@@ -33,12 +34,12 @@ _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 class Job:
     path: Path
     lab: Lab
-    notebook: saved.Json
+    notebook: Json
     answers: dict[str, Any]
 
 
 @dataclass(frozen=True)
-class Run:
+class RunResult:
     path: Path
     seconds: float
     problem: str | None
@@ -63,11 +64,11 @@ def plan(paths: Iterable[Path], answers: Any, out: Path | None) -> list[Job]:
     return jobs
 
 
-def run_all(jobs: list[Job], workers: int) -> Iterator[Run]:
+def run_all(jobs: list[Job], workers: int) -> Iterator[RunResult]:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # Each run's problem is reported once, by us.
     with TemporaryDirectory(prefix="labkit-run-") as scratch:
 
-        def run(number: int, job: Job) -> Run:
+        def run(number: int, job: Job) -> RunResult:
             source = Path(scratch, f"{number}.ipynb")
             write_atomically(source, encode(job.notebook))
             return _run(job, source)
@@ -91,7 +92,7 @@ def _jobs(path: Path, answers: Any) -> list[Job]:
     return jobs
 
 
-def _run(job: Job, source: Path) -> Run:
+def _run(job: Job, source: Path) -> RunResult:
     began, problem = time.perf_counter(), None
     # papermill marks cells that never ran as completed, and keeps nothing when the kernel dies.
     notebooks: list[NotebookNode] = []
@@ -123,11 +124,11 @@ def _run(job: Job, source: Path) -> Run:
         problem = f"The cell that begins `{started[-1].source.strip().splitlines()[0][:70]}` {problem}"
     opened = {name for record in saved.records_in(notebooks[0]) for name in record.observed}
     seconds = time.perf_counter() - began
-    return Run(job.path, seconds, problem, len(opened), len(job.lab.questions), encode(notebooks[0]))
+    return RunResult(job.path, seconds, problem, len(opened), len(job.lab.questions), encode(notebooks[0]))
 
 
 class _QuietKernel(AsyncKernelManager):
-    """What cells print is in the notebook. The kernel's own notices would only clutter the report."""
+    """Keeps the kernel's own output out of the report. papermill has no option for that."""
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -1,4 +1,11 @@
-"""What a lab is made of. A lab's module imports everything it needs from here."""
+"""What a lab is made of. A lab's module imports everything it needs from here.
+
+lab, questions, exercises     what an author declares
+trial, plain_data, stalls     one run of a check, the data that it exchanges, and pauses of the machine
+probes, routes, stub_server   what many checks share
+evidence, outcomes            what a reveal observed, and how a prediction or exercise turned out
+catalog, editions, answers    find the labs, build their learner and solved editions, and read answer files
+"""
 
 from labkit.course.exercises import Exercise
 from labkit.course.lab import Lab

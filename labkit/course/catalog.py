@@ -59,7 +59,7 @@ class Entry:
 def module_from(source: str, file_name: str) -> ModuleType:
     """Takes text rather than a path, because a grader's sandbox holds none of an instructor's files."""
     module = ModuleType(f"own_lab_{len(sys.modules)}")
-    sys.modules[module.__name__] = module  # Dataclasses look their module up.
+    sys.modules[module.__name__] = module  # As after an import. `dataclass` looks for the module there.
     try:
         exec(compile(source, file_name, "exec"), vars(module))
     except Exception as error:
@@ -96,7 +96,7 @@ def course_order(lab_id: str) -> list[int]:
 
 
 def handed_out(folder: Path) -> dict[str, Entry]:
-    """Never for a submission: loading one of these labs runs its module."""
+    """Never call this on a submission: loading one of these labs runs its module."""
     modules = [path for path in folder.resolve().glob("*.py") if _LAB_NAME.match(path.name)]
     return _in_order([Entry(path.with_suffix(".ipynb"), path, is_a_copy=True) for path in modules])
 

@@ -40,7 +40,7 @@ def check_call(exercise_id: str) -> str:
 
 
 def learner_edition(entry: Entry) -> NotebookNode:
-    """Without outputs: an author's own would hand out what they predicted and observed."""
+    """It has no outputs, because the author's outputs would show what they predicted and observed."""
     notebook = nbformat.read(entry.notebook, as_version=4)
     notebook.metadata.pop("widgets", None)
     for cell in notebook.cells:

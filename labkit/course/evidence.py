@@ -11,7 +11,7 @@ from labkit.course.questions import Question
 from labkit.views.base import shorten
 
 UNREADABLE = "Something that this question does not ask about. The evidence below shows it."
-_MOST_SHOWN = 8
+_MAX_SHOWN = 8
 
 
 def truth_of(question: Question, evidence: Sequence[Any]) -> Any:
@@ -27,20 +27,20 @@ def read_evidence(question: Question, evidence: Sequence[Any]) -> tuple[Any, vie
     with suppress(Exception):
         if truth != UNREADABLE:
             return truth, question.show(*evidence)
-    return truth, _as_it_is(evidence)
+    return truth, _raw_view(evidence)
 
 
-def _as_it_is(value: Any, depth: int = 0) -> views.View:
+def _raw_view(value: Any, depth: int = 0) -> views.View:
     if isinstance(value, httpx.Response):
         with suppress(httpx.StreamError):  # The body of a stream is not kept.
             return views.exchange(value)
     if hasattr(value, "columns"):
         return views.table(value)
     if isinstance(value, Mapping) and any(isinstance(item, httpx.Response) for item in value.values()):
-        parts = [views.heading(str(name)) + _as_it_is(item, depth + 1) for name, item in value.items()]
+        parts = [views.heading(str(name)) + _raw_view(item, depth + 1) for name, item in value.items()]
     elif isinstance(value, list | tuple) and depth < 2 and value:
-        parts = [_as_it_is(item, depth + 1) for item in value[: _MOST_SHOWN + 1]]
+        parts = [_raw_view(item, depth + 1) for item in value[: _MAX_SHOWN + 1]]
     else:
         return views.code(shorten(repr(value), 2000))
-    rest = [views.text(f"And {len(value) - _MOST_SHOWN:,} more.")] if len(value) > _MOST_SHOWN else []
-    return views.stacked([*parts[:_MOST_SHOWN], *rest])
+    rest = [views.text(f"And {len(value) - _MAX_SHOWN:,} more.")] if len(value) > _MAX_SHOWN else []
+    return views.stacked([*parts[:_MAX_SHOWN], *rest])

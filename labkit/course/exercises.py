@@ -58,14 +58,14 @@ def judge(
     aliases: Sequence[str] = (),
     seed: int | None = None,
 ) -> Verdict:
-    """A failure that may be the machine's, and not the answer's, is tried again."""
+    """A failure that the machine may have caused is tried again."""
     if failure := type_failure(exercise, answer):
         return Verdict([failure])
     for number in range(1, MAX_TRIALS + 1):
-        run = _Run(exercise, Trial(student, aliases, Random(seed)), seeded=seed is not None)
-        verdict = run.verdict(answer)
-        # A slow call may have hidden a timeout that the answer caught. Twice in a row, it is the answer.
-        if verdict.passed or not (verdict.fault or (run.had_a_slow_call and number == 1)):
+        attempt = _Attempt(exercise, Trial(student, aliases, Random(seed)), seeded=seed is not None)
+        verdict = attempt.verdict(answer)
+        # A slow call may have hidden a timeout that the answer caught. After two, the answer is at fault.
+        if verdict.passed or not (verdict.fault or (attempt.had_a_slow_call and number == 1)):
             break
     return verdict
 
@@ -88,7 +88,7 @@ def type_failure(exercise: Exercise, answer: Any) -> Step | None:
     return None
 
 
-class _Run:
+class _Attempt:
     def __init__(self, exercise: Exercise, trial: Trial, seeded: bool) -> None:
         self.had_a_slow_call = False
         self._exercise, self._trial, self._seeded = exercise, trial, seeded
@@ -138,7 +138,7 @@ class _Run:
         if self._exercise.takes == "function":
             return self._through_json(answer)
         data = self._exercise.as_json(answer)
-        if not self._seeded:  # The same answer then meets the same values, and no answer can foresee them.
+        if not self._seeded:  # The same answer then gets the same values, and no answer can predict them.
             self._trial.random.seed(json.dumps(data))
         return data
 

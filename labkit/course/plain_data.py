@@ -17,7 +17,7 @@ def as_json(value: Any, *, wants_dict: bool = False) -> Any:
 
 
 def _from_pandas(value: Any) -> Any:
-    """Goes by an object's methods, so that no check has to import pandas or numpy."""
+    """Recognises an object by its methods, so that no check has to import pandas or numpy."""
     if hasattr(value, "notna") and hasattr(value, "to_dict"):
         value = value.astype(object).where(value.notna(), None)  # pandas stores a missing value as NaN.
         if not _is_series(value):

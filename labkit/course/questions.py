@@ -17,7 +17,7 @@ MAX_SENTENCE = 2000
 class Option:
     key: str
     label: str
-    note: str = ""  # Shown only to a learner who got this option wrong: the misconception, answered.
+    note: str = ""  # Shown only to a learner who got this option wrong: it corrects the mistake.
 
 
 class Other(str):
@@ -79,12 +79,12 @@ class WithOptions(Question):
 
     def _key(self, raw: Any) -> str:
         for option in self.options:
-            if _spelling(raw) in (_spelling(option.key), _spelling(option.label)):
+            if _normalised(raw) in (_normalised(option.key), _normalised(option.label)):
                 return option.key
         raise self._impossible(raw, f"Choose from: {', '.join(option.key for option in self.options)}.")
 
     def _keys(self, raw: Any) -> list[str]:
-        items = raw if isinstance(raw, list | tuple | set) else re.split(r"[,;]", _spelling(raw))
+        items = raw if isinstance(raw, list | tuple | set) else re.split(r"[,;]", _normalised(raw))
         return [self._key(item) for item in items if item != ""]
 
     def _label(self, key: str) -> str:
@@ -139,10 +139,8 @@ class Fields(Several):
 
     def _as_answer(self, observed: Any) -> list[str]:
         changed = changed_fields(*observed)
-        inside = [
-            o.key for o in self.options if any(re.match(rf"{re.escape(o.key)}($|[.\[])", p) for p in changed)
-        ]
-        return self._in_order(inside)
+        keys = [option.key for option in self.options]
+        return [key for key in keys if any(re.match(rf"{re.escape(key)}($|[.\[])", path) for path in changed)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -181,7 +179,7 @@ class Number(Question):
         if not 0 <= number < 1e15 or (self.whole and not number.is_integer()):
             kind = "a whole number, such as 12" if self.whole else "a number, such as 1.5"
             raise self._impossible(raw, f"Give {kind}, that is not negative.")
-        return int(number) if number.is_integer() else number
+        return self._as_answer(number)
 
     def _as_answer(self, observed: Any) -> float:
         number = float(observed)
@@ -201,7 +199,7 @@ class Number(Question):
 
 @dataclass(frozen=True, kw_only=True)
 class Sentence(Question):
-    """Kept for the instructor to read, and never marked. Its reveal shows one way to answer."""
+    """It is kept for the instructor to read, and is never marked. Its reveal shows one way to answer."""
 
     observe: Callable[..., Any] = lambda: None
     show: Callable[..., View] = lambda: stacked([])
@@ -216,7 +214,7 @@ class Sentence(Question):
         return True
 
 
-def _spelling(value: Any) -> str:
+def _normalised(value: Any) -> str:
     # YAML reads a bare yes or no as a boolean.
     word = {True: "yes", False: "no"}[value] if isinstance(value, bool) else str(value)
     return " ".join(word.replace("`", "").split()).casefold()

@@ -1,4 +1,4 @@
-"""Notices when the machine stands still. A timeout that fires then says nothing about an answer."""
+"""Detects when the whole machine pauses. A timeout that fires then says nothing about an answer."""
 
 import threading
 import time

@@ -22,12 +22,12 @@ class Step:
     tried: str
     got: str
     wanted: str
-    doubt: str = ""  # Why an instructor should look at this failure before it stands.
+    doubt: str = ""  # Why an instructor should look at this failure before it is final.
     probe: str = ""  # The rule that was tested. Unlike the texts above, it is the same on every run.
 
 
 class AnswerRaised(Exception):
-    """A learner's function raised. Only the exception's name and text cross to the check."""
+    """A learner's function raised. Only the exception's name and text reach the check."""
 
     def __init__(self, kind: str, message: str) -> None:
         super().__init__(f"{kind}: {message}" if message else kind)
@@ -76,6 +76,6 @@ class Trial:
 
 
 def _place_of_the_call() -> str:
-    """Stands in for the name of a probe in a check that names none."""
+    """The default name of a probe, for a check that names none."""
     caller = inspect.stack(context=0)[2]
     return f"{caller.function}, line {caller.lineno}"

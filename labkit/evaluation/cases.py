@@ -1,4 +1,4 @@
-"""The cases file: what to ask the agent, and what must come of it."""
+"""The cases file: what to ask the agent, and what the result must be."""
 
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -16,12 +16,12 @@ from pydantic import (
 )
 
 from labkit.errors import LabError, unknown
+from stack.support.json_input import MAX_PROBLEMS_SHOWN
 from stack.support.yamlfile import lines_of, load_yaml, read_text
 
 BUNDLED = Path(__file__).with_name("cases.yaml")
 FORMAT_VERSION = 1
 MAX_CASES = 1000
-MAX_PROBLEMS_SHOWN = 10
 
 
 def _one_or_many(value: Any) -> Any:
@@ -35,7 +35,7 @@ def _state(value: Any) -> Any:
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 Texts = Annotated[list[Text], BeforeValidator(_one_or_many), Field(max_length=100)]
-Count = Annotated[int, Field(gt=0), BeforeValidator(str)]  # By way of text, or `true` would count as 1.
+Count = Annotated[int, Field(gt=0), BeforeValidator(str)]  # Without `str`, `true` would count as 1.
 
 
 class _Section(BaseModel):
@@ -126,10 +126,8 @@ def parse_cases(text: str, source: str = "The cases") -> list[Case]:
     if document is None:
         raise LabError(f"{source} holds no cases. `labkit eval --show-cases` prints a file to start from.")
     bare_list = isinstance(document, list)
-    if isinstance(document, dict) and str(version := document.get("version", FORMAT_VERSION)) not in (
-        "1",
-        "1.0",
-    ):
+    version = document.get("version", FORMAT_VERSION) if isinstance(document, dict) else FORMAT_VERSION
+    if str(version) not in ("1", "1.0"):
         raise LabError(f"{source} has version {version!r}, and this labkit reads version {FORMAT_VERSION}.")
     try:
         return _File.model_validate({"cases": document} if bare_list else document).cases

@@ -1,11 +1,11 @@
-"""Folds a task's events into one result. A stream, a single stored task and any mix of them fold alike."""
+"""Folds a task's events into one result. A stream, a single stored task and a mix give the same result."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from labkit.wire import a2a
-from labkit.wire.a2a import Json
+from stack.support.json_input import Json
 
 
 @dataclass
@@ -22,7 +22,7 @@ class ToolCall:
 
     @property
     def is_write(self) -> bool:
-        """A write shows itself by asking first or, should it ever skip that, by its audit row."""
+        """A write asks for approval first. If it ever skips that, its audit row still identifies it."""
         return self.asked_approval or "audit_id" in (self.result or {})
 
 
@@ -65,10 +65,10 @@ class _Text:
 
 def fold(events: Iterable[Json]) -> Result:
     """`events` are replies of either A2A version and either binding, with or without their envelopes."""
-    folding = _Folding()
+    accumulator = _Accumulator()
     for event in events:
-        folding.add(*a2a.unwrap(event))
-    return folding.finish()
+        accumulator.add(*a2a.unwrap(event))
+    return accumulator.finish()
 
 
 def usage_of(task_or_update: Json) -> Usage:
@@ -78,7 +78,7 @@ def usage_of(task_or_update: Json) -> Usage:
     )
 
 
-class _Folding:
+class _Accumulator:
     def __init__(self) -> None:
         self._result = Result()
         self._texts: dict[str, _Text] = {}
@@ -112,8 +112,8 @@ class _Folding:
 
     def _add_task(self, task: Json) -> None:
         if self._result.state in a2a.FINAL_STATES and a2a.state(task) != self._result.state:
-            return  # An older snapshot: a task that has ended never changes.
-        self._result.error = None  # The task itself makes up for whatever a broken stream lost.
+            return  # This snapshot is older, since a task that has ended never changes.
+        self._result.error = None  # The whole task holds whatever a broken stream lost.
         for message in task.get("history", []):
             self._read(message)
         for artifact in task.get("artifacts", []):
@@ -130,19 +130,16 @@ class _Folding:
             self._read(message)
 
     def _add_text(self, artifact: Json, append: bool) -> None:
-        name, provisional = (
-            artifact.get("artifactId", ""),
-            artifact.get("metadata", {}).get("adk_partial", False),
-        )
+        name = artifact.get("artifactId", "")
         if not append:
             self._texts[name] = _Text([], provisional=False)
-        # A chunk whose beginning never arrived cannot add up to an answer.
+        # A chunk whose beginning never arrived cannot become an answer.
         text = self._texts.setdefault(name, _Text([], provisional=True))
         text.chunks.append(a2a.text_of(artifact))
-        text.provisional |= provisional
+        text.provisional |= artifact.get("metadata", {}).get("adk_partial", False)
 
     def _read(self, message: Json) -> None:
-        # A snapshot repeats the messages that came before it. And only the agent can say what it called.
+        # A snapshot repeats the messages that came before it. Only the agent can say what it called.
         if message["messageId"] in self._messages_read or message["role"] not in ("agent", "ROLE_AGENT"):
             return
         self._messages_read.add(message["messageId"])

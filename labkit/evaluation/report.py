@@ -6,7 +6,7 @@ from typing import Any
 
 from labkit.evaluation.fold import Usage
 from labkit.evaluation.harness import Outcome
-from labkit.views.base import shorten
+from labkit.views.base import counted, printable, shorten
 
 FORMAT_VERSION = 1
 
@@ -45,9 +45,8 @@ def _total(outcomes: Sequence[Outcome]) -> Usage:
 
 
 def _spent(usage: Usage) -> str:
-    return f"{usage.model_calls} model call{'s' * (usage.model_calls != 1)}, {usage.tokens:,} tokens"
+    return f"{counted(usage.model_calls, 'model call')}, {usage.tokens:,} tokens"
 
 
 def _printable(text: str) -> str:
-    """A model's words must not move the cursor or pass for a line of the report."""
-    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in shorten(text, 1000))
+    return printable(shorten(text, 1000))

@@ -1,4 +1,11 @@
-"""Ways to look at what the stack did. Join views with `+`."""
+"""Ways to look at what the stack did. Join views with `+`.
+
+base, tables, figures   `View`, and its building blocks
+http, diff              HTTP exchanges and JSON
+history, timeline       an A2A task and its events
+sequence, waterfall     traffic and spans
+browser                 views in which the learner's browser sends requests
+"""
 
 from labkit.views.base import View, card, code, folded, heading, prose, side_by_side, stacked, text
 from labkit.views.browser import web_client

@@ -1,4 +1,4 @@
-"""Views that put the learner's own browser to work."""
+"""Views that make the learner's own browser send requests."""
 
 import json
 from collections.abc import Sequence
@@ -13,7 +13,7 @@ from labkit.views.tables import table
 
 @dataclass(frozen=True)
 class Reading:
-    """Whether a page can read an agent's card, by labkit.wire.cors."""
+    """Whether a page can read an agent's card, according to labkit.wire.cors."""
 
     embedded: bool  # The page is the web client; otherwise it is the notebook.
     server: str
@@ -22,7 +22,7 @@ class Reading:
 
 
 def browser_judge(web: str, readings: Sequence[Reading]) -> View:
-    """The stand-in's verdicts, which the browser replaces with its own if it can reach the stack."""
+    """The verdicts of labkit.wire.cors, which the browser replaces with its own if it can reach the stack."""
     rows = [
         {
             "page": f"web client ({web})" if reading.embedded else "this notebook",

@@ -41,11 +41,9 @@ def exchange(response: httpx.Response, highlight: Sequence[str] = ()) -> View:
         Markup("<mark>{}</mark>").format(line) if marked else line for line, marked in lines
     )
     view = View(Markup("<pre>{}</pre>").format(html), "\n".join(line for line, _ in lines))
-    return (
-        view + folded(f"Body, {len(response.content):,} bytes", _body(body))
-        if len(body) > _SHORT_BODY
-        else view
-    )
+    if len(body) > _SHORT_BODY:
+        view += folded(f"Body, {len(response.content):,} bytes", _body(body))
+    return view
 
 
 def json_block(value: object) -> View:
@@ -70,11 +68,9 @@ def _header_lines(headers: httpx.Headers, highlight: Sequence[str]) -> list[tupl
 
 
 def status_runs(responses: Sequence[httpx.Response]) -> View:
-    """Many responses at a glance: one row for each run of the same status."""
+    """A summary of many responses: one row for each run of the same status."""
     rows, first = [], 1
-    for status, run in groupby(
-        responses, lambda response: f"{response.status_code} {response.reason_phrase}"
-    ):
+    for status, run in groupby(f"{response.status_code} {response.reason_phrase}" for response in responses):
         count = len(list(run))
         rows.append({"requests": f"{first} to {first + count - 1}", "how many": count, "status": status})
         first += count

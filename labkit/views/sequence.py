@@ -61,5 +61,6 @@ def _merge_repeats(hops: Sequence[Hop]) -> list[tuple[tuple[str, ...], str]]:
     rows = []
     for (route, what, status), same in groupby(hops, lambda hop: (hop.route, hop.what, hop.status)):
         count = len(list(same))
-        rows.append((route, f"{what} ⇒ {status or 'no answer'}" + f", {count} times" * (count > 1)))
+        label = f"{what} ⇒ {status or 'no answer'}"
+        rows.append((route, f"{label}, {count} times" if count > 1 else label))
     return rows

@@ -19,14 +19,13 @@ def table(rows: Any, mark: Callable[[Row], bool] = lambda row: False) -> View:
         columns = list(dict.fromkeys(key for row in records for key in row))
     shown = records[:MAX_ROWS]
     cells = [[_cell(row.get(column)) for column in columns] for row in shown]
-    note = (
-        "(no rows)" if not records else f"({len(records) - MAX_ROWS} more rows)" * (len(records) > MAX_ROWS)
-    )
+    more = f"({len(records) - MAX_ROWS} more rows)" if len(records) > MAX_ROWS else ""
+    note = more if records else "(no rows)"
 
     head = Markup().join(Markup('<th scope="col">{}</th>').format(column) for column in columns)
     body = Markup().join(
         Markup('<tr class="{}">{}</tr>').format(
-            "lk-marked" * bool(mark(row)),
+            "lk-marked" if mark(row) else "",
             Markup().join(Markup("<td>{}</td>").format(_breakable(cell)) for cell in line),
         )
         for row, line in zip(shown, cells, strict=True)

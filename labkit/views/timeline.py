@@ -5,9 +5,10 @@ from typing import Any
 from labkit.views.base import View
 from labkit.views.tables import table
 from labkit.wire import a2a
+from stack.support.json_input import Json
 
 
-def timeline(events: Iterable[a2a.Json]) -> View:
+def timeline(events: Iterable[Json]) -> View:
     """The events of a task's stream, in either A2A version, one row each."""
     rows: list[dict[str, str]] = []
     for event in events:
@@ -22,7 +23,7 @@ def timeline(events: Iterable[a2a.Json]) -> View:
     return table(rows, mark=lambda row: row["task state"] in a2a.RESTING_STATES)
 
 
-def _part(part: a2a.Json) -> str:
+def _part(part: Json) -> str:
     data: Any = part.get("data")
     if data is None:
         return str(part.get("text", ""))

@@ -40,11 +40,11 @@ def _trace(spans: Sequence[Span]) -> View:
     for depth, span in list(_as_tree(spans))[:MAX_SPANS]:
         began, took = span["start_ns"] - start, span["end_ns"] - span["start_ns"]
         failed, name = span["status"] == "ERROR", shorten(span["name"], 80)
-        outcome = f"{span['attributes'].get('http.status', '')} {'✗ error' * failed}".strip()
+        outcome = f"{span['attributes'].get('http.status', '')} {'✗ error' if failed else ''}".strip()
         rows.append(
             _ROW.format(
-                marked="lk-marked" * failed, service=span["service"], indent=0.4 + 0.9 * depth,
-                name="↳ " * (depth > 0) + name, outcome=outcome, took=_ms(took), began=_ms(began),
+                marked="lk-marked" if failed else "", service=span["service"], indent=0.4 + 0.9 * depth,
+                name=f"↳ {name}" if depth else name, outcome=outcome, took=_ms(took), began=_ms(began),
                 left=100 * began / whole, width=100 * took / whole,
                 fill=_STRIPES if failed else "currentColor",
             )
@@ -61,7 +61,7 @@ def _trace(spans: Sequence[Span]) -> View:
 
 
 def _as_tree(spans: Sequence[Span]) -> Iterator[tuple[int, Span]]:
-    """Depth first. A span whose parent was not recorded, such as a caller's own, starts at the margin."""
+    """Walks depth first. A span whose parent was not recorded, such as a caller's own, is a root."""
     known = {span["span_id"] for span in spans}
     children: dict[str | None, list[Span]] = defaultdict(list)
     for span in reversed(spans):

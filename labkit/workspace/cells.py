@@ -1,4 +1,4 @@
-"""Tells which of a notebook's cells came from which cell of a lab."""
+"""Finds which of a notebook's cells came from which cell of a lab."""
 
 from collections.abc import Collection
 from itertools import count
@@ -39,7 +39,7 @@ def locate(base: dict[str, str], theirs: list[Cell], new: list[Cell]) -> dict[st
         if key and (key in base or key in slots) and key not in found and index not in found.values():
             found[key] = index
 
-    # Some editors renumber cells, so an id does not count against the content of another cell.
+    # Some editors renumber cells, so an id is ignored if the content is that of another cell.
     for index, cell in enumerate(theirs):
         key, source = by_id.get(str(cell.get("id"))), fingerprint(cell)
         if (key, source) in contents or source not in known:

@@ -4,7 +4,7 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 import nbformat
 from pydantic import ValidationError
@@ -17,13 +17,14 @@ from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
 from labkit.notebook.statements import Cell
 from labkit.workspace.cells import fingerprints
-from labkit.workspace.manifest import Manifest, Written
+from labkit.workspace.manifest import Manifest, NotebookRecord
 from labkit.workspace.merge import merge
 from labkit.workspace.ownership import claim, made_here
 from labkit.workspace.reset import with_starter
+from stack.support.json_input import Json
 
 MANIFEST = Path(".labkit", "workspace.json")
-Outcome = Literal["written", "current", "updated", "merged", "left alone"]
+InstallStatus = Literal["written", "current", "updated", "merged", "left alone"]
 
 
 class Workspace:
@@ -42,7 +43,7 @@ class Workspace:
 
     def install(
         self, labs: Iterable[Entry], *, solved: bool = False, merging: bool = False
-    ) -> dict[str, Outcome]:
+    ) -> dict[str, InstallStatus]:
         """Add and update labs. A changed one is left alone or, with `merging`, keeps its edits."""
         if not made_here(self.folder):
             for written in self.manifest.notebooks.values():
@@ -62,11 +63,10 @@ class Workspace:
         ledger = Ledger(self.folder, entry.id)
         name = None if exercise_id is None else entry.lab.exercise(exercise_id).id
         theirs = saved.read_notebook(path) if name else None
-        content = encode(
-            _with_cells(theirs, with_starter(name, theirs["cells"], edition.cells))
-            if theirs and name
-            else edition
-        )
+        if theirs and name:
+            content = encode(_with_cells(theirs, with_starter(name, theirs["cells"], edition.cells)))
+        else:
+            content = encode(edition)
         for target in filter(Path.exists, (path, ledger.path, self.folder / MANIFEST)):
             check_writable(target)
         with Backup(self.folder) as backup:
@@ -83,7 +83,7 @@ class Workspace:
         assert backup.path
         return backup.path
 
-    def _install(self, entry: Entry, solved: bool, merging: bool, backup: Backup) -> Outcome:
+    def _install(self, entry: Entry, solved: bool, merging: bool, backup: Backup) -> InstallStatus:
         path, before = self.folder / entry.notebook.name, self.manifest.notebooks.get(entry.notebook.name)
         if merging and before:
             solved = before.solved
@@ -132,7 +132,7 @@ class Workspace:
         self._save_manifest()
         return True
 
-    def _save_predictions(self, notebook: saved.Json, entry: Entry, backup: Backup) -> None:
+    def _save_predictions(self, notebook: Json, entry: Entry, backup: Backup) -> None:
         """The outputs of a cell that is about to be replaced may hold the only copy of a prediction."""
         ledger = Ledger(self.folder, entry.id)
         try:
@@ -147,9 +147,11 @@ class Workspace:
         if predictions := saved.predictions_in(notebook, entry.id):
             ledger.lock(predictions)
 
-    def _record(self, path: Path, edition: dict[str, Any], solved: bool, elsewhere: bool = False) -> None:
+    def _record(self, path: Path, edition: Json, solved: bool, elsewhere: bool = False) -> None:
         cells = fingerprints(edition["cells"])
-        written = Written(file=digest(encode(edition)), cells=cells, solved=solved, elsewhere=elsewhere)
+        written = NotebookRecord(
+            file=digest(encode(edition)), cells=cells, solved=solved, elsewhere=elsewhere
+        )
         if written != self.manifest.notebooks.get(path.name):
             self.manifest.notebooks[path.name] = written
             self._save_manifest()
@@ -159,7 +161,7 @@ class Workspace:
         write_atomically(self.folder / MANIFEST, self.manifest.model_dump_json(indent=1).encode())
 
 
-def encode(notebook: dict[str, Any]) -> bytes:
+def encode(notebook: Json) -> bytes:
     try:
         text = nbformat.v4.writes(nbformat.v4.reads(json.dumps(notebook)))
     except (AttributeError, TypeError, nbformat.ValidationError) as error:
@@ -167,5 +169,5 @@ def encode(notebook: dict[str, Any]) -> bytes:
     return text.encode(errors="backslashreplace") + b"\n"  # JSON spells a lone surrogate the same way.
 
 
-def _with_cells(notebook: saved.Json, cells: list[Cell]) -> saved.Json:
+def _with_cells(notebook: Json, cells: list[Cell]) -> Json:
     return notebook | {"cells": cells, "nbformat_minor": 5}  # Cells have ids from format 4.5 on.

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 
-class Written(BaseModel):
+class NotebookRecord(BaseModel):
     file: str
     cells: dict[str, str]
     solved: bool
@@ -16,5 +16,5 @@ class Manifest(BaseModel):
     """Each notebook as labkit last wrote it."""
 
     version: Literal[1] = 1
-    notebooks: dict[str, Written] = {}
+    notebooks: dict[str, NotebookRecord] = {}
     modules: dict[str, str] = {}

@@ -35,7 +35,7 @@ class _Change:
 
 
 def merge(base: dict[str, str], theirs: list[Cell], new: list[Cell]) -> Merged:
-    """`base` is the fingerprints of the edition from which the learner's cells, `theirs`, grew."""
+    """`base` is the fingerprints of the edition on which the learner's cells, `theirs`, are based."""
     slots, places = {key_of(cell): cell for cell in new}, locate(base, theirs, new)
     moved_by_learner = _moved(list(base), sorted(places, key=places.__getitem__))
     moved_by_edition = _moved(list(base), list(slots)) - moved_by_learner
@@ -72,10 +72,8 @@ def merge(base: dict[str, str], theirs: list[Cell], new: list[Cell]) -> Merged:
 def _edited(cell: Cell, before: str | None, fresh: Cell | None) -> bool:
     if fresh is None:
         return fingerprint(cell) != before
-    return cell.get("cell_type") != fresh["cell_type"] or fingerprint(cell) not in (
-        before,
-        fingerprint(fresh),
-    )
+    unedited = (before, fingerprint(fresh))
+    return cell.get("cell_type") != fresh["cell_type"] or fingerprint(cell) not in unedited
 
 
 def _moved(before: list[str], after: list[str]) -> set[str]:
@@ -101,24 +99,21 @@ def _held_back(
     held: set[str] = set()
     while True:
         staying = own + [changes[key] for key in held]
-        inputs = {name for one in statements(*(change.old for change in staying)) for name in one.inputs}
+        inputs = _inputs(*(change.old for change in staying))
         absent = {name for change in staying for name in change.introduced}
         needed = sources_of(answered | inputs, everything) | absent
         more = {
             key
             for key, change in changes.items()
-            if change.redefined(imports) & needed or _new_inputs(change) & absent
+            if change.redefined(imports) & needed or (_inputs(change.new) - _inputs(change.old)) & absent
         }
         if more <= held:
             return held
         held |= more
 
 
-def _new_inputs(change: _Change) -> set[str]:
-    old, new = (
-        {name for one in statements(cell) for name in one.inputs} for cell in (change.old, change.new)
-    )
-    return new - old
+def _inputs(*cells: Cell | None) -> set[str]:
+    return {name for statement in statements(*cells) for name in statement.inputs}
 
 
 def _definitions(*cells: Cell | None) -> set[tuple[str, str]]:

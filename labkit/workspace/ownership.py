@@ -8,14 +8,14 @@ _CLAIM = Path(".labkit", "here")
 
 
 def claim(folder: Path) -> None:
-    write_atomically(folder / _CLAIM, _place(folder))
+    write_atomically(folder / _CLAIM, _folder_id(folder))
 
 
 def made_here(folder: Path) -> bool:
     claimed = folder / _CLAIM
-    return claimed.is_file() and claimed.stat().st_size < 100 and claimed.read_bytes() == _place(folder)
+    return claimed.is_file() and claimed.stat().st_size < 100 and claimed.read_bytes() == _folder_id(folder)
 
 
-def _place(folder: Path) -> bytes:
+def _folder_id(folder: Path) -> bytes:
     # A rename keeps a folder's inode number. A copy, a clone or a zip does not.
     return str((folder / _CLAIM.parent).stat().st_ino).encode()

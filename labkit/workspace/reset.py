@@ -13,7 +13,9 @@ def with_starter(name: str, theirs: list[Cell], edition: list[Cell]) -> list[Cel
     for other in sorted(others):
         checked = {variable for one in everything if other in one.checks for variable in one.reads}
         uses = sources_of({other} | checked, everything)
-        if name in uses or any(_answers(name, one) and _serves({other}, uses, one) for one in everything):
+        if name in uses or any(
+            _is_answer(name, one) and _is_needed({other}, uses, one) for one in everything
+        ):
             raise LabError(
                 f"Your answer to {other} uses your code for {name}, so nothing was reset. "
                 f"Give {other} code of its own, or reset {other} first."
@@ -22,26 +24,26 @@ def with_starter(name: str, theirs: list[Cell], edition: list[Cell]) -> list[Cel
     opaque = any(statement.opaque for statement in everything)
 
     cells: list[Cell | None] = []
-    homes = []
+    answer_cells = []
     for index, cell in enumerate(theirs):
         parts = statements(cell)
         rest = _without(name, parts)
-        shared = any(_serves(others, needed, part) for part in rest)
-        if any(_answers(name, part) for part in parts):
-            homes.append(index)
-            cells.append(_holding(rest, cell) if shared or (opaque and rest) else None)
+        shared = any(_is_needed(others, needed, part) for part in rest)
+        if any(_is_answer(name, part) for part in parts):
+            answer_cells.append(index)
+            cells.append(_cell_with(rest, cell) if shared or (opaque and rest) else None)
         else:  # A line that tries the starter could raise, and the answer below it would then not run.
-            cells.append(_holding(rest, cell) if shared and rest != parts else cell)
-    place = homes[0] if homes else _usual_place(name, theirs, edition)
+            cells.append(_cell_with(rest, cell) if shared and rest != parts else cell)
+    place = answer_cells[0] if answer_cells else _usual_place(name, theirs, edition)
     cells.insert(min([place, *_clashes(starter, needed, cells)]), starter)
     return with_unique_ids([cell for cell in cells if cell is not None], [starter])
 
 
-def _answers(name: str, statement: Statement) -> bool:
+def _is_answer(name: str, statement: Statement) -> bool:
     return name in statement.sets | statement.checks
 
 
-def _serves(exercises: set[str], needed: set[str], statement: Statement) -> bool:
+def _is_needed(exercises: set[str], needed: set[str], statement: Statement) -> bool:
     return bool(statement.checks & exercises or statement.sets & needed)
 
 
@@ -49,14 +51,14 @@ def _without(name: str, parts: list[Statement]) -> list[Statement]:
     """The statements that neither give the answer nor use it."""
     gone, rest = {name}, []
     for part in parts:
-        if _answers(name, part) or part.reads & gone:
+        if _is_answer(name, part) or part.reads & gone:
             gone |= part.sets
         else:
             rest.append(part)
     return rest
 
 
-def _holding(parts: list[Statement], cell: Cell) -> Cell:
+def _cell_with(parts: list[Statement], cell: Cell) -> Cell:
     source = "\n".join(part.text for part in parts).strip("\n")
     return cell | {"source": source, "outputs": [], "execution_count": None}
 

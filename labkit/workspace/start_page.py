@@ -13,6 +13,7 @@ from labkit.files import Backup, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
 from labkit.workspace.folder import encode
+from stack.support.json_input import Json
 
 START_PAGE = "start_here.ipynb"
 
@@ -31,7 +32,7 @@ def refresh_start_page(workspace: Path) -> str:
     page = _unedited(path, edition) if os.path.lexists(path) else edition
     if page is None:
         return ""
-    table = next(cell for cell in page["cells"] if cell["cell_type"] == "code" and saved.source_of(cell))
+    table = next(filter(saved.source_of, saved.code_cells(page["cells"])))
     before, outputs = table.get("outputs") or [], _table_outputs(workspace)
     if page is not edition and (before == outputs or not outputs):
         return ""
@@ -44,16 +45,14 @@ def refresh_start_page(workspace: Path) -> str:
         if any(list(output.get("data", {})) != ["text/markdown"] for output in before):
             backup.keep(path)
         write_atomically(path, content)
-    return (
-        f"{START_PAGE}: has a new table. The page as you ran it is in {backup.path}." if backup.path else ""
-    )
+    return f"{START_PAGE}: has a new table. Your earlier page is in {backup.path}." if backup.path else ""
 
 
 def has_begun(workspace: Path) -> bool:
     return any(Ledger(workspace, lab_id).path.exists() for lab_id in entries())
 
 
-def _unedited(path: Path, edition: nbformat.NotebookNode) -> saved.Json | None:
+def _unedited(path: Path, edition: nbformat.NotebookNode) -> Json | None:
     if not is_plain_file(path):
         return None
     try:
@@ -66,7 +65,7 @@ def _unedited(path: Path, edition: nbformat.NotebookNode) -> saved.Json | None:
 
 
 def _table_outputs(workspace: Path) -> list[nbformat.NotebookNode]:
-    """Listing an instructor's lab runs its module, which may be anyone's. So the learner runs that table."""
+    """Listing an instructor's lab runs its module, which is not trusted. So the learner runs that cell."""
     with suppress(LabError, OSError):
         if not handed_out(workspace):
             return [nbformat.v4.new_output("display_data", {"text/markdown": overview(workspace).text})]
@@ -83,5 +82,5 @@ def _row(workspace: Path, entry: Entry) -> str:
     locked = sum(question.id in record.predictions for question in lab.questions)
     passed = sum(exercise.id in record.passed for exercise in lab.exercises)
     done = locked + passed == len(lab.questions) + len(lab.exercises)
-    standing = "✓ done" if done else "begun" if locked + passed else ""
-    return f"{start} {locked} of {len(lab.questions)} | {passed} of {len(lab.exercises)} | {standing} |"
+    status = "✓ done" if done else "begun" if locked + passed else ""
+    return f"{start} {locked} of {len(lab.questions)} | {passed} of {len(lab.exercises)} | {status} |"

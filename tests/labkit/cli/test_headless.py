@@ -80,7 +80,7 @@ def test_run_names_the_cell_at_which_each_notebook_stopped(tmp_path):
     notebook_of(tmp_path / "exits.ipynb", START, "raise SystemExit(0)", "never = 1")
     notebook_of(tmp_path / "exits_last.ipynb", START, "raise SystemExit")
     notebook_of(tmp_path / "raises.ipynb", START, "1 / 0")
-    notebook_of(tmp_path / "suicide.ipynb", START, "import os; os._exit(0)")
+    notebook_of(tmp_path / "self_kill.ipynb", START, "import os; os._exit(0)")
     result = labkit("run", tmp_path)
     assert result.returncode == 1
     exits, exits_last, raises, dies = result.stdout.splitlines()
@@ -88,6 +88,13 @@ def test_run_names_the_cell_at_which_each_notebook_stopped(tmp_path):
     assert "stopped early" in exits_last
     assert "`1 / 0` raised ZeroDivisionError" in raises
     assert "kernel died" in dies and "os._exit" in dies
+
+
+def test_run_keeps_the_kernels_own_output_out_of_its_report(tmp_path):
+    noisy = "import os\nfor stream in (1, 2):\n    os.write(stream, b'noise\\n')"
+    result = labkit("run", notebook_of(tmp_path / "noisy.ipynb", START, noisy))
+    assert (result.returncode, result.stderr) == (0, "")
+    assert "noise" not in result.stdout
 
 
 @pytest.mark.parametrize(
