@@ -68,9 +68,8 @@ def up(
     services = [name for name in names if not (model_url and name == "model")]
     chosen = {"LAB_MODEL": model, "OTEL_EXPORTER_OTLP_ENDPOINT": otlp_endpoint}
     settings = {**os.environ, **{key: value for key, value in chosen.items() if value}}
-    signal.signal(
-        signal.SIGINT, signal.default_int_handler
-    )  # A shell starts background jobs with it ignored.
+    # A shell starts background jobs with SIGINT ignored.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Stack(
         services, profile=profile, config=config, settings=settings, state=state, free_ports=free_ports,
@@ -79,7 +78,7 @@ def up(
         try:
             if stack.busy_port:
                 typer.echo(f"Port {stack.busy_port} is in use, so the stack took free ports.", err=True)
-            for warning in stack.call("gateway", "warnings"):
+            for warning in stack.config_warnings:
                 typer.echo(f"warning: {warning}", err=True)
             ca = str(stack.credentials.ca) if stack.ports.tls else None
             if as_json:
@@ -95,7 +94,7 @@ def up(
                     typer.echo(cause, err=True)
             raise typer.Exit(1)
         finally:
-            stack.stop("agent")  # It drains while its gateway, model and tools are still there.
+            stack.stop("agent")  # It finishes its tasks while the other services still run.
 
 
 @app.command()
@@ -116,18 +115,12 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
     """Check a gateway config, and name any default that is unsafe."""
     from tempfile import TemporaryDirectory
 
-    from stack.gateway.config import load
-    from stack.launcher import FAKE_MODEL, Credentials
-    from stack.support.yamlfile import read_text
+    from stack.launcher import FAKE_MODEL, Credentials, check_config
 
     with TemporaryDirectory() as state:
-        variables = {
-            "LAB_MODEL": FAKE_MODEL,
-            **Credentials.open_or_create(Path(state)).variables,
-            **os.environ,
-        }
-        config = load(read_text(file), str(file), variables)
-    for warning in config.warnings:
+        keys = Credentials.open_or_create(Path(state)).variables
+        warnings = check_config(file, {"LAB_MODEL": FAKE_MODEL, **keys, **os.environ})
+    for warning in warnings:
         typer.echo(f"warning: {warning}")
     typer.echo(f"{file} is valid.")
 

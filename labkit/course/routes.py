@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from stack.launcher.variables import with_defaults
+from stack.launcher import with_defaults
 from stack.support.yamlfile import load_yaml
 
 MOST_PATHS = 8

@@ -1,23 +1,19 @@
-"""Read a config: expand its variables, check every key, and report all its problems with their lines."""
+"""Read a config: check every key, and report all its problems with their places."""
 
 import difflib
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
 
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from stack.gateway.document import Document, Place
+from stack.gateway.document import Document
 from stack.gateway.expressions import Expression
+from stack.gateway.problems import MAX_NOTES, InvalidConfig, Note, Place
 from stack.gateway.schema import Address, Section
-from stack.launcher.variables import expand
-from stack.support.errors import ConfigError, StackError
-from stack.support.yamlfile import lines_of, load_yaml
+from stack.support.yamlfile import load_yaml
 
-MAX_PROBLEMS_SHOWN = 30
-_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _PLAIN_WORDS = {
     "missing": "is required",
     "model_type": "should hold keys and values",
@@ -28,52 +24,25 @@ _PLAIN_WORDS = {
     "bool_type": "should be true or false",
 }
 
-Note = tuple[Place, str]
-
 
 @dataclass(frozen=True)
-class Config:
+class LoadedConfig:
     document: Document
-    data: dict[str, Any]  # The YAML as plain values, variables expanded.
-    warnings: list[str]
+    data: dict[str, Any]  # The YAML as plain values.
+    warnings: list[Note]
 
 
-def load(text: str, source: str, variables: Mapping[str, str]) -> Config:
-    """`source` names the file in messages. Raises ConfigError with one line for each problem."""
-    text = expand(text, source, variables)
-    try:
-        data = load_yaml(text, source)
-    except StackError as error:
-        raise ConfigError(_hide_secrets(str(error), variables)) from None
-    data = {} if data is None else data
-
-    def written_out(notes: list[Note]) -> list[str]:
-        shown = notes[:MAX_PROBLEMS_SHOWN]
-        lines = lines_of(text, [place for place, _ in shown]) if shown else []
-        return [
-            _hide_secrets(f"{source}, line {line}: {_dotted(place)}: {message}.", variables)
-            for line, (place, message) in sorted(zip(lines, shown, strict=True), key=lambda pair: pair[0])
-        ] + [f"{source}: and {len(notes) - len(shown)} more."] * (len(notes) > len(shown))
-
+def load(text: str) -> LoadedConfig:
+    data = load_yaml(text, "config")
     try:
         document = Document.model_validate(data)
     except ValidationError as invalid:
         errors = invalid.errors(include_url=False)
-        problems = [_explain(error) for error in errors[:MAX_PROBLEMS_SHOWN]]
-        raise ConfigError(
-            "\n".join(written_out(problems + [((), "")] * (len(errors) - len(problems))))
-        ) from None
+        raise InvalidConfig(list(map(_explain, errors[:MAX_NOTES])), len(errors[MAX_NOTES:])) from None
     values = list(_walk(document, ()))
     if problems := [*document.conflicts(), *_loops(document, values)]:
-        raise ConfigError("\n".join(written_out(problems)))
-    return Config(document, data, written_out(list(_warnings(values))))
-
-
-def _hide_secrets(message: str, variables: Mapping[str, str]) -> str:
-    for name, value in variables.items():
-        if _SECRET_NAME.search(name) and len(value) >= 8:  # A shorter one would be found in ordinary words.
-            message = message.replace(value, f"${name}")
-    return message
+        raise InvalidConfig(problems)
+    return LoadedConfig(document, data, list(_warnings(values)))
 
 
 def _explain(error: ErrorDetails) -> Note:
@@ -87,7 +56,7 @@ def _explain(error: ErrorDetails) -> Note:
 
 
 def _unknown_key(section: type[Section], key: str) -> str:
-    keys = [str(field.alias) for field in section.model_fields.values()]
+    keys = [str(field.alias) for field in section.model_fields.values() if not field.exclude]
     valid = f"the keys here are {', '.join(keys)}" if keys else "no keys belong here"
     if key in section.unsupported.split():
         return f"agentgateway has `{key}`, but the lab's gateway does not implement it; {valid}"
@@ -137,8 +106,3 @@ def _warnings(values: list[tuple[Place, Any]]) -> Iterator[Note]:
         elif isinstance(value, Expression) and value.undefined:
             name = value.undefined[0]
             yield place, f"`{name}` is no variable, so this has no value; text in CEL needs quotes of its own"
-
-
-def _dotted(place: Place) -> str:
-    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
-    return steps.removeprefix(".") or "the file"

@@ -9,11 +9,10 @@ from typing import Annotated, Literal, NamedTuple, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from stack.gateway.backends.costs import CatalogSource
+from stack.gateway.problems import Note, Place
 from stack.gateway.routing import Route
 from stack.gateway.schema import File, Port, Section, from_text
 from stack.gateway.telemetry.settings import Logging, Tracing
-
-Place = tuple[str | int, ...]
 
 
 class Tls(Section):
@@ -49,7 +48,7 @@ class _Socket(Section):
         return self
 
 
-class Gateway(_Socket):
+class GatewaySettings(_Socket):
     unsupported = (
         "listeners oidc jwtAuth authorization extAuthz extProc cors transformations basicAuth apiKey"
     )
@@ -91,7 +90,7 @@ def _off(text: str) -> str:
     return text
 
 
-class Process(Section):
+class ProcessSettings(Section):
     """`config`, which is read once at start."""
 
     unsupported = (
@@ -118,8 +117,8 @@ class Listener(NamedTuple):
 
 class Document(Section):
     unsupported = "frontendPolicies policies workloads services backends routeGroups tcpRoutes llm mcp ui"
-    config: Process = Process()
-    gateways: dict[str, Gateway] = {}
+    config: ProcessSettings = ProcessSettings()
+    gateways: dict[str, GatewaySettings] = {}
     routes: list[AttachedRoute] = []
     binds: list[Bind] = []
 
@@ -143,15 +142,13 @@ class Document(Section):
     def warning(self) -> str | None:
         return None if self.listeners else "it has no `gateways`, so the gateway takes no requests"
 
-    def conflicts(self) -> Iterator[tuple[Place, str]]:
+    def conflicts(self) -> Iterator[Note]:
         """What is wrong between sections that are each right on their own."""
         for index, route in enumerate(self.routes):
             for name in sorted(set(route.gateways or ["default"]) - self.gateways.keys()):
                 known = ", ".join(self.gateways) or "none yet"
-                yield (
-                    ("routes", index, "gateways"),
-                    f"there is no gateway named `{name}` (there are: {known})",
-                )
+                place = ("routes", index, "gateways")
+                yield place, f"there is no gateway named `{name}` (there are: {known})"
         owners = {self.config.readiness_addr: "readiness", self.config.stats_addr: "metrics"}
         if len(owners) == 1 and None not in owners:
             yield ("config",), "`statsAddr` and `readinessAddr` need a port each"

@@ -13,8 +13,8 @@ from stack.gateway.upstream import end_to_end
 logger = logging.getLogger("gateway")
 
 
-class _AsGiven(web.StreamResponse):
-    """aiohttp would add its own name, and a content type where the backend sent none."""
+class _UnchangedStream(web.StreamResponse):
+    """aiohttp adds `Server` and `Content-Type` headers, and its low-level server has no option against it."""
 
     async def _prepare_headers(self) -> None:
         absent = [name for name in ("server", "content-type") if name not in self.headers]
@@ -23,7 +23,7 @@ class _AsGiven(web.StreamResponse):
             self.headers.popall(name, None)
 
 
-class _WholeAsGiven(_AsGiven, web.Response):
+class _UnchangedResponse(_UnchangedStream, web.Response):
     pass
 
 
@@ -34,7 +34,7 @@ class Downstream:
 
     async def handle(self, request: web.BaseRequest, router: Handler) -> web.StreamResponse:
         if not _is_well_formed(request):
-            return _WholeAsGiven(status=400, text="invalid request")
+            return _UnchangedResponse(status=400, text="invalid request")
         exchange = self._exchange(request)
         span = self._telemetry.start_span(exchange)
         response: web.StreamResponse | None = None
@@ -44,11 +44,13 @@ class Downstream:
             if exchange.reply_headers:
                 reply.headers.update(exchange.reply_headers)
             if reply.body.rest is None:
-                response = _WholeAsGiven(status=reply.status, headers=reply.headers, body=reply.body.head)
+                response = _UnchangedResponse(
+                    status=reply.status, headers=reply.headers, body=reply.body.head
+                )
                 size = len(reply.body.head)
                 await response.prepare(request)
             else:
-                response = _AsGiven(status=reply.status, headers=reply.headers)
+                response = _UnchangedStream(status=reply.status, headers=reply.headers)
                 await response.prepare(request)
                 async for chunk in reply.body.chunks():
                     await response.write(chunk)
@@ -60,7 +62,7 @@ class Downstream:
             if request.transport:
                 request.transport.close()
         except ConnectionError:
-            pass  # The client has left, which is its right.
+            pass  # The client has disconnected, which is not an error.
         finally:
             for cleanup in exchange.cleanups:
                 cleanup()
@@ -70,17 +72,21 @@ class Downstream:
     def _exchange(self, request: web.BaseRequest) -> Exchange:
         headers = end_to_end(request.headers)
         authority = headers.pop("host", "localhost")
-        waits = headers.pop("expect", "").lower() == "100-continue"
+        expects_continue = headers.pop("expect", "").lower() == "100-continue"
         content, url = request.content, request.rel_url
-        body = Body(content.read_nowait()) if content.is_eof() else Body(rest=self._stream(request, waits))
+        body = (
+            Body(content.read_nowait())
+            if content.is_eof()
+            else Body(rest=self._stream(request, expects_continue))
+        )
         peer = request.transport and request.transport.get_extra_info("peername")
         return Exchange(
             request.method, request.scheme, authority, url.raw_path, url.raw_query_string, headers, body,
             peer or ("unknown", 0), f"HTTP/{request.version.major}.{request.version.minor}",
         )  # fmt: skip
 
-    async def _stream(self, request: web.BaseRequest, waits: bool) -> AsyncIterator[bytes]:
-        if waits and request.transport:
+    async def _stream(self, request: web.BaseRequest, expects_continue: bool) -> AsyncIterator[bytes]:
+        if expects_continue and request.transport:
             request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
         closing = {"content-type": "text/plain", "connection": "close"}
         while not request.content.at_eof():

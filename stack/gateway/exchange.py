@@ -1,23 +1,20 @@
 """What policies and backends work on: one request, its reply, and the ways to refuse it."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
 import pydantic_core
 from multidict import CIMultiDict
 
+from stack.gateway.schema import Address
 from stack.support.json_input import parse_json
-
-if TYPE_CHECKING:
-    from stack.gateway.backends.costs import Catalog
-    from stack.gateway.policies.rate_limit import Bucket
-    from stack.gateway.telemetry.metrics import Metrics
-    from stack.gateway.upstream import Upstream
-    from stack.support.service import Context
+from stack.support.service import Clock
 
 BUFFER_LIMIT = 2 * 1024 * 1024  # The most of one body that is held in order to look inside it.
+
+Headers = CIMultiDict[str]
 
 
 class Body:
@@ -58,7 +55,7 @@ class Body:
 @dataclass(slots=True)
 class Response:
     status: int
-    headers: CIMultiDict[str] = field(default_factory=CIMultiDict)
+    headers: Headers = field(default_factory=CIMultiDict)
     body: Body = field(default_factory=Body)
 
     def replace_body(self, body: Body) -> None:
@@ -89,6 +86,11 @@ def processing_failed(cause: str) -> ProxyError:
     return ProxyError(503, "Internal", f"processing failed: {cause}")
 
 
+class TokenBucket(Protocol):
+    def take(self, amount: int) -> None: ...
+    def charge(self, amount: int) -> None: ...
+
+
 @dataclass(slots=True)
 class Exchange:
     method: str
@@ -96,7 +98,7 @@ class Exchange:
     authority: str  # The Host header: a name and perhaps a port.
     path: str  # As sent, still percent-encoded.
     query: str
-    headers: CIMultiDict[str]
+    headers: Headers
     body: Body
     source: tuple[str, int]
     version: str
@@ -110,7 +112,7 @@ class Exchange:
     protocol: str = "http"
     backend_timeout: float | None = None
     reuse_connection: bool = True
-    token_buckets: "tuple[Bucket, ...]" = ()
+    token_buckets: tuple[TokenBucket, ...] = ()
     variables: dict[str, Any] = field(default_factory=dict)  # For CEL: `jwt`, `apiKey`, `mcp`, `llm`.
     log: dict[str, Any] = field(default_factory=dict)
     reply_headers: Mapping[str, str] | None = None  # Set on whatever is answered, refusals included.
@@ -133,14 +135,24 @@ class Exchange:
 Handler = Callable[[Exchange], Awaitable[Response]]
 
 
+class UpstreamClient(Protocol):
+    async def forward(
+        self, exchange: Exchange, address: Address, method: str, target: str, headers: Headers, body: Body
+    ) -> Response: ...
+
+    async def send(
+        self, exchange: Exchange, method: str, url: str, headers: Headers, body: Body
+    ) -> Response: ...
+
+
 @dataclass(frozen=True)
 class Runtime:
     """What outlives a config: policies and backends are built anew at each load, and given this."""
 
-    context: "Context"
-    upstream: "Upstream"
-    metrics: "Metrics"
-    catalog: "Catalog"
+    clock: Clock
+    upstream: UpstreamClient
+    count_guard: Callable[[str, str], None]  # Takes a prompt guard's phase and action.
+    cost: Callable[[Sequence[str | None], int, int], str | None]  # Takes model names and token counts.
 
 
 def media_type(headers: Mapping[str, str]) -> str:

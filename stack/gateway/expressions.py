@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from stack.gateway.exchange import Exchange
 from stack.gateway.schema import from_text
 
-# The package imports its own interactive shell, which takes far longer to load than the evaluator.
+# `cel` always imports its interactive shell, which takes far longer to load than the evaluator.
 sys.modules.setdefault("cel.cli", ModuleType("cel.cli"))
 import cel  # noqa: E402
 from cel.stdlib import STDLIB_FUNCTIONS  # noqa: E402

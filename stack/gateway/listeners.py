@@ -3,7 +3,7 @@
 import asyncio
 import socket
 import ssl
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
@@ -13,82 +13,80 @@ from aiohttp import web
 from stack.support.aiohttp_fixes import Connection
 from stack.support.errors import StackError
 from stack.support.ports import bind
-from stack.support.service import Context
 
 IDLE_TIMEOUT_S = 120  # Also ends a connection that never finishes its headers.
 
 
-class Wanted(NamedTuple):
+class Binding(NamedTuple):
     handler: Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
     tls: ssl.SSLContext | None = None
 
 
-class _Open:
-    def __init__(self, listening: socket.socket, wanted: Wanted) -> None:
+class _OpenPort:
+    def __init__(self, listening: socket.socket, binding: Binding) -> None:
         self.socket = listening
-        self.wanted = wanted
+        self.binding = binding
         self._accepting: asyncio.Server | None = None
         # Open connections follow a reload too.
-        self._http = web.Server(lambda request: self.wanted.handler(request), handler_cancellation=True)
+        self._http = web.Server(lambda request: self.binding.handler(request), handler_cancellation=True)
         self._connection = partial(
             Connection, self._http, auto_decompress=False, keepalive_timeout=IDLE_TIMEOUT_S
         )
 
-    async def switch_to(self, wanted: Wanted) -> None:
-        before, self.wanted = self.wanted, wanted
-        if self._accepting and before.tls is wanted.tls:
+    async def switch_to(self, binding: Binding) -> None:
+        before, self.binding = self.binding, binding
+        if self._accepting and before.tls is binding.tls:
             return
         if self._accepting:
             self._accepting.close()
-        if bool(before.tls) != bool(wanted.tls):  # Or a plain connection would outlive the move to TLS.
-            self._hang_up()
+        if bool(before.tls) != bool(binding.tls):  # A plain connection must not outlive the move to TLS.
+            self._close_connections()
         self._accepting = await asyncio.get_running_loop().create_server(
-            self._connection, sock=self.socket.dup(), ssl=wanted.tls, backlog=1024
+            self._connection, sock=self.socket.dup(), ssl=binding.tls, backlog=1024
         )
 
     def close(self) -> None:
         if self._accepting:
             self._accepting.close()
         self.socket.close()
-        self._hang_up()
+        self._close_connections()
 
-    def _hang_up(self) -> None:
+    def _close_connections(self) -> None:
         for connection in self._http.connections:
             connection.force_close()
 
 
 class Listeners:
-    def __init__(self, context: Context) -> None:
-        self._context = context
-        self._open: dict[int, _Open] = {}
-        self._parked: dict[int, socket.socket] = {}  # Bound but refusing, so that nobody else takes them.
+    def __init__(self, inherited: Iterable[socket.socket]) -> None:
+        """`inherited` sockets already listen. One is used if the first config names its port."""
+        self._inherited = {one.getsockname()[1]: one for one in inherited}
+        self._open: dict[int, _OpenPort] = {}
+        self._reserved: dict[int, socket.socket] = {}  # These refuse connections, but keep the port.
 
-    async def update(self, wanted: Mapping[int, Wanted]) -> None:
+    async def update(self, wanted: Mapping[int, Binding]) -> None:
         """Listen on exactly these ports. If one cannot be had, nothing changes."""
         added: dict[int, socket.socket] = {}
         try:
             for port in wanted.keys() - self._open.keys():
-                if parked := self._parked.pop(port, None):
-                    parked.close()
-                added[port] = self._context.listen_on(port)
+                if reserved := self._reserved.pop(port, None):
+                    reserved.close()
+                added[port] = self._inherited.pop(port) if port in self._inherited else bind(port)
         except StackError:
             for port, listening in added.items():
                 listening.close()
-                self._park(port)
+                self._reserve(port)
             raise
-        self._open |= {port: _Open(listening, wanted[port]) for port, listening in added.items()}
-        for port in (self._open.keys() | self._context.sockets.keys()) - wanted.keys():
-            (self._open.pop(port, None) or self._context.sockets.pop(port)).close()
-            self._context.ports.tls.discard(port)
-            self._park(port)
+        self._open |= {port: _OpenPort(listening, wanted[port]) for port, listening in added.items()}
+        for port in (self._open.keys() | self._inherited.keys()) - wanted.keys():
+            (self._open.pop(port, None) or self._inherited.pop(port)).close()
+            self._reserve(port)
         for port, listener in self._open.items():
             await listener.switch_to(wanted[port])
-            (self._context.ports.tls.add if wanted[port].tls else self._context.ports.tls.discard)(port)
 
     def close(self) -> None:
         for listener in self._open.values():
             listener.close()
 
-    def _park(self, port: int) -> None:
+    def _reserve(self, port: int) -> None:
         with suppress(StackError):
-            self._parked[port] = bind(self._context.ports.actual[port], listening=False)
+            self._reserved[port] = bind(port, listening=False)

@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validat
 from pydantic.alias_generators import to_camel
 
 from stack.support.errors import StackError
+from stack.support.ports import LOOPBACK
 from stack.support.yamlfile import read_text
 
 _SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
@@ -52,8 +53,12 @@ def from_text(parse: Callable[[str], Any], example: str) -> PlainValidator:
 
 class Address(NamedTuple):
     host: str
-    port: int  # As the course numbers it.
+    port: int
     path: str = ""
+
+    @property
+    def origin(self) -> str:
+        return f"http://{LOOPBACK}:{self.port}"
 
 
 def _address(text: str) -> Address:
@@ -65,7 +70,7 @@ def _address(text: str) -> Address:
     return Address(host, int(port))
 
 
-def parse_url(text: str) -> Address:
+def _url(text: str) -> Address:
     url = urlsplit(text)
     if url.scheme != "http" or not re.fullmatch(r"[!-~]+", text):
         raise ValueError("should be an http:// URL, such as http://localhost:8000/mcp")
@@ -117,7 +122,7 @@ def read_file(path: Path) -> str:
 
 
 HostAndPort = Annotated[Address, from_text(_address, "localhost:8080")]
-Url = Annotated[Address, from_text(parse_url, "http://localhost:8000/mcp")]
+Url = Annotated[Address, from_text(_url, "http://localhost:8000/mcp")]
 Duration = Annotated[float, from_text(_duration, "60s")]
 HeaderName = Annotated[str, from_text(_header_name, "content-type")]
 HeaderValue = Annotated[str, from_text(_header_value, "'1'")]

@@ -6,13 +6,13 @@ import os
 from collections.abc import AsyncIterator
 
 import aiohttp
-from multidict import CIMultiDict, CIMultiDictProxy, istr
+from multidict import CIMultiDictProxy, istr
 from yarl import URL
 
-from stack.gateway.exchange import Body, Exchange, ProxyError, Response
+from stack.gateway.exchange import Body, Exchange, Headers, ProxyError, Response
 from stack.gateway.schema import Address
 from stack.support.aiohttp_fixes import body_of
-from stack.support.ports import LOOPBACK, Ports
+from stack.support.ports import LOOPBACK
 
 CONNECT_TIMEOUT_S = 10
 _HOP_BY_HOP = tuple(map(istr, (
@@ -22,8 +22,7 @@ _HOP_BY_HOP = tuple(map(istr, (
 
 
 class Upstream:
-    def __init__(self, ports: Ports) -> None:
-        self._ports = ports
+    def __init__(self) -> None:
         # Idle connections are dropped before a backend would drop them, or a request could be lost.
         self._pooled = _session(aiohttp.TCPConnector(limit=0, keepalive_timeout=2))
         self._single_use = _session(aiohttp.TCPConnector(limit=0, force_close=True))
@@ -32,27 +31,16 @@ class Upstream:
         await self._pooled.close()
         await self._single_use.close()
 
-    def origin(self, address: Address) -> str:
-        return f"http://{LOOPBACK}:{self._ports.actual.get(address.port, address.port)}"
-
     async def forward(
-        self,
-        exchange: Exchange,
-        address: Address,
-        method: str,
-        target: str,
-        headers: CIMultiDict[str],
-        body: Body,
+        self, exchange: Exchange, address: Address, method: str, target: str, headers: Headers, body: Body
     ) -> Response:
         """Call one of the route's backends."""
-        exchange.log["endpoint"] = f"{address.host}:{self._ports.actual.get(address.port, address.port)}"
-        # A backend that is given by name sees that name, without the port; one given by IP, the client's.
+        exchange.log["endpoint"] = f"{address.host}:{address.port}"
+        # A backend that is given by name sees that name without the port. One given by IP sees the client's.
         headers["Host"] = exchange.authority if address.host == LOOPBACK else address.host
-        return await self.send(exchange, method, self.origin(address) + target, headers, body)
+        return await self.send(exchange, method, address.origin + target, headers, body)
 
-    async def send(
-        self, exchange: Exchange, method: str, url: str, headers: CIMultiDict[str], body: Body
-    ) -> Response:
+    async def send(self, exchange: Exchange, method: str, url: str, headers: Headers, body: Body) -> Response:
         if body.rest is None:
             headers.popall("content-length", None)
         session = self._pooled if exchange.reuse_connection else self._single_use
@@ -96,7 +84,7 @@ def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
     return session
 
 
-def end_to_end(headers: CIMultiDictProxy[str]) -> CIMultiDict[str]:
+def end_to_end(headers: CIMultiDictProxy[str]) -> Headers:
     """A copy without the headers that describe one connection (RFC 9110, section 7.6.1)."""
     kept = headers.copy()
     for listed in headers.getall("connection", ()):

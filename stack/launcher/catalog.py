@@ -1,31 +1,49 @@
 """Every service that the launcher can start, with the ports that the course gives it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+from stack.launcher import wiring
+from stack.launcher.credentials import Credentials
 
 
 @dataclass(frozen=True)
 class Service:
-    module: str  # Has `serve(context)`; see stack.support.service.
+    module: str  # Has `serve(context)`; see stack.support.service. `Stack.reset` calls its `reset` control.
     ports: dict[str, int]
+    core: bool = False  # Whether it starts without being asked for by a lab or by `--with`.
+    calls_gateway: bool = False  # Whether it needs the model's and the tools' URLs and credentials.
+    credentials: Callable[[Credentials], dict[str, str]] | None = None  # Settings that only it gets.
+    addresses: tuple[str, ...] = ()  # Settings that are written with the course's ports.
 
 
 SERVICES = {
     "gateway": Service(
         "stack.gateway.server",
         {"gateway_a2a": 3001, "gateway_mcp": 3000, "gateway_llm": 4000, "metrics": 15020, "ready": 15021},
+        core=True,
+        credentials=lambda credentials: credentials.variables,
     ),
-    "agent": Service("stack.agent.server", {"agent": 8080}),
-    "tools": Service("stack.tools.server", {"tools": 8000}),
-    "model": Service("stack.model.server", {"model": 11434}),
-    "web": Service("stack.web.server", {"web": 8001}),
-    # The rest start only when a lab or `--with` asks. The course has none of them, so the ports are ours.
+    "agent": Service(
+        "stack.agent.server",
+        {"agent": 8080},
+        core=True,
+        calls_gateway=True,
+        addresses=("AGENT_SPECIALIST_URL",),
+    ),
+    "tools": Service("stack.tools.server", {"tools": 8000}, core=True),
+    "model": Service("stack.model.server", {"model": 11434}, core=True),
+    "web": Service("stack.web.server", {"web": 8001}, core=True),
+    # The course has none of the rest, so this project chose their ports.
     "changes": Service("stack.tools.changes", {"changes": 8002}),
     "screener": Service("stack.screener.server", {"screener": 8003}),
-    "specialist": Service("stack.agent.specialist_server", {"specialist": 8081}),
-    "studio": Service("stack.studio.server", {"studio": 8091}),
+    "specialist": Service("stack.agent.specialist_server", {"specialist": 8081}, calls_gateway=True),
+    "studio": Service(
+        "stack.studio.server", {"studio": 8091}, calls_gateway=True, credentials=wiring.verifier
+    ),
     "guard": Service("stack.guard.server", {"guard": 8092, "issuer": 8094}),
-    "door": Service("stack.door.server", {"door": 8093}),
+    "door": Service("stack.door.server", {"door": 8093}, addresses=("DOOR_PUBLIC_URL",)),
 }
 
-CORE = ("gateway", "agent", "tools", "model", "web")
+CORE = tuple(name for name, service in SERVICES.items() if service.core)
 COURSE_PORTS = {key: port for service in SERVICES.values() for key, port in service.ports.items()}

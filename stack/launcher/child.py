@@ -26,7 +26,7 @@ else:
 
 STOP = "stop"
 SET_CLOCK = "set_clock"
-Request = tuple[str, dict[str, Any]]
+ControlCall = tuple[str, dict[str, Any]]
 
 
 def main(module: str, context: Context, launcher: Connection, temporary_state: bool, forked: bool) -> None:
@@ -42,26 +42,26 @@ def main(module: str, context: Context, launcher: Connection, temporary_state: b
         run(_serve(module, context, launcher, temporary_state))
     except Exception as error:
         traceback.print_exc()
-        launcher.send((_cause(error), None, context.ports))
+        launcher.send((_cause(error), None))
         os._exit(1)
     os._exit(0)
 
 
 def _release_inherited_sockets(keep: set[int]) -> None:
     """A plain fork inherits every socket, which would keep the port of a killed service open."""
-    nothing = os.open(os.devnull, os.O_RDWR)
+    devnull = os.open(os.devnull, os.O_RDWR)
     for descriptor in {int(path.name) for path in Path("/dev/fd").iterdir()} - keep:
         with suppress(OSError):
             if stat.S_ISSOCK(os.fstat(descriptor).st_mode):
-                os.dup2(nothing, descriptor)  # Not closed: its object would close the number's next user.
+                os.dup2(devnull, descriptor)  # Closing would let another file reuse the number.
 
 
 async def _serve(module: str, context: Context, launcher: Connection, temporary_state: bool) -> None:
     loop = asyncio.get_running_loop()
-    requests: asyncio.Queue[Request] = asyncio.Queue()
+    requests: asyncio.Queue[ControlCall] = asyncio.Queue()
 
     def read_requests() -> None:
-        # A thread, so that the launcher's death is noticed even while the event loop is stuck.
+        # This is a thread, so that the launcher's death is noticed even while the event loop is stuck.
         try:
             while True:
                 loop.call_soon_threadsafe(requests.put_nowait, launcher.recv())
@@ -78,12 +78,12 @@ async def _serve(module: str, context: Context, launcher: Connection, temporary_
     async with importlib.import_module(module).serve(context) as controls:
         while context.sockets:
             context.sockets.popitem()[1].close()
-        launcher.send((None, None, context.ports))
+        launcher.send((None, list(controls)))
         while (request := await requests.get())[0] != STOP:
-            launcher.send((*await _answer({**controls, SET_CLOCK: set_clock}, request), context.ports))
+            launcher.send(await _answer({**controls, SET_CLOCK: set_clock}, request))
 
 
-async def _answer(controls: Controls, request: Request) -> tuple[StackError | None, Any]:
+async def _answer(controls: Controls, request: ControlCall) -> tuple[StackError | None, Any]:
     name, arguments = request
     if name not in controls:
         return StackError(f"There is no control {name!r}. This service has: {', '.join(controls)}."), None

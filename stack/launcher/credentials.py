@@ -29,7 +29,7 @@ class Credentials:
     @classmethod
     def open_or_create(cls, state: Path) -> "Credentials":
         if not (state / "keys").is_dir():
-            draft = Path(tempfile.mkdtemp(dir=state))  # Private from the start, and whole once renamed.
+            draft = Path(tempfile.mkdtemp(dir=state))  # It is private, and the rename below is atomic.
             for name, content in _generate().items():
                 (draft / name).touch(0o600)
                 (draft / name).write_bytes(content)

@@ -12,11 +12,10 @@ from contextlib import contextmanager, suppress
 from typing import Any
 
 from stack.launcher import child
-from stack.support.errors import ConfigError, ServiceError, StackError
-from stack.support.ports import Ports
+from stack.support.errors import ServiceError
 from stack.support.service import Context
 
-PATIENCE_S = 120  # Far past any honest start, even on a loaded machine; it only ends a hang.
+TIMEOUT_S = 120  # This only ends a hang, so it is far longer than a start on a busy machine.
 _starting = threading.Lock()
 
 
@@ -35,7 +34,7 @@ def warm_up() -> None:
 
 @contextmanager
 def _without_main_module() -> Iterator[None]:
-    # Otherwise multiprocessing runs the caller's script again in every service.
+    # multiprocessing would run the caller's script again in every service, and has no option against it.
     with _starting:
         main, sys.modules["__main__"] = sys.modules["__main__"], types.ModuleType("__main__")
         try:
@@ -48,16 +47,19 @@ class ServiceProcess:
     def __init__(self, module: str, context: Context, temporary_state: bool) -> None:
         self.name = context.name
         self.settings = context.settings
-        self.ports: Ports = context.ports  # As the service last reported them.
+        self.controls: list[str] = []  # Known once the service is ready.
+        self.ended = threading.Event()
         self._log = context.state / "logs" / f"{context.name}.log"
-        self._talking = threading.Lock()
-        self._replies_owed = 1  # The first says that the service is ready.
+        self._calling = threading.Lock()
+        self._pending_replies = 1  # The first says that the service is ready.
         starter: Any = multiprocessing.get_context(_start_method())
-        self._pipe, far_end = starter.Pipe()
-        arguments = (module, context, far_end, temporary_state, _start_method() == "fork")
+        self._pipe, child_end = starter.Pipe()
+        arguments = (module, context, child_end, temporary_state, _start_method() == "fork")
         self._process = starter.Process(target=child.main, args=arguments, daemon=True)
-        with far_end, _without_main_module():
+        with child_end, _without_main_module():
             self._process.start()
+        for listener in context.sockets.values():  # A copy left here would keep a closed listener open.
+            listener.close()
         self.pid: int = self._process.pid
         self.sentinel: int = self._process.sentinel
 
@@ -66,29 +68,27 @@ class ServiceProcess:
         return bool(self._process.is_alive())
 
     def wait_until_ready(self) -> None:
-        try:
-            self._reply()
-        except StackError as error:
-            kind = ConfigError if isinstance(error, ConfigError) else ServiceError
-            raise kind(f"The {self.name} did not start. {error}") from None
+        with self._calling:
+            if self._pending_replies:
+                self.controls = self._reply()
 
-    def call(self, control: str, arguments: dict[str, Any]) -> Any:
-        with self._talking:
+    def call(self, control: str, /, **arguments: Any) -> Any:
+        with self._calling:
             with suppress(OSError):  # A dead service is reported when its reply is read.
                 self._pipe.send((control, arguments))
-            self._replies_owed += 1
+            self._pending_replies += 1
             return self._reply()
 
     def _reply(self) -> Any:
         error = result = None
-        while self._replies_owed:  # More than one if an interrupted cell left a reply unread.
+        while self._pending_replies:  # More than one if an interrupted cell left a reply unread.
             try:
-                if not self._pipe.poll(PATIENCE_S):
-                    raise ServiceError(f"The {self.name} gave no answer in {PATIENCE_S} s. See {self._log}.")
-                error, result, self.ports = self._pipe.recv()
+                if not self._pipe.poll(TIMEOUT_S):
+                    raise ServiceError(f"The {self.name} gave no answer in {TIMEOUT_S} s. See {self._log}.")
+                error, result = self._pipe.recv()
             except (EOFError, OSError):
                 raise ServiceError(self.cause_of_death()) from None
-            self._replies_owed -= 1
+            self._pending_replies -= 1
         if error is not None:
             raise error
         return result
@@ -104,10 +104,11 @@ class ServiceProcess:
         """Ask for a clean shutdown and wait for it."""
         with suppress(OSError):
             self._pipe.send((child.STOP, {}))
-        self._process.join(PATIENCE_S)
+        self._process.join(TIMEOUT_S)
         self.kill()
 
     def kill(self) -> None:
+        self.ended.set()
         self._process.kill()
         self._process.join()
         self._pipe.close()

@@ -1,12 +1,14 @@
 """Holds a stack's ports from the moment they are chosen, so that two stacks never race for one."""
 
 import socket
-from collections.abc import Iterable
-from contextlib import suppress
+import sys
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 
 from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
+from stack.launcher.port_map import Ports
 from stack.support.errors import StackError
-from stack.support.ports import Ports, bind
+from stack.support.ports import bind
 
 # These move together, or a second stack could take the port of a service that the first has stopped.
 # The model's port moves alone, because Ollama often has it.
@@ -38,13 +40,32 @@ class Reservations:
                 self._held[port] = bind(0, listening=port in starting)
             self.ports.actual[port] = self._held[port].getsockname()[1]
 
-    def hand_over(self, course_ports: Iterable[int]) -> dict[int, socket.socket]:
+    @contextmanager
+    def adding(self, listeners: Iterable[int]) -> Iterator[None]:
+        """Map the ports of a config that are not the course's. They are forgotten if the block raises."""
+        added = [port for port in listeners if port not in self.ports.actual]
+        try:
+            for port in added:
+                if self.ports.free:
+                    self._held[port] = bind(0, listening=False)
+                self.ports.actual[port] = self._held[port].getsockname()[1] if self.ports.free else port
+            if sys.platform != "linux":  # Only Linux lets the gateway listen on a port that is held here.
+                self._release(added)
+            yield
+        except StackError:
+            self._release(added)
+            self.ports.actual = {port: real for port, real in self.ports.actual.items() if port not in added}
+            raise
+
+    def hand_over(self, listeners: Mapping[str, int]) -> dict[str, socket.socket]:
         sockets = {}
-        for port in course_ports:
+        for name, port in listeners.items():
             if held := self._held.pop(port, None):
-                with suppress(OSError):
+                try:
                     held.listen(1024)
-                    sockets[port] = held
+                    sockets[name] = held
+                except OSError:
+                    held.close()
         return sockets  # The service binds any that is missing, and says why if it cannot.
 
     def take_back(self, course_ports: Iterable[int]) -> None:
@@ -54,5 +75,9 @@ class Reservations:
                     self._held[port] = bind(self.ports.actual[port], listening=False)
 
     def release(self) -> None:
-        while self._held:
-            self._held.popitem()[1].close()
+        self._release(list(self._held))
+
+    def _release(self, ports: Iterable[int]) -> None:
+        for port in ports:
+            if held := self._held.pop(port, None):
+                held.close()

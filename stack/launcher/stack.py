@@ -1,23 +1,26 @@
 """A set of running services, and everything that a lab or a test can do to them."""
 
 import copy
-import json
 import multiprocessing.connection
 import time
 import weakref
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from stack.launcher import child, wiring
+from stack.launcher import wiring
+from stack.launcher.bundled_gateway import BundledGateway
 from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
-from stack.launcher.credentials import AUDIENCE, ISSUER, Credentials
+from stack.launcher.credentials import Credentials
+from stack.launcher.drivers import Driver, GatewayDriver, ServiceDriver
+from stack.launcher.port_map import Ports
 from stack.launcher.process import ServiceProcess, warm_up
 from stack.launcher.reservations import Reservations
 from stack.launcher.state import StateFolder
 from stack.profiles import profile_path
-from stack.support.errors import StackError
-from stack.support.ports import LOOPBACK, Ports
+from stack.support.errors import ConfigError, ServiceError, StackError
+from stack.support.ports import LOOPBACK
 from stack.support.service import Clock, Context
 from stack.support.yamlfile import read_text
 
@@ -50,7 +53,7 @@ class Stack:
     ) -> None:
         self.services = tuple(_known(name) for name in services)
         self.profile = profile
-        self._first_config = self._config = profile_path(profile) if config is None else config
+        self._first_config = profile_path(profile) if config is None else config
         warm_up()
         self._model_url = model_url
         self._bare = bare or not ("gateway" in self.services or (beside and "gateway" in beside.services))
@@ -63,6 +66,9 @@ class Stack:
             self.clock.frozen_at = int(time.time())  # A whole number, so that sums with it are exact.
         self.ports: Ports = Ports(free=free_ports or beside is not None)
         self._reservations = Reservations(self.ports)
+        self._gateway: GatewayDriver = BundledGateway(self._first_config, self._folder, self._reservations)
+        self._drivers: dict[str, Driver] = {name: ServiceDriver(name, self._folder) for name in SERVICES}
+        self._drivers["gateway"] = self._gateway
         self._finalizer = weakref.finalize(
             self, _tear_down, self._processes, self._reservations, self._folder
         )
@@ -111,7 +117,13 @@ class Stack:
     @property
     def config(self) -> str:
         """The gateway's YAML, as written."""
-        return read_text(self._config) if isinstance(self._config, Path) else self._config
+        config = self._gateway.config
+        return read_text(config) if isinstance(config, Path) else config
+
+    @property
+    def config_warnings(self) -> list[str]:
+        """What the gateway's config lets through that its author may not expect."""
+        return self._gateway.warnings
 
     def with_real_ports(self, text: str) -> str:
         """Each loopback address in `text`, moved from the course's port to this stack's."""
@@ -143,30 +155,28 @@ class Stack:
 
     def replica(self, name: str) -> "Stack":
         """One more copy of a service, with the same config, on ports of its own. Close it when done."""
-        return Stack([name], profile=self.profile, config=self._config, settings=self._settings, beside=self)
+        config = self._gateway.config
+        return Stack([name], profile=self.profile, config=config, settings=self._settings, beside=self)
 
     def call(self, name: str, control: str, /, **arguments: Any) -> Any:
         """Use one of a service's controls."""
-        if _known(name) not in self._processes:
-            raise StackError(f"The {name} is not running. Start it with stack.start({name!r}).")
-        result = self._processes[name].call(control, arguments)
-        self._adopt_ports(name)
-        return result
+        return self._running(name).call(control, **arguments)
 
     def load_config(self, config: str | Path) -> None:
         """Give the gateway a new config. A bad one raises, and the old one stays in force."""
-        self.call("gateway", "load_config", **_config_source(config))
-        self._config = config
-        for name in self._processes.keys() & wiring.CALLERS:
-            if self._processes[name].settings != self._settings_for(name):  # A listener gained or lost TLS.
+        self._running("gateway")
+        self._gateway.load_config(config)
+        for name, process in list(self._processes.items()):
+            # A caller's settings change when a listener gains or loses TLS.
+            if SERVICES[name].calls_gateway and process.settings != self._settings_for(name):
                 self.restart(name, **self._overrides.get(name, {}))
 
     def advance_clock(self, seconds: float) -> None:
         if not seconds >= 0:
             raise StackError(f"The clock only moves forward, so it cannot advance by {seconds} s.")
         self.clock.offset += seconds
-        for name in self.pids:
-            self.call(name, child.SET_CLOCK, offset=self.clock.offset)
+        for driver in self._drivers.values():
+            driver.set_clock(self.clock.offset)
 
     def token(self, subject: str, **claims: Any) -> str:
         """A short-lived JWT from this stack's issuer. `lifetime_s` and any claim can be set."""
@@ -177,33 +187,27 @@ class Stack:
 
         Stored tasks, audit rows and logs stay.
         """
-        self._config = self._first_config
+        self._gateway.config = self._first_config
         for name in list(self._processes):
             if self._overrides.pop(name, None) or name not in self.services or name not in self.pids:
                 self.kill(name)
         self._overrides.clear()
         if "gateway" in self._processes:
-            self.load_config(self._config)
-        for name in self._processes.keys() & {"model", "tools", "changes"}:
-            self.call(name, "reset")
+            self.load_config(self._first_config)
+        for process in self._processes.values():
+            if "reset" in process.controls:
+                process.call("reset")
         self._start([name for name in self.services if name not in self._processes])
 
     def access_log(self) -> list[dict[str, Any]]:
         """Every request that the gateway has finished, oldest first."""
-        if "gateway" in self.pids:
-            self.call("gateway", "flush")
-        path = self.state / "logs" / "access.jsonl"
-        return [json.loads(line) for line in path.read_bytes().splitlines()] if path.exists() else []
+        return self._gateway.access_log()
 
     def spans(self, trace_id: str | None = None) -> list[dict[str, Any]]:
         """Every span that has ended, in every service, in the order that they began."""
         # A span ends just after its reply is sent. This waits for every service to finish what it is doing.
         self.advance_clock(0)
-        rows = [
-            json.loads(line)
-            for path in (self.state / "spans").glob("*.jsonl")
-            for line in path.read_bytes().split(b"\n")[:-1]  # What follows the last newline is being written.
-        ]
+        rows = [row for driver in self._drivers.values() for row in driver.spans()]
         return [
             row | {"duration_ms": (row["end_ns"] - row["start_ns"]) / 1e6}
             for row in sorted(rows, key=lambda row: row["start_ns"])
@@ -220,40 +224,38 @@ class Stack:
             self.kill(process.name)
         return causes
 
+    def _running(self, name: str) -> ServiceProcess:
+        if _known(name) not in self._processes:
+            raise StackError(f"The {name} is not running. Start it with stack.start({name!r}).")
+        return self._processes[name]
+
     def _start(self, names: Iterable[str]) -> None:
-        # The gateway's callers wait for it, because its config decides between http and https.
-        names = sorted(names, key=lambda name: (name in wiring.CALLERS, name != "gateway"))
+        # The gateway's callers come after it, because its config decides between http and https.
+        # The others come before it, so that they start while its driver waits for it.
+        names = sorted(names, key=lambda name: (SERVICES[name].calls_gateway, name == "gateway"))
         try:
             for name in names:
-                if name in wiring.CALLERS and "gateway" in names:
-                    self._wait_for("gateway")
-                self._launch(name)
+                with _starting(name):
+                    self._launch(name)
             for name in names:
-                self._wait_for(name)
+                with _starting(name):
+                    self._processes[name].wait_until_ready()
         except BaseException:
             for name in names:
                 self.kill(name)
+                self._reservations.take_back(SERVICES[name].ports.values())
             raise
 
     def _launch(self, name: str) -> None:
         settings = self._settings_for(name)
-        sockets = self._reservations.hand_over(SERVICES[name].ports.values())
-        context = Context(name, self.state, settings, self.ports, self.clock, COURSE_PORTS, sockets)
+        sockets = self._reservations.hand_over(SERVICES[name].ports)
         try:
-            self._processes[name] = ServiceProcess(SERVICES[name].module, context, self._folder.temporary)
-        finally:
+            context = Context(name, self.state, settings, self.clock, self._origins(), sockets)
+            self._processes[name] = self._drivers[name].start(context)
+        except BaseException:
             for listener in sockets.values():
                 listener.close()
-
-    def _wait_for(self, name: str) -> None:
-        self._processes[name].wait_until_ready()
-        self._adopt_ports(name)
-
-    def _adopt_ports(self, name: str) -> None:
-        if name == "gateway":  # The only service whose listeners come from a config.
-            reported = self._processes[name].ports
-            self.ports.actual.update(reported.actual)
-            self.ports.tls = set(reported.tls)
+            raise
 
     def _origins(self) -> dict[str, str]:
         # The course's CORS policy names the web client as localhost, and to a browser the spelling matters.
@@ -263,32 +265,28 @@ class Stack:
         }
 
     def _settings_for(self, name: str) -> dict[str, str]:
-        origins = self._origins()
+        service = SERVICES[name]
         settings: dict[str, object] = {"LAB_MODEL": wiring.FAKE_MODEL, "LAB_MODEL_URL": self._model_url}
-        if name == "gateway":
-            settings |= self.credentials.variables
-            settings |= {
-                f"LAB_CONFIG_{key.upper()}": value for key, value in _config_source(self._config).items()
-            }
-        elif self._bare:
-            settings |= wiring.direct(origins, self._model_url)
-        else:
-            settings |= wiring.through_the_gateway(origins, self.credentials) | self._secured
-        if name == "studio":
-            settings |= {
-                "LAB_JWKS": self.credentials.variables["LAB_JWKS"],
-                "LAB_ISSUER": ISSUER,
-                "LAB_AUDIENCE": AUDIENCE,
-            }
+        if service.calls_gateway and self._bare:
+            settings |= wiring.direct(self._origins(), self._model_url)
+        elif service.calls_gateway:
+            settings |= wiring.through_the_gateway(self._origins(), self.credentials) | self._secured
+        if service.credentials:
+            settings |= service.credentials(self.credentials)
         settings |= {**self._settings, **self._overrides.get(name, {})}
         settings |= {
-            key: self.ports.rewrite(str(settings[key])) for key in wiring.ADDRESSES if settings.get(key)
+            key: self.ports.rewrite(str(settings[key])) for key in service.addresses if settings.get(key)
         }
         return {key: str(value) for key, value in settings.items() if value is not None}
 
 
-def _config_source(config: str | Path) -> dict[str, str]:
-    return {"path": str(config.resolve())} if isinstance(config, Path) else {"text": config}
+@contextmanager
+def _starting(name: str) -> Iterator[None]:
+    try:
+        yield
+    except StackError as error:
+        kind = ConfigError if isinstance(error, ConfigError) else ServiceError
+        raise kind(f"The {name} did not start. {error}") from None
 
 
 def _known(name: str) -> str:

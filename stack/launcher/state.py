@@ -10,7 +10,7 @@ from filelock import FileLock, Timeout
 from stack.support.errors import StackError
 
 FORMAT_VERSION = "1"
-# A stack empties its lock files and appends to its logs, so it must not take a user's for its own.
+# A stack empties its lock files and appends to its logs, so it must not use a user's files of these names.
 _NAMES = ("lock", "incidents.db.lock", "keys", "logs", "spans", "guard")
 
 

@@ -8,6 +8,7 @@ from stack.support.errors import ConfigError
 
 MAX_UNSET_SHOWN = 30
 _VARIABLE = re.compile(r"\$(?:\$|(\w+)|\{(\w+)(?::-([^{}\n]*))?\})")
+_SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _EDITOR_HINT = "# yaml-language-server: $schema"  # The one `$` that agentgateway leaves alone.
 
 
@@ -39,3 +40,10 @@ def expand(text: str, source: str, variables: Mapping[str, str]) -> str:
     if problems:
         raise ConfigError("\n".join(problems))
     return expanded
+
+
+def hide_secrets(message: str, variables: Mapping[str, str]) -> str:
+    for name, value in variables.items():
+        if _SECRET_NAME.search(name) and len(value) >= 8:  # A shorter one would be found in ordinary words.
+            message = message.replace(value, f"${name}")
+    return message

@@ -2,10 +2,8 @@
 
 from collections.abc import Mapping
 
-from stack.launcher.credentials import Credentials
+from stack.launcher.credentials import AUDIENCE, ISSUER, Credentials
 
-CALLERS = ("agent", "specialist", "studio")  # The services that call the model or the tools.
-ADDRESSES = ("AGENT_SPECIALIST_URL", "DOOR_PUBLIC_URL")  # Settings that are written with the course's ports.
 FAKE_MODEL = "lab-model"
 AGENT_SUBJECT = "agentops-agent"
 IDENTITY_HEADER = "x-verified-subject"
@@ -33,3 +31,8 @@ def secured(credentials: Credentials, now: float) -> dict[str, str]:
         "AGENT_MCP_TOKEN": credentials.token(AGENT_SUBJECT, now, _AGENT_TOKEN_LIFETIME_S),
         "AGENT_MODEL_API_KEY": credentials.api_key,
     }
+
+
+def verifier(credentials: Credentials) -> dict[str, str]:
+    """For a service that checks the stack's tokens itself."""
+    return {"LAB_JWKS": credentials.variables["LAB_JWKS"], "LAB_ISSUER": ISSUER, "LAB_AUDIENCE": AUDIENCE}

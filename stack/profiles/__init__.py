@@ -1,4 +1,8 @@
-"""The gateway configs that ship with the lab."""
+"""The gateway configs that ship with the lab.
+
+open.yaml       three listeners and no authentication
+secured.yaml    the same, with TLS, credentials and prompt guards
+"""
 
 from pathlib import Path
 

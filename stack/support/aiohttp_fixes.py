@@ -1,4 +1,4 @@
-"""Where aiohttp mishandles a broken message. Both fixes use a private name, so its version is pinned."""
+"""Fixes for how aiohttp handles a broken message. Both use a private name, so its version is pinned."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -47,18 +47,18 @@ async def body_of(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
     """Every byte that arrived, and then ClientPayloadError if the body was cut short or malformed."""
     content = response.content
 
-    def end_the_wait(_: object = None) -> None:
-        # After a malformed chunk aiohttp hangs up, but does not tell whoever is reading.
+    def wake_reader(_: object = None) -> None:
+        # After a malformed chunk aiohttp closes the connection, but does not tell the reader.
         if not content.is_eof() and not content.exception():
             content.set_exception(aiohttp.ClientPayloadError())
 
     protocol = response.connection.protocol if response.connection else None
     if closed := None if protocol is None else protocol.closed:
-        closed.remove_done_callback(_notice)  # Left by an earlier reply on this connection.
-        closed.add_done_callback(_notice)
-        closed.add_done_callback(end_the_wait)
+        closed.remove_done_callback(_retrieve_exception)  # Left by an earlier reply on this connection.
+        closed.add_done_callback(_retrieve_exception)
+        closed.add_done_callback(wake_reader)
     else:
-        end_the_wait()
+        wake_reader()
     try:
         while chunk := await content.readany():
             yield chunk
@@ -70,10 +70,10 @@ async def body_of(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
         raise aiohttp.ClientPayloadError("the body was cut short or malformed") from error
     finally:
         if closed:
-            closed.remove_done_callback(end_the_wait)
+            closed.remove_done_callback(wake_reader)
 
 
-def _notice(closed: asyncio.Future[None]) -> None:
-    """Or asyncio would log each connection that was reset."""
+def _retrieve_exception(closed: asyncio.Future[None]) -> None:
+    """asyncio logs an exception that nobody retrieves, so it would log each connection that was reset."""
     if not closed.cancelled():
         closed.exception()

@@ -12,11 +12,11 @@ called over the launcher's private pipe, never over a port. A StackError reaches
 import socket
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from stack.support.ports import Ports, bind
+from stack.support.ports import bind
 
 Controls = Mapping[str, Callable[..., Any]]
 
@@ -36,24 +36,15 @@ class Clock:
 class Context:
     name: str
     state: Path
-    settings: dict[str, str]  # Stands in for the environment, which a forked process cannot be given.
-    ports: Ports
+    settings: dict[str, str]  # Replaces the environment, which a forked process cannot be given.
     clock: Clock
-    listeners: dict[str, int]  # The course's port for each listener of the stack.
-    sockets: dict[int, socket.socket] = field(default_factory=dict)
+    urls: dict[str, str]  # The origin of each listener of the stack.
+    sockets: dict[str, socket.socket]  # This service's own listeners, which the launcher has opened.
 
     def url(self, listener: str) -> str:
         """The origin of any listener of the stack, such as "agent"."""
-        return self.ports.origin(self.listeners[listener])
+        return self.urls[listener]
 
     def listen(self, listener: str) -> socket.socket:
         """The socket of one of this service's listeners."""
-        return self.listen_on(self.listeners[listener])
-
-    def listen_on(self, course_port: int, *, tls: bool = False) -> socket.socket:
-        """A listening loopback socket for a port as the course numbers it."""
-        unmapped = 0 if self.ports.free else course_port
-        listener = self.sockets.pop(course_port, None) or bind(self.ports.actual.get(course_port, unmapped))
-        self.ports.actual[course_port] = listener.getsockname()[1]
-        (self.ports.tls.add if tls else self.ports.tls.discard)(course_port)
-        return listener
+        return self.sockets.pop(listener, None) or bind(int(self.urls[listener].rpartition(":")[2]))

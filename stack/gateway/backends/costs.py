@@ -14,7 +14,7 @@ Dollars = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})?$")]  # Tex
 
 
 class Rates(Section):
-    """For a million tokens."""
+    """The price of a million tokens."""
 
     unsupported = "cacheRead cacheWrite reasoning inputAudio outputAudio"
     input: Dollars | None = None
@@ -59,13 +59,13 @@ class CatalogSource(Section):
         return self
 
 
-class Catalog:
+class PriceList:
     def __init__(self, sources: Sequence[CatalogSource]) -> None:
         providers = (source.prices.providers.get("openai", PricedProvider()) for source in sources)
         self._rates = {name: model.rates for provider in providers for name, model in provider.models.items()}
 
     def cost(self, models: Sequence[str | None], input_tokens: int, output_tokens: int) -> str | None:
-        """In dollars, at the rates of the first of these names that is listed."""
+        """The cost in dollars, at the rates of the first of these names that is listed."""
         for model in models:
             if model and (rates := self._rates.get(model)):
                 total = Decimal(rates.input or 0) * input_tokens + Decimal(rates.output or 0) * output_tokens

@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 from stack.gateway.backends import mcp_wire as wire
 from stack.gateway.backends.mcp_settings import McpSettings
-from stack.gateway.backends.mcp_target import Relayed, Target
+from stack.gateway.backends.mcp_target import McpTarget, TargetError
 from stack.gateway.backends.mcp_wire import Message
 from stack.gateway.exchange import Exchange, ProxyError, Response, Runtime
 from stack.gateway.policies.mcp_authorization import McpRules
@@ -49,7 +49,7 @@ class McpBackend:
             return await (
                 self._post(exchange) if exchange.method == "POST" else self._get_or_delete(exchange)
             )
-        except Relayed as error:
+        except TargetError as error:
             return error.reply
 
     async def _get_or_delete(self, exchange: Exchange) -> Response:
@@ -86,34 +86,34 @@ class McpBackend:
         finally:
             await asyncio.gather(*(target.close_session() for target in targets))
 
-    async def _dispatch(self, exchange: Exchange, message: Message, targets: list[Target]) -> Response:
-        """Only the body decides. The `Mcp-Method` and `Mcp-Name` headers are the client's to forge."""
+    async def _dispatch(self, exchange: Exchange, message: Message, targets: list[McpTarget]) -> Response:
+        """Only the body decides. The `Mcp-Method` and `Mcp-Name` headers can be forged by the client."""
         method = message.get("method")
         if method in _USES:
             return await self._use(exchange, message, targets)
         if method in _LISTS:
             return await self._list(exchange, message, targets)
         if method in ("initialize", "server/discover", "ping", "logging/setLevel"):
-            return await self._greet(message, targets)
+            return await self._ask_all(message, targets)
         if "id" not in message or (method is None and not self._federated):
             await self._each(targets, lambda target: target.send(message))
             return Response(202)
-        if self._federated or self._rules.rules:  # No way to tell whose it is, or what the rules would say.
+        if self._federated or self._rules.rules:  # The gateway cannot route it or apply rules to it.
             raise wire.rpc_error(400, message, wire.METHOD_NOT_FOUND, f"unsupported method: {method}")
         return await targets[0].relay(message)
 
-    async def _greet(self, message: Message, targets: list[Target]) -> Response:
+    async def _ask_all(self, message: Message, targets: list[McpTarget]) -> Response:
         answers = await self._each(targets, lambda target: target.ask(message))
         reply = wire.result_of(
             message,
-            wire.merged_greeting([result for _, result in answers]) if self._federated else answers[0][1],
+            wire.merge_results([result for _, result in answers]) if self._federated else answers[0][1],
         )
         if message["method"] == "initialize" and self._stateful:
             sessions = {target.name: target.session for target, _ in answers}
             reply.headers[wire.SESSION_HEADER] = wire.encode_session(self._name, self._addresses, sessions)
         return reply
 
-    async def _list(self, exchange: Exchange, message: Message, targets: list[Target]) -> Response:
+    async def _list(self, exchange: Exchange, message: Message, targets: list[McpTarget]) -> Response:
         kind, name_key, list_key = _LISTS[message["method"]]
         exchange.log["mcp.resource.type"] = kind
         answers = await self._each(targets, lambda target: target.list_all(message, list_key))
@@ -126,10 +126,10 @@ class McpBackend:
         ]
         result = answers[0][1] | {list_key: shown}
         if self._rules.rules and "cacheScope" in result:
-            result["cacheScope"] = "private"  # This list is this caller's.
+            result["cacheScope"] = "private"  # The rules filtered this list for this caller.
         return wire.result_of(message, result)
 
-    async def _use(self, exchange: Exchange, message: Message, targets: list[Target]) -> Response:
+    async def _use(self, exchange: Exchange, message: Message, targets: list[McpTarget]) -> Response:
         kind, name_key = _USES[message["method"]]
         exchange.log["mcp.resource.type"] = kind
         asked = dig(message, "params", name_key)
@@ -147,7 +147,7 @@ class McpBackend:
         target.renamed = {asked: name}
         return await target.relay(message | {"params": message["params"] | {name_key: name}})
 
-    async def _owner(self, message: Message, targets: list[Target], asked: str) -> Target | None:
+    async def _owner(self, message: Message, targets: list[McpTarget], asked: str) -> McpTarget | None:
         kind, name_key = _USES[message["method"]]
         if self._prefix(kind, targets[0]) or not self._federated:
             return next((target for target in targets if asked.startswith(self._prefix(kind, target))), None)
@@ -161,23 +161,23 @@ class McpBackend:
         ]
         return owners[0] if len(owners) == 1 else None
 
-    def _prefix(self, kind: str, target: Target) -> str:
+    def _prefix(self, kind: str, target: McpTarget) -> str:
         return f"{target.name}_" if self._prefixed and kind != "resource" else ""
 
-    def _targets(self, exchange: Exchange, *, resume: bool = False) -> list[Target]:
+    def _targets(self, exchange: Exchange, *, resume: bool = False) -> list[McpTarget]:
         sessions = (
             wire.decode_session(exchange, self._name, self._addresses)
             if resume
             else dict.fromkeys(self._addresses, "")
         )
         return [
-            Target(name, self._addresses[name], session, exchange, self._runtime)
+            McpTarget(name, self._addresses[name], session, exchange, self._runtime)
             for name, session in sessions.items()
         ]
 
     async def _each(
-        self, targets: list[Target], call: Callable[[Target], Awaitable[T]]
-    ) -> list[tuple[Target, T]]:
+        self, targets: list[McpTarget], call: Callable[[McpTarget], Awaitable[T]]
+    ) -> list[tuple[McpTarget, T]]:
         """Call every target at once. `failureMode` decides whether one that fails takes the rest with it."""
         outcomes = await asyncio.gather(*map(call, targets), return_exceptions=True)
         answers = [
@@ -187,8 +187,8 @@ class McpBackend:
             skippable = (
                 answers
                 and self._settings.failure_mode == "failOpen"
-                and isinstance(outcome, ProxyError | Relayed)
+                and isinstance(outcome, ProxyError | TargetError)
             )
             if isinstance(outcome, BaseException) and not skippable:
                 raise outcome
-        return cast("list[tuple[Target, T]]", answers)
+        return cast("list[tuple[McpTarget, T]]", answers)

@@ -40,7 +40,7 @@ class McpSettings(Section):
 
     @field_validator("targets")
     @classmethod
-    def _named_apart(cls, targets: list[TargetSettings]) -> list[TargetSettings]:
+    def _names_are_unique(cls, targets: list[TargetSettings]) -> list[TargetSettings]:
         if len({target.name for target in targets}) < len(targets):
             raise ValueError("two targets have the same name")
         return targets

@@ -18,10 +18,10 @@ from stack.gateway.schema import Address
 from stack.support.json_input import dig, objects
 
 MAX_PAGES = 100
-_HELLO = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GATEWAY_INFO}
+_INITIALIZE_PARAMS = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GATEWAY_INFO}
 
 
-class Relayed(Exception):
+class TargetError(Exception):
     """The target answered with an error of its own, which goes to the client as it is."""
 
     def __init__(self, reply: Response) -> None:
@@ -29,7 +29,7 @@ class Relayed(Exception):
 
 
 @dataclass
-class Target:
+class McpTarget:
     name: str
     address: Address
     session: str
@@ -53,7 +53,7 @@ class Target:
         ):
             headers["mcp-method"] = message["method"]  # A request of the gateway's own.
             headers.popall("mcp-name", None)
-        # What was decided on is what is sent: the client's own bytes might be read another way.
+        # The parsed message is sent, because the target might parse the client's own bytes differently.
         body = Body(dump_json(message)) if message else Body()
         try:
             reply = await self.runtime.upstream.forward(
@@ -63,7 +63,7 @@ class Target:
             raise self._failed(message or {}, f"http request failed: {failure}") from None
         self.session = reply.headers.popall(SESSION_HEADER, [self.session])[0]
         if not 200 <= reply.status < 300:
-            raise Relayed(reply)
+            raise TargetError(reply)
         return reply
 
     async def relay(self, message: Message | None, method: str = "POST") -> Response:
@@ -77,7 +77,7 @@ class Target:
         """The `result` of a request."""
         answer = await self._answer(message, await self.send(message))
         if not isinstance(answer.get("result"), dict):
-            raise Relayed(event_stream(Body(sse.frame_of(answer))))
+            raise TargetError(event_stream(Body(sse.frame_of(answer))))
         return answer["result"]
 
     async def list_all(self, message: Message, key: str) -> Message:
@@ -92,14 +92,14 @@ class Target:
         raise self._failed(message, f"the list has more than {MAX_PAGES} pages")
 
     async def open_own_session(self, request_id: object) -> None:
-        version = self.exchange.headers.get("mcp-protocol-version", _HELLO["protocolVersion"])
-        params = _HELLO | {"protocolVersion": version}
+        version = self.exchange.headers.get("mcp-protocol-version", _INITIALIZE_PARAMS["protocolVersion"])
+        params = _INITIALIZE_PARAMS | {"protocolVersion": version}
         await self.ask({"jsonrpc": "2.0", "id": request_id, "method": "initialize", "params": params})
         await self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
 
     async def close_session(self) -> None:
         if self.session:
-            with suppress(ProxyError, Relayed):
+            with suppress(ProxyError, TargetError):
                 await self.send(None, "DELETE")
 
     async def _answer(self, message: Message, reply: Response) -> Message:

@@ -98,8 +98,8 @@ def decode_session(exchange: Exchange, backend: str, targets: Collection[str]) -
     return sessions
 
 
-def merged_greeting(results: list[Message]) -> Message:
-    """What several servers can promise together."""
+def merge_results(results: list[Message]) -> Message:
+    """One `initialize` or `server/discover` result, which offers only what every server does."""
     merged = {key: value for key, value in results[0].items() if key != "instructions"}
     if "capabilities" in merged:
         offered = (

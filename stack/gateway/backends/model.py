@@ -9,7 +9,7 @@ from pydantic import Field
 from stack.gateway import sse
 from stack.gateway.backends.model_apis import APIS, Completions
 from stack.gateway.backends.model_stream import guarded
-from stack.gateway.backends.model_usage import Meter
+from stack.gateway.backends.model_usage import UsageMeter
 from stack.gateway.exchange import (
     Body,
     Exchange,
@@ -23,7 +23,6 @@ from stack.gateway.exchange import (
 from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.prompt_guard import Rejected, run_guards
 from stack.gateway.schema import HostAndPort, Section, UrlPath
-from stack.launcher.catalog import COURSE_PORTS
 from stack.support.json_input import parse_json
 
 
@@ -44,6 +43,8 @@ class ModelSettings(Section):
     path_override: UrlPath | None = None
     path_prefix: UrlPath | None = None
     tokenize: bool = False
+    # Not a key of agentgateway's, and users cannot write it. It replaces the host and the path's `/v1`.
+    base_url: str | None = Field(None, exclude=True)
 
 
 class ModelBackend:
@@ -52,8 +53,6 @@ class ModelBackend:
         self._policy = policy
         self._guards = policy.prompt_guard
         self._runtime = runtime
-        is_the_labs_model = settings.host_override.port == COURSE_PORTS["model"]
-        self._stand_in = runtime.context.settings.get("LAB_MODEL_URL") if is_the_labs_model else None
 
     async def __call__(self, exchange: Exchange) -> Response:
         exchange.protocol = "llm"
@@ -75,7 +74,7 @@ class ModelBackend:
         exchange.reuse_connection = not request.get("stream")
         if self._guards.request:
             await run_guards(self._guards.request, "Request", api.prompt(request), exchange, self._runtime)
-        meter = Meter(exchange, api, request, self._runtime.catalog, estimate=self._settings.tokenize)
+        meter = UsageMeter(exchange, api, request, self._runtime, estimate=self._settings.tokenize)
 
         prefix = self._settings.path_prefix
         path = self._settings.path_override or (prefix.rstrip("/") + api.path if prefix else exchange.path)
@@ -91,17 +90,17 @@ class ModelBackend:
         headers, upstream = exchange.headers.copy(), self._runtime.upstream
         headers.popall("accept-encoding", None)  # The reply has to be readable here.
         target = exchange.with_query(path)
-        if not self._stand_in:
+        if not (base_url := self._settings.base_url):
             return await upstream.forward(
                 exchange, self._settings.host_override, exchange.method, target, headers, body
             )
-        exchange.log["endpoint"] = urlsplit(self._stand_in).netloc.rpartition("@")[2]
-        url = self._stand_in.rstrip("/") + (
-            target.removeprefix("/v1") if target.startswith("/v1/") else target
-        )
+        exchange.log["endpoint"] = urlsplit(base_url).netloc.rpartition("@")[2]
+        url = base_url.rstrip("/") + (target.removeprefix("/v1") if target.startswith("/v1/") else target)
         return await upstream.send(exchange, exchange.method, url, headers, body)
 
-    async def _whole(self, reply: Response, exchange: Exchange, api: Completions, meter: Meter) -> Response:
+    async def _whole(
+        self, reply: Response, exchange: Exchange, api: Completions, meter: UsageMeter
+    ) -> Response:
         try:
             response = await reply.body.json()
         except ValueError as error:
@@ -116,7 +115,7 @@ class ModelBackend:
         return reply
 
     async def _stream(
-        self, body: Body, exchange: Exchange, api: Completions, meter: Meter
+        self, body: Body, exchange: Exchange, api: Completions, meter: UsageMeter
     ) -> AsyncIterator[bytes]:
         frames = sse.frames(body)
         if self._guards.response and self._guards.streaming == "Enabled":

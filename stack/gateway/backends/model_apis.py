@@ -4,29 +4,12 @@ Guards see only what is listed here. Tool results, tool-call arguments and `inst
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
 
+from stack.gateway.policies.guard_text import Text
 from stack.support.json_input import dig, objects
 
 _TEXT_PARTS = ("text", "input_text", "output_text")
-
-
-@dataclass
-class Text:
-    """One piece of text inside a JSON body. Setting `value` changes the body."""
-
-    role: str
-    holder: dict[str, Any]
-    key: str
-
-    @property
-    def value(self) -> str:
-        return self.holder[self.key]
-
-    @value.setter
-    def value(self, value: str) -> None:
-        self.holder[self.key] = value
 
 
 def _texts(messages: list[dict[str, Any]]) -> Iterator[Text]:

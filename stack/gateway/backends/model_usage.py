@@ -2,15 +2,14 @@
 
 from typing import Any
 
-from stack.gateway.backends.costs import Catalog
 from stack.gateway.backends.model_apis import Completions
-from stack.gateway.exchange import Exchange
+from stack.gateway.exchange import Exchange, Runtime
 from stack.support.json_input import dig
 
 _CHARACTERS_PER_TOKEN = 4
 
 
-class Meter:
+class UsageMeter:
     """Any balance above zero admits a call. So it is the call after a costly one that is refused."""
 
     def __init__(
@@ -18,13 +17,13 @@ class Meter:
         exchange: Exchange,
         api: Completions,
         request: dict[str, Any],
-        catalog: Catalog,
+        runtime: Runtime,
         *,
         estimate: bool,
     ) -> None:
         self._exchange = exchange
         self._api = api
-        self._catalog = catalog
+        self._cost = runtime.cost
         self._charged = 0
         if estimate:
             self._charged = sum(len(text.value) // _CHARACTERS_PER_TOKEN + 1 for text in api.prompt(request))
@@ -47,13 +46,13 @@ class Meter:
         llm, log = self._llm, self._exchange.log
         if isinstance(model := dig(response, "model"), str):
             llm["responseModel"] = log["gen_ai.response.model"] = model
-        used, made = (dig(response, "usage", key) for key in self._api.usage_keys)
-        if not all(isinstance(count, int) and 0 <= count < 2**53 for count in (used, made)):
+        inputs, outputs = (dig(response, "usage", key) for key in self._api.usage_keys)
+        if not all(isinstance(count, int) and 0 <= count < 2**53 for count in (inputs, outputs)):
             return
-        llm |= {"inputTokens": used, "outputTokens": made, "totalTokens": used + made}
-        log["gen_ai.usage.input_tokens"], log["gen_ai.usage.output_tokens"] = used, made
+        llm |= {"inputTokens": inputs, "outputTokens": outputs, "totalTokens": inputs + outputs}
+        log["gen_ai.usage.input_tokens"], log["gen_ai.usage.output_tokens"] = inputs, outputs
         models = llm.get("responseModel"), llm["requestModel"]
-        log["agw.ai.usage.cost.total"] = self._catalog.cost(models, used, made)
+        log["agw.ai.usage.cost.total"] = self._cost(models, inputs, outputs)
         for bucket in self._exchange.token_buckets:
-            bucket.charge(used + made - self._charged)
-        self._charged = used + made
+            bucket.charge(inputs + outputs - self._charged)
+        self._charged = inputs + outputs

@@ -1,7 +1,15 @@
-"""A route's `policies`. Each file holds one: its keys, and what it does to a request."""
+"""A route's `policies`. Each file holds one: its keys, and what it does to a request.
+
+`Policies` below lists them in order. The other files are parts of a policy:
+
+auth_mode.py, jwks.py                        `mode` and the public keys, for `jwtAuth` and `apiKey`
+prompt_guard.py, guard_text.py               `ai.promptGuard`, and the text that it reads
+guard_regex.py, pii.py, guard_webhook.py     the two kinds of guard, and the built-in patterns
+"""
 
 from collections.abc import Callable
-from typing import Any
+from dataclasses import dataclass
+from typing import Annotated, Any
 
 from pydantic import Field
 
@@ -20,47 +28,44 @@ from stack.gateway.policies.timeout import Timeout, TimeoutSettings
 from stack.gateway.policies.transformations import Transformations, TransformationSettings
 from stack.gateway.schema import Section
 
-# A request meets the policies in this order, whatever their order in the file. One that refuses it
-# hides it from those below: a preflight or a 401 spends no token. `mcpAuthorization` and `ai` come
-# last of all, inside the backend, because they need the body to be understood first.
-ORDER: list[tuple[str, Callable[[Any, Handler, Runtime], Handler]]] = [
-    ("cors", Cors),
-    ("jwt_auth", JwtAuth),
-    ("api_key", ApiKey),
-    ("authorization", Authorization),
-    ("local_rate_limit", RateLimit),
-    ("transformations", Transformations),
-    ("timeout", Timeout),
-    ("buffer", Buffer),
-    ("retry", Retry),
-    ("a2a", A2a),
-]
+
+@dataclass(frozen=True)
+class AppliedBy:
+    """The class that applies a policy. None means the backend, for a policy that needs the parsed body."""
+
+    step: Callable[[Any, Handler, Runtime], Handler] | None
 
 
 class Policies(Section):
+    """A request meets the policies in this order, whatever their order in the file.
+
+    A request that one of them answers never reaches those below: a preflight or a 401 spends no token.
+    """
+
     unsupported = (
         "requestHeaderModifier responseHeaderModifier requestRedirect urlRewrite requestMirror "
         "mcpGuardrails mcpAuthentication backendTLS backendTunnel backendAuth remoteRateLimit oidc basicAuth "
         "directResponse extAuthz extProc csrf delay"
     )
-    cors: CorsSettings | None = None
-    jwt_auth: JwtSettings | None = None
-    api_key: ApiKeySettings | None = None
-    authorization: Rules | None = None
-    local_rate_limit: list[BucketSettings] | None = None
-    transformations: TransformationSettings | None = None
-    timeout: TimeoutSettings | None = None
-    buffer: BufferSettings | None = None
-    retry: RetrySettings | None = None
-    a2a: A2aSettings | None = Field(default=None, alias="a2a")
-    mcp_authorization: McpRules | None = None
-    ai: AiSettings | None = None
+    cors: Annotated[CorsSettings | None, AppliedBy(Cors)] = None
+    jwt_auth: Annotated[JwtSettings | None, AppliedBy(JwtAuth)] = None
+    api_key: Annotated[ApiKeySettings | None, AppliedBy(ApiKey)] = None
+    authorization: Annotated[Rules | None, AppliedBy(Authorization)] = None
+    local_rate_limit: Annotated[list[BucketSettings] | None, AppliedBy(RateLimit)] = None
+    transformations: Annotated[TransformationSettings | None, AppliedBy(Transformations)] = None
+    timeout: Annotated[TimeoutSettings | None, AppliedBy(Timeout)] = None
+    buffer: Annotated[BufferSettings | None, AppliedBy(Buffer)] = None
+    retry: Annotated[RetrySettings | None, AppliedBy(Retry)] = None
+    a2a: Annotated[A2aSettings | None, AppliedBy(A2a)] = Field(default=None, alias="a2a")
+    mcp_authorization: Annotated[McpRules | None, AppliedBy(None)] = None
+    ai: Annotated[AiSettings | None, AppliedBy(None)] = None
 
 
 def chain(policies: Policies, backend: Handler, runtime: Runtime) -> Handler:
     """Each policy is given the next one as `forward`, and decides whether to call it."""
     handler = backend
-    for name, policy in reversed(ORDER):
-        if (settings := getattr(policies, name)) is not None:
-            handler = policy(settings, handler, runtime)
+    for name, field in reversed(type(policies).model_fields.items()):
+        (applied_by,) = field.metadata  # This fails for a policy that nothing applies.
+        if applied_by.step and (settings := getattr(policies, name)) is not None:
+            handler = applied_by.step(settings, handler, runtime)
     return handler

@@ -27,5 +27,5 @@ class AuthSettings(Section):
         }.get(self.mode)
 
     def refuses(self, credential: str | None) -> bool:
-        """Asked about a credential that did not check out."""
+        """Whether to refuse a caller whose credential is missing or not valid."""
         return self.mode == "strict" or (self.mode == "optional" and credential is not None)

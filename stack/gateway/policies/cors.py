@@ -13,19 +13,19 @@ from stack.gateway.schema import Duration, HeaderName, Method, Section, from_tex
 _ORIGIN = re.compile(r"(https?)://([\w.*-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?", re.ASCII)
 
 
-def _parse(origin: str) -> tuple[str, str, int] | None:
+def _parse_origin(origin: str) -> tuple[str, str, int] | None:
     found = _ORIGIN.fullmatch(origin.lower())
     return (found[1], found[2], int(found[3] or (443 if found[1] == "https" else 80))) if found else None
 
 
-def _checked(origin: str) -> str:
-    if origin != "*" and not _parse(origin):
+def _validate_origin(origin: str) -> str:
+    if origin != "*" and not _parse_origin(origin):
         raise ValueError("should be an origin such as http://localhost:8001, with no path or final /")
     return origin
 
 
 class CorsSettings(Section):
-    allow_origins: list[Annotated[str, from_text(_checked, "http://localhost:8001")]] = []
+    allow_origins: list[Annotated[str, from_text(_validate_origin, "http://localhost:8001")]] = []
     allow_methods: list[Method] = []
     allow_headers: list[HeaderName] = []
     expose_headers: list[HeaderName] = []
@@ -37,11 +37,10 @@ class Cors:
     def __init__(self, settings: CorsSettings, forward: Handler, runtime: Runtime) -> None:
         self._settings = settings
         self._forward = forward
-        self._any_origin = "*" in settings.allow_origins
-        origins = (_parse(runtime.context.ports.rewrite(origin)) for origin in settings.allow_origins)
-        self._origins = [origin for origin in origins if origin]
-        self._allows = lru_cache(maxsize=256)(self._is_listed)
-        self._always = _headers(
+        self._allow_all_origins = "*" in settings.allow_origins
+        self._origins = [origin for origin in map(_parse_origin, settings.allow_origins) if origin]
+        self._is_allowed_origin = lru_cache(maxsize=256)(self._match_origin)
+        self._simple_headers = _headers(
             allow_credentials="true" if settings.allow_credentials else "",
             expose_headers=",".join(settings.expose_headers),
         )
@@ -50,26 +49,33 @@ class Cors:
         origin = exchange.headers.get("origin")
         if origin is None:
             return await self._forward(exchange)
-        allowed = self._allows(origin)
+        allowed = self._is_allowed_origin(origin)
         if allowed:
-            # The origin is echoed even under `*`, so a wildcard looks just like a careful list.
-            exchange.reply_headers = {"access-control-allow-origin": origin, **self._always}
+            self._allow_explicit_origin(exchange, origin)
         if exchange.method == "OPTIONS" and (allowed or "access-control-request-method" in exchange.headers):
-            exchange.log["reason"] = "DirectResponse"
-            return Response(200, CIMultiDict(self._preflight(exchange) if allowed else {}))  # 200 either way.
+            return self._preflight_response(exchange, allowed)
         return await self._forward(exchange)
 
-    def _is_listed(self, origin: str) -> bool:
-        if self._any_origin:
+    def _match_origin(self, origin: str) -> bool:
+        if self._allow_all_origins:
             return True
-        if not (asking := _parse(origin)):
+        if not (parsed := _parse_origin(origin)):
             return False
-        return asking in self._origins or any(
-            (scheme, port) == (asking[0], asking[2]) and "*" in host and fnmatchcase(asking[1], host)
+        return parsed in self._origins or any(
+            (scheme, port) == (parsed[0], parsed[2]) and "*" in host and fnmatchcase(parsed[1], host)
             for scheme, host, port in self._origins
         )
 
-    def _preflight(self, exchange: Exchange) -> dict[str, str]:
+    def _allow_explicit_origin(self, exchange: Exchange, origin: str) -> None:
+        # The origin is echoed even under `*`, so the reply does not show that a wildcard allowed it.
+        exchange.reply_headers = {"access-control-allow-origin": origin, **self._simple_headers}
+
+    def _preflight_response(self, exchange: Exchange, allowed: bool) -> Response:
+        """The status is 200 for a denied origin too. Only the headers are missing."""
+        exchange.log["reason"] = "DirectResponse"
+        return Response(200, CIMultiDict(self._preflight_headers(exchange) if allowed else {}))
+
+    def _preflight_headers(self, exchange: Exchange) -> dict[str, str]:
         """What the page asked for is never checked here. The browser compares it with these lists."""
         settings = self._settings
 

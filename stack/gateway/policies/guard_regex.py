@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from typing import Literal
 
-from stack.gateway.backends.model_apis import Text
 from stack.gateway.exchange import processing_failed
 from stack.gateway.policies import pii
+from stack.gateway.policies.guard_text import Text
 from stack.gateway.schema import Regex, Section
 
 # Finding one match takes linear time, but finding them all can take longer, and each phone number is slow.

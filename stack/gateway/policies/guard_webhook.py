@@ -5,8 +5,8 @@ from typing import Literal
 
 from multidict import CIMultiDict
 
-from stack.gateway.backends.model_apis import Text
 from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json
+from stack.gateway.policies.guard_text import Text
 from stack.gateway.schema import HostAndPort, Section
 from stack.support.json_input import dig, objects
 
@@ -33,7 +33,7 @@ class WebhookGuard(Section):
         messages = [{"role": text.role, "content": text.value} for text in texts]
         choices = [{"message": message} for message in messages]
         question = {"body": {"messages": messages} if phase == "Request" else {"choices": choices}}
-        url = f"{runtime.upstream.origin(self.target.host)}/{phase.lower()}"
+        url = f"{self.target.host.origin}/{phase.lower()}"
         headers = CIMultiDict({"content-type": "application/json"})
         try:
             async with asyncio.timeout(TIMEOUT_S):

@@ -1,4 +1,4 @@
-"""`jwtAuth`: believe a caller's token only if the issuer signed it, for us, and it has not expired."""
+"""`jwtAuth`: accept a caller's token only if the issuer signed it, for us, and it has not expired."""
 
 import json
 from functools import lru_cache
@@ -42,7 +42,7 @@ class JwtAuth:
     def __init__(self, settings: JwtSettings, forward: Handler, runtime: Runtime) -> None:
         self._settings = settings
         self._forward = forward
-        self._clock = runtime.context.clock
+        self._clock = runtime.clock
         # A signature that was good stays good, and checking it is the costly part. Time is not cached.
         self._verified = lru_cache(maxsize=1024)(self._verify)
 
@@ -93,7 +93,7 @@ class JwtAuth:
             header = jwt.get_unverified_header(token)
         except (jwt.PyJWTError, RecursionError):
             raise _BadToken("the token header is malformed: Error(InvalidToken)") from None
-        if header.get("alg") not in _ALGORITHMS:  # `none` above all.
+        if header.get("alg") not in _ALGORITHMS:  # This refuses `none`, which means unsigned.
             raise _BadToken("the token header is malformed: Error(InvalidAlgorithmName)")
         if "kid" not in header:
             raise _BadToken("the token header does not specify a `kid`")

@@ -5,9 +5,9 @@ from typing import Literal
 
 from multidict import CIMultiDict
 
-from stack.gateway.backends.model_apis import Text
 from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, processing_failed
 from stack.gateway.policies.guard_regex import RegexGuard
+from stack.gateway.policies.guard_text import Text
 from stack.gateway.policies.guard_webhook import WebhookFailed, WebhookGuard
 from stack.gateway.policies.transformations import ChangeableHeader
 from stack.gateway.schema import HeaderValue, Section, Status
@@ -79,7 +79,7 @@ async def run_guards(
                 if guard.webhook.failure_mode == "failClosed":
                     raise processing_failed("prompt guard failed") from None
                 action = "FailOpen"
-        runtime.metrics.count_guard(phase, action)
+        runtime.count_guard(phase, action)
         if rejection:
             raise Rejected("regex" if guard.regex else "webhook", rejection)
         masked |= action == "Mask"

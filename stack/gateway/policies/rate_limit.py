@@ -47,7 +47,7 @@ class Bucket:
         self._balance -= amount
 
     def charge(self, amount: int) -> None:
-        """Settle for what has already been used. There is no debt: the balance stops at zero."""
+        """Spend what has already been used. The balance never goes below zero."""
         self._refill()
         self._balance = min(max(self._balance - amount, 0), self._settings.max_tokens)
 
@@ -62,7 +62,7 @@ class Bucket:
 
 class RateLimit:
     def __init__(self, buckets: list[BucketSettings], forward: Handler, runtime: Runtime) -> None:
-        clock = runtime.context.clock
+        clock = runtime.clock
         self._requests = [Bucket(bucket, clock) for bucket in buckets if bucket.type == "requests"]
         self._tokens = tuple(Bucket(bucket, clock) for bucket in buckets if bucket.type == "tokens")
         self._forward = forward

@@ -39,12 +39,12 @@ class Transformations:
         headers = exchange.headers
         for name, expression in self._changes.add.items():
             if (value := _header_value(expression, exchange)) is not None:
-                headers.add(name, value)  # Beside whatever the client sent.
+                headers.add(name, value)  # The client's own values stay.
         for name, expression in self._changes.set.items():
             if (value := _header_value(expression, exchange)) is not None:
                 headers[name] = value
             else:
-                headers.popall(name, None)  # So a forged value does not survive a missing token.
+                headers.popall(name, None)  # A forged value must not survive a missing token.
         for name in self._changes.remove:
             headers.popall(name, None)
         return await self._forward(exchange)

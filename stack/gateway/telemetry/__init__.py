@@ -1,1 +1,6 @@
-"""The evidence that a request leaves: a log line, counters and a span."""
+"""The evidence that a request leaves: a log line, counters and a span.
+
+recorder.py                            describes a finished request once
+access_log.py, metrics.py, spans.py    each record that description
+settings.py                            `config.logging` and `config.tracing`
+"""

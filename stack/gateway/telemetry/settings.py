@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, PlainValidator, model_validator
 from stack.gateway.expressions import Cel
 from stack.gateway.schema import Section, Url
 
-COURSE_COLLECTOR_PORT = 4317  # In the lab, the stack's span files stand in for that collector.
+OTLP_GRPC_PORT = 4317  # The standard port. Spans for a collector there go to the stack's span files.
 Level = Annotated[
     Literal["trace", "debug", "info", "warn", "error"], BeforeValidator(lambda level: str(level).lower())
 ]
@@ -44,14 +44,14 @@ class Tracing(Section):
     unsupported = "headers fields path"
     otlp_endpoint: Url
     otlp_protocol: Literal["grpc", "http"] = "grpc"
-    random_sampling: Share = 0  # Of the requests that bring no trace.
-    client_sampling: Share = 1  # Of those that bring one.
+    random_sampling: Share = 0  # The share of the requests without a trace that get one.
+    client_sampling: Share = 1  # The share of the requests with a trace that are recorded.
 
     @model_validator(mode="after")
     def _can_export(self) -> Self:
-        if self.otlp_protocol == "grpc" and self.otlp_endpoint.port != COURSE_COLLECTOR_PORT:
+        if self.otlp_protocol == "grpc" and self.otlp_endpoint.port != OTLP_GRPC_PORT:
             raise ValueError(
-                f"write `otlpProtocol: http` to reach a collector, or use port {COURSE_COLLECTOR_PORT} "
+                f"write `otlpProtocol: http` to reach a collector, or use port {OTLP_GRPC_PORT} "
                 "to keep the spans in the stack: the lab's gateway does not speak gRPC"
             )
         return self

@@ -18,12 +18,10 @@ _W3C = TraceContextTextMapPropagator()
 
 class Spans:
     def __init__(self, settings: Tracing, context: Context, resources: AsyncExitStack) -> None:
-        brought = TraceIdRatioBased(settings.client_sampling)
-        sampler = ParentBased(TraceIdRatioBased(settings.random_sampling), brought, brought)
+        from_client = TraceIdRatioBased(settings.client_sampling)
+        sampler = ParentBased(TraceIdRatioBased(settings.random_sampling), from_client, from_client)
         host, port, path = settings.otlp_endpoint
-        endpoint = (
-            context.ports.rewrite(f"http://{host}:{port}{path}") if settings.otlp_protocol == "http" else None
-        )
+        endpoint = f"http://{host}:{port}{path}" if settings.otlp_protocol == "http" else None
         endpoint = context.settings.get("OTEL_EXPORTER_OTLP_ENDPOINT", endpoint)
         self._tracer = resources.enter_context(tracing(context, sampler, endpoint))
 

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-PATIENCE_S = 30
+TIMEOUT_S = 30
 
 
 @dataclass
-class Seen:
+class ReceivedRequest:
     method: str
     path: str
     headers: Message
@@ -31,7 +31,7 @@ class Call(BaseHTTPRequestHandler):
             super().handle()
 
     def do_GET(self):
-        self.seen = Seen(self.command, self.path, self.headers, self._body())
+        self.seen = ReceivedRequest(self.command, self.path, self.headers, self._body())
         if len(self.seen.body) < int(self.headers.get("content-length", 0)):
             return  # Cut short, and perhaps noticed only after the next test has begun.
         self.server.seen.append(self.seen)
@@ -70,7 +70,7 @@ class Call(BaseHTTPRequestHandler):
         self.chunk(b"")
 
     def wait(self):
-        self.server.go_on.wait(PATIENCE_S)
+        self.server.go_on.wait(TIMEOUT_S)
 
     def stream_like_llama_cpp(self, *events):
         """It closes a stream's connection unannounced. Here that is always too late for the client to see."""

@@ -9,7 +9,7 @@ import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
 from stack.launcher.credentials import AUDIENCE, ISSUER
-from tests.stack.gateway.backend import PATIENCE_S
+from tests.stack.gateway.backend import TIMEOUT_S
 
 NOBODY = "localhost:8081"  # The stack holds this port for a service that these tests never start.
 JWT = {"mode": "strict", "issuer": ISSUER, "audiences": [AUDIENCE], "jwks": {"file": "$LAB_JWKS"}}
@@ -31,7 +31,7 @@ def document(*routes, **others):
 
 
 def eventually(condition):
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while not (result := condition()):
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.01)
@@ -43,7 +43,7 @@ class Bench:
         self.stack = stack
         self.backend = backend
         trust = ssl.create_default_context(cafile=stack.credentials.ca)
-        self.client = httpx.Client(verify=trust, trust_env=False, timeout=PATIENCE_S)
+        self.client = httpx.Client(verify=trust, trust_env=False, timeout=TIMEOUT_S)
 
     @property
     def url(self):
@@ -69,7 +69,7 @@ class Bench:
         return self.request("POST", path, **options)
 
     def connect(self):
-        return socket.create_connection(("127.0.0.1", self.stack.ports.actual[3001]), PATIENCE_S)
+        return socket.create_connection(("127.0.0.1", self.stack.ports.actual[3001]), TIMEOUT_S)
 
     @property
     def logged(self):

@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stack.gateway.config import load
-from stack.launcher.credentials import Credentials
+from stack.launcher import Credentials, check_config
+from stack.launcher.port_map import Ports
+from stack.launcher.rendering import WrittenConfig
 from stack.profiles import PROFILES, profile_path
 from stack.support.errors import StackError
 from stack.support.yamlfile import load_yaml, read_yaml
@@ -21,9 +23,13 @@ def variables(tmp_path_factory):
     return Credentials.open_or_create(tmp_path_factory.mktemp("state")).variables | {"LAB_MODEL": "m"}
 
 
+def loaded(text, variables):
+    return load(WrittenConfig(text, variables, Ports(free=False)).render())
+
+
 def problem(text, variables):
     with pytest.raises(StackError) as raised:
-        load(text, "g.yaml", variables)
+        check_config(text, variables)
     return str(raised.value)
 
 
@@ -41,7 +47,7 @@ def guard(**keys):
 
 @pytest.mark.parametrize("profile", PROFILES)
 def test_a_shipped_profile_has_nothing_to_warn_of(profile, variables):
-    config = load(profile_path(profile).read_text(), profile, variables)
+    config = loaded(profile_path(profile), variables)
     assert config.warnings == []
     assert [listener.port for listener in config.document.listeners] == [3001, 3000, 4000]
 
@@ -53,13 +59,13 @@ def test_every_problem_is_reported_with_its_line_and_the_nearest_key():
         "      extAuthz: {}\n      localRateLimit:\n        - fillInterval: 60\n"
     )
     lines = problem(text, {}).splitlines()
-    assert lines[0] == "g.yaml, line 3: gateways.default.port: should be a whole number."
+    assert lines[0] == "config, line 3: gateways.default.port: should be a whole number."
     assert lines[1] == (
-        "g.yaml, line 7: routes[0].policies.cors.alloworigin: unknown field `alloworigin`; "
+        "config, line 7: routes[0].policies.cors.alloworigin: unknown field `alloworigin`; "
         "the nearest valid key is `allowOrigins`."
     )
-    assert lines[2].startswith("g.yaml, line 8: ") and "does not implement" in lines[2]
-    assert lines[3].startswith("g.yaml, line 10: ") and "such as 60s" in lines[3]
+    assert lines[2].startswith("config, line 8: ") and "does not implement" in lines[2]
+    assert lines[3].startswith("config, line 10: ") and "such as 60s" in lines[3]
 
 
 SECRET_JWKS = json.dumps({"keys": [{"kty": "oct", "kid": "a", "k": "c2VjcmV0"}]})
@@ -94,6 +100,7 @@ REFUSED = {
     "without `_`": backend(mcp={"targets": [TARGET | {"name": "a_b"}]}),
     "two targets": backend(mcp={"targets": [TARGET, TARGET]}),
     "hostOverride: is required": backend(ai={"name": "a", "provider": {"openAI": {}}}),
+    "unknown field `baseUrl`": backend(ai={"baseUrl": "http://localhost:8081"}),
     "no gateway named `a2b`": document({"gateways": "a2b"}),
     "same name": document({"name": "a"}, {"name": "a"}),
     "port 3001 is taken": document(gateways={"a": {"port": 3001}, "b": {"port": 3001}}),
@@ -130,7 +137,7 @@ WARNED = {
 
 @pytest.mark.parametrize("note", WARNED)
 def test_what_lets_more_through_than_it_seems_to_is_warned_of(note, variables):
-    assert any(note in warning for warning in load(WARNED[note], "g.yaml", variables).warnings)
+    assert any(note in warning for warning in check_config(WARNED[note], variables))
 
 
 @pytest.mark.parametrize(
@@ -138,7 +145,7 @@ def test_what_lets_more_through_than_it_seems_to_is_warned_of(note, variables):
 )
 def test_variables_expand(written, name):
     text = "# yaml-language-server: $schema=config.json\n" + document({"name": written})
-    assert load(text, "g.yaml", {"A": "x"}).document.routes[0].name == name
+    assert loaded(text, {"A": "x"}).document.routes[0].name == name
 
 
 @pytest.mark.parametrize(
@@ -157,7 +164,7 @@ def test_no_error_shows_a_secret(text, variables):
 
 
 def test_a_log_level_may_be_in_capitals():
-    config = load(document(config={"logging": {"level": "WARN"}}), "g.yaml", {})
+    config = loaded(document(config={"logging": {"level": "WARN"}}), {})
     assert config.document.config.logging.level == "warn"
 
 
@@ -228,12 +235,18 @@ def test_junk_anywhere_either_loads_or_is_refused_with_a_line(variables, positio
     holder, step = list(places(changed))[position]
     holder[step] = junk
     try:
-        load(yaml.safe_dump(changed, sort_keys=False), "g.yaml", variables)
+        check_config(yaml.safe_dump(changed, sort_keys=False), variables)
     except StackError as error:
-        assert str(error).startswith("g.yaml, line ")
+        assert str(error).startswith("config, line ")
 
 
 def test_validating_needs_no_server_libraries():
     heavy = {"aiohttp", "phonenumbers", "prompt_toolkit"}
     check = f"import sys, stack.gateway.config; assert not {heavy} & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
+def test_cel_still_imports_the_shell_that_the_gateway_stubs():
+    """When this fails, remove the `cel.cli` stub from expressions.py."""
+    check = "import sys, cel; assert {'cel.cli', 'prompt_toolkit'} <= set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stack.gateway.exchange import Refusal
+from stack.gateway.exchange import ProxyError
 from stack.gateway.policies.rate_limit import Bucket, BucketSettings
 from tests.stack.gateway.bench import JWT, NOBODY, bearer, bucket
 
@@ -59,7 +59,7 @@ def test_a_bucket_agrees_with_one_that_ticks_every_second(per_fill, spare, waits
             real.take(1)
             balance -= 1
         else:
-            with pytest.raises(Refusal):
+            with pytest.raises(ProxyError):
                 real.take(1)
 
 

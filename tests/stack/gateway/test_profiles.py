@@ -13,7 +13,7 @@ from mcp.client.streamable_http import streamable_http_client
 
 from stack.launcher import Stack
 from stack.profiles import PROFILES
-from tests.stack.gateway.backend import PATIENCE_S
+from tests.stack.gateway.backend import TIMEOUT_S
 from tests.stack.gateway.bench import bearer
 
 pytestmark = pytest.mark.anyio
@@ -29,7 +29,7 @@ def stack(request):
 def options(stack, subject=None):
     headers = bearer(stack.token(subject)) if subject and stack.profile == "secured" else {}
     trust = ssl.create_default_context(cafile=stack.credentials.ca)
-    return {"verify": trust, "headers": headers, "trust_env": False, "timeout": PATIENCE_S}
+    return {"verify": trust, "headers": headers, "trust_env": False, "timeout": TIMEOUT_S}
 
 
 @pytest.mark.parametrize("streaming", [False, True])
@@ -82,6 +82,6 @@ async def test_the_openai_client_uses_both_apis_whole_and_streamed(stack):
 
 
 @pytest.mark.parametrize("listener", ["gateway_a2a", "gateway_mcp", "gateway_llm"])
-async def test_only_the_secured_profile_turns_away_a_stranger(stack, listener):
+async def test_only_the_secured_profile_refuses_an_anonymous_caller(stack, listener):
     status = httpx.post(stack.urls[listener], json={}, **options(stack)).status_code
     assert (status == 401) == stack.urls[listener].startswith("https") == (stack.profile == "secured")

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from stack.gateway import sse
 from stack.gateway.exchange import Body
-from tests.stack.gateway.backend import PATIENCE_S
+from tests.stack.gateway.backend import TIMEOUT_S
 from tests.stack.gateway.bench import NOBODY, document, eventually
 
 EXACT, PREFIX, REGEX = (
@@ -134,7 +134,7 @@ def test_a_stream_is_not_buffered_and_outlasts_a_reload(gateway, backend):
 
     backend.answer = answer
     gateway.load(a2a={})
-    with gateway.client.stream("POST", gateway.url, json={}, timeout=PATIENCE_S / 2) as response:
+    with gateway.client.stream("POST", gateway.url, json={}, timeout=TIMEOUT_S / 2) as response:
         chunks = response.iter_raw()
         assert next(chunks) == b"data: 1\n\n"
         gateway.load()
@@ -167,8 +167,8 @@ def test_a_client_that_leaves_frees_the_backend(gateway, backend, begun):
     gateway.load()
     with gateway.connect() as client:
         client.sendall(b"GET /left-%d HTTP/1.1\r\nhost: a\r\n\r\n" % begun)
-        assert client.recv(100) if begun else backend.arrived.wait(PATIENCE_S)
-    assert freed.wait(PATIENCE_S)
+        assert client.recv(100) if begun else backend.arrived.wait(TIMEOUT_S)
+    assert freed.wait(TIMEOUT_S)
     eventually(lambda: gateway.logged["http.path"] == f"/left-{begun:d}")
     assert gateway.logged.get("http.status") == (200 if begun else None)
 
@@ -182,7 +182,7 @@ def test_a_client_that_stalls_is_told_so_while_others_are_served(gateway, sent):
         assert client.recv(12) == b"HTTP/1.1 408"
 
 
-def test_a_client_that_waits_for_leave_to_send_gets_it(gateway, backend):
+def test_a_client_that_expects_100_continue_gets_it(gateway, backend):
     gateway.load()
     with gateway.connect() as client, client.makefile("rb") as lines:
         client.sendall(b"POST / HTTP/1.1\r\nhost: a\r\nexpect: 100-continue\r\ncontent-length: 2\r\n\r\n")

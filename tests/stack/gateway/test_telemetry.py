@@ -34,7 +34,7 @@ def test_a_policy_that_answers_first_is_counted_as_plain_http(gateway):
     gateway.restart(gateway.route(a2a={}, localRateLimit=[bucket(1)]))
     gateway.get(), gateway.get()
     route = {
-        "bind": "bind/3001",
+        "bind": f"bind/{gateway.stack.ports.actual[3001]}",
         "gateway": "default/default",
         "listener": "default",
         "route": "default/route0",

@@ -14,9 +14,11 @@ from hypothesis import strategies as st
 
 from labkit.wire import a2a
 from labkit.wire.client import client_for
-from stack.launcher import Stack, reservations
+from stack.launcher import COURSE_PORTS, SERVICES, Stack, reservations
+from stack.launcher.catalog import Service
+from stack.launcher.port_map import Ports
 from stack.support.errors import StackError
-from stack.support.ports import Ports, bind
+from stack.support.ports import bind
 from tests.browser import until
 from tests.labs import gone
 
@@ -90,6 +92,33 @@ def test_reset_undoes_settings_scripts_configs_and_kills(stack):
     stack.reset()
     assert set(stack.pids) == set(stack.services)
     assert a2a.state(ask(stack)) == "completed"
+
+
+def test_one_entry_in_the_catalog_adds_a_service(monkeypatch):
+    entry = Service(
+        "tests.stack.launcher.example_service",
+        {"example": 8099},
+        calls_gateway=True,
+        credentials=lambda credentials: {"KEY": credentials.api_key},
+        addresses=("PEER",),
+    )
+    monkeypatch.setitem(SERVICES, "example", entry)
+    monkeypatch.setitem(COURSE_PORTS, "example", 8099)  # The catalog derives this when it is imported.
+    with Stack(["example", "gateway"], profile="secured", settings={"PEER": "http://127.0.0.1:8099"}) as own:
+        settings = own.call("example", "settings")
+        assert settings["AGENT_MCP_URL"].startswith("https://")
+        assert (settings["KEY"], settings["PEER"]) == (own.credentials.api_key, own.urls["example"])
+        own.reset()
+        assert own.call("example", "settings") == {}
+
+
+def test_spans_come_from_every_service_in_order(stack):
+    ask(stack)
+    trace_id = stack.access_log()[-1]["trace.id"]
+    spans = stack.spans(trace_id)
+    assert {span["trace_id"] for span in spans} == {trace_id}
+    assert {span["service"] for span in spans} >= {"gateway", "agent"}
+    assert spans == sorted(spans, key=lambda span: span["start_ns"]) and spans[0]["duration_ms"] > 0
 
 
 def test_a_death_is_reported_once_with_its_cause(stack):

@@ -1,0 +1,18 @@
+"""What is wrong with a config, and where. The launcher turns each place into a line of the user's file."""
+
+from stack.support.errors import ConfigError
+
+MAX_NOTES = 30
+
+Place = tuple[str | int, ...]  # The keys and indexes that lead to a value.
+Note = tuple[Place, str]
+
+
+class InvalidConfig(ConfigError):
+    def __init__(self, notes: list[Note], omitted: int = 0) -> None:
+        super().__init__(notes, omitted)
+        self.notes = notes
+        self.omitted = omitted
+
+    def __str__(self) -> str:
+        return "the config is not valid"  # This is logged, and a note may quote a secret.

@@ -1,0 +1,171 @@
+"""Turn a gateway config as written into one that can run, and explain its problems in the writer's terms.
+
+The result is agentgateway's YAML with real ports and no variables. The one exception is `baseUrl`, which
+carries `--model-url`: agentgateway has no key for a whole URL.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from stack.gateway.problems import MAX_NOTES, InvalidConfig, Note, Place
+from stack.launcher.catalog import COURSE_PORTS
+from stack.launcher.port_map import Ports
+from stack.launcher.variables import expand, hide_secrets
+from stack.support.errors import ConfigError, StackError
+from stack.support.ports import LOOPBACK
+from stack.support.yamlfile import lines_of, load_yaml, read_text
+
+_ROUTES = ("routes.*", "binds.*.listeners.*.routes.*")
+# The sections of a route that name another server or a web page, and the key that names it.
+_ADDRESSES = {
+    "backends.*": "host",
+    "backends.*.ai": "hostOverride",
+    "backends.*.mcp.targets.*.mcp": "host",
+    "policies.ai.promptGuard.*.*.webhook.target": "host",
+    "policies.cors": "allowOrigins",
+}
+_OWN_PAGES = {"statsAddr": COURSE_PORTS["metrics"], "readinessAddr": COURSE_PORTS["ready"]}
+_OWN_ADDRESS = re.compile(r"(?:localhost|127\.0\.0\.1|0\.0\.0\.0|\[::1?\]):([0-9]{1,5})")
+_FAKE_MODEL_HOSTS = [f"{host}:{COURSE_PORTS['model']}" for host in ("localhost", LOOPBACK)]
+
+
+class WrittenConfig:
+    """A value of the wrong shape is passed on as it is, so that the gateway can say what is wrong with it."""
+
+    def __init__(self, config: str | Path, variables: Mapping[str, str], ports: Ports) -> None:
+        self._source, text = (
+            (str(config), read_text(config)) if isinstance(config, Path) else ("config", config)
+        )
+        self._variables = variables
+        self._ports = ports
+        self._text = expand(text, self._source, variables)
+        try:
+            data = load_yaml(self._text, self._source)
+        except StackError as error:
+            raise ConfigError(hide_secrets(str(error), variables)) from None
+        self._data = {} if data is None else data
+        if isinstance(self._data, dict) and isinstance(process := self._data.get("config", {}), dict):
+            # Left out, these three would take the same fixed ports in every stack.
+            defaults = {key: f"{LOOPBACK}:{port}" for key, port in _OWN_PAGES.items()} | {"adminAddr": "off"}
+            self._data["config"] = defaults | process
+
+    @property
+    def listeners(self) -> dict[int, bool]:
+        """Each port that the gateway is to listen on, as written, and whether it has TLS."""
+        found = {port: False for _, _, port in _own_pages(self._data)}
+        for _, listener in _sections(self._data, "gateways.*", "binds.*"):
+            if _is_port(listener.get("port")):
+                found[listener["port"]] = any(_sections(listener, "tls", "listeners.*.tls"))
+        return found
+
+    def render(self) -> str:
+        data, real = _without_aliases(self._data), self._ports.actual
+        for process, key, port in _own_pages(data):
+            process[key] = f"{LOOPBACK}:{real.get(port, port)}"
+        for _, tracing in _sections(data, "config.tracing"):
+            self._map_address(tracing, "otlpEndpoint")
+        for place, model in _in_routes(data, "backends.*.ai"):
+            if "baseUrl" in model:  # It may name any machine, so only the launcher may set it.
+                raise InvalidConfig([((*place, "baseUrl"), "unknown field `baseUrl`; use `hostOverride`")])
+            url = self._variables.get("LAB_MODEL_URL")
+            if url and str(model.get("hostOverride")).lower() in _FAKE_MODEL_HOSTS:
+                model["baseUrl"] = url
+        for path, key in _ADDRESSES.items():
+            for _, section in _in_routes(data, path):
+                self._map_address(section, key)
+        targets = _in_routes(data, "backends.*.mcp.targets.*.mcp")
+        for _, section in (*_sections(data, "gateways.*", "binds.*"), *targets):
+            if _is_port(port := section.get("port", 0)):
+                section["port"] = real.get(port, port)
+        # agentgateway would expand a `$` again, but it does not see one that is written as an escape.
+        return yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=-1).replace("$", r"\x24")
+
+    def explain(self, notes: list[Note], omitted: int = 0) -> list[str]:
+        """One message for each note, with the line and the ports as they were written."""
+        shown, omitted = notes[:MAX_NOTES], omitted + len(notes[MAX_NOTES:])
+        lines = lines_of(self._text, [place for place, _ in shown]) if shown else []
+        written = {str(real): port for port, real in self._ports.actual.items()}
+        messages = []
+        for line, (place, note) in sorted(zip(lines, shown, strict=True), key=lambda pair: pair[0]):
+            note = re.sub(r"(?<=\bport )\d+", lambda found: str(written.get(found[0], found[0])), note)
+            messages.append(f"{self._source}, line {line}: {_dotted(place)}: {note}.")
+        if omitted:
+            messages.append(f"{self._source}: and {omitted} more.")
+        return [hide_secrets(message, self._variables) for message in messages]
+
+    @contextmanager
+    def explaining(self) -> Iterator[None]:
+        try:
+            yield
+        except InvalidConfig as invalid:
+            raise ConfigError("\n".join(self.explain(invalid.notes, invalid.omitted))) from None
+
+    def _map_address(self, section: dict[str, Any], key: str) -> None:
+        def mapped(value: object) -> object:
+            return self._ports.rewrite(value, count=1) if isinstance(value, str) else value
+
+        if (value := section.get(key)) is not None:
+            section[key] = list(map(mapped, value)) if isinstance(value, list) else mapped(value)
+
+
+def check_config(config: str | Path, variables: Mapping[str, str]) -> list[str]:
+    """A config's warnings, found without starting a gateway. Raises ConfigError for a bad one."""
+    from stack.gateway.config import load  # It is slow to import, and starting a stack does not need it.
+
+    written = WrittenConfig(config, variables, Ports(free=False))
+    with written.explaining():
+        return written.explain(load(written.render()).warnings)
+
+
+class _Dumper(yaml.CSafeDumper):
+    """Quotes all text, so that YAML 1.1 and 1.2 read it in the same way."""
+
+
+_Dumper.add_representer(str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, '"'))
+
+
+def _sections(data: Any, *paths: str) -> Iterator[tuple[Place, dict[str, Any]]]:
+    """The mappings at these dotted paths, in which `*` stands for every key or index."""
+    for path in paths:
+        found: list[tuple[Place, Any]] = [((), data)]
+        for step in path.split("."):
+            found = [
+                ((*place, key), inner)
+                for place, value in found
+                if isinstance(value, dict | list)
+                for key, inner in (value.items() if isinstance(value, dict) else enumerate(value))
+                if step in ("*", key)
+            ]
+        yield from ((place, value) for place, value in found if isinstance(value, dict))
+
+
+def _in_routes(data: Any, path: str) -> Iterator[tuple[Place, dict[str, Any]]]:
+    return _sections(data, *(f"{route}.{path}" for route in _ROUTES))
+
+
+def _own_pages(data: Any) -> Iterator[tuple[dict[str, Any], str, int]]:
+    for _, process in _sections(data, "config"):
+        for key in _OWN_PAGES:
+            if (found := _OWN_ADDRESS.fullmatch(str(process[key]))) and _is_port(int(found[1])):
+                yield process, key, int(found[1])
+
+
+def _is_port(value: object) -> bool:
+    return type(value) is int and 0 < value < 2**16
+
+
+def _without_aliases(value: Any) -> Any:
+    """A copy that shares nothing, so that a section with an anchor is not mapped twice."""
+    if isinstance(value, dict):
+        return {key: _without_aliases(inner) for key, inner in value.items()}
+    return list(map(_without_aliases, value)) if isinstance(value, list) else value
+
+
+def _dotted(place: Place) -> str:
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in place)
+    return steps.removeprefix(".") or "the file"
