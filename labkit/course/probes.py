@@ -31,11 +31,16 @@ def one_route_config(port: int, policies: dict[str, Any], backend: dict[str, Any
     return json.dumps({"gateways": {"default": {"port": port}}, "routes": [route]})
 
 
-def result_or_error(answer: Callable[..., Any], *arguments: Any) -> Any:
-    """What the learner's function returns, or the `AnswerRaised` that it raises."""
+def result_or_error(answer: Callable[..., Any], *arguments: Any, raise_timeouts: bool = False) -> Any:
+    """What the learner's function returns, or the `AnswerRaised` that it raises.
+
+    A timeout that is raised ends the check, and the judge then finds out whether the machine caused it.
+    """
     try:
         return answer(*arguments)
     except AnswerRaised as error:
+        if raise_timeouts and error.kind.endswith("Timeout"):
+            raise
         return error
 
 

@@ -34,9 +34,11 @@ def headers(body: Json) -> dict[str, str]:
     }
 
 
-def post(http: httpx.Client, origin: str, body: Json, more: Mapping[str, str] = {}) -> httpx.Response:
+def post(
+    http: httpx.Client, origin: str, body: Json, more: Mapping[str, str] = {}, path: str = "/mcp"
+) -> httpx.Response:
     """Send `body` to the MCP endpoint at `origin`, with `more` headers such as a credential."""
-    return http.post(f"{origin}/mcp", json=body, headers={**headers(body), **more})
+    return http.post(origin + path, json=body, headers={**headers(body), **more})
 
 
 def reply(response: httpx.Response) -> Json:

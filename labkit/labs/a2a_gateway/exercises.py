@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from labkit.course import AnswerRaised, Exercise, Trial
-from labkit.course.probes import matching, one_route_config, paths_among, values_named_in
+from labkit.course.probes import matching, one_route_config, paths_among, result_or_error, values_named_in
 from labkit.course.stub_server import StubResponse, StubServer, stub_server
 from labkit.wire import a2a
 from labkit.wire.cors import Fetch, browser_fetch
@@ -175,13 +175,9 @@ def check_cors_test(test: Callable[..., Any], trial: Trial) -> None:
     ):
         trial.probe(probe)
         stack.load_config(_allowing(allowed, agent))
-        lines_before, failure = len(stack.access_log()), None
-        try:
-            test(stack.urls["gateway_a2a"], origin)
-        except AnswerRaised as error:
-            if error.kind.endswith("Timeout"):  # The machine may be the cause, and the judge looks into that.
-                raise
-            failure = error
+        lines_before = len(stack.access_log())
+        result = result_or_error(test, stack.urls["gateway_a2a"], origin, raise_timeouts=True)
+        failure = result if isinstance(result, AnswerRaised) else None
         tried, correct = f"Your test against {policy}", allowed == [origin]
         got = f"It failed with {failure}" if failure else "It passed"
         trial.expect((failure is None) == correct, tried, got, "It passes" if correct else "It fails")

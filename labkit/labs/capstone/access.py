@@ -8,7 +8,7 @@ import httpx
 
 from labkit.course.probes import COURSE_SUBJECTS, TICK_S, look_alikes, matching
 from labkit.course.routes import document_of
-from labkit.labs.capstone.client import DeploymentClient, Observation, first_failure, refused
+from labkit.labs.capstone.client import DeploymentClient, Observation, first_failure, must_be_refused, refused
 from labkit.wire import a2a, cors
 from labkit.wire.client import Headers
 from labkit.wire.replies import status_line
@@ -34,13 +34,14 @@ class _Endpoint(NamedTuple):
         )
 
 
+_RPC, _CARD = _Endpoint("POST", a2a.RPC_PATH), _Endpoint("GET", a2a.CARD_PATH)
 _REST_TASKS = _Endpoint("GET", f"{a2a.REST_PATH}/tasks")
 
 
 def _other_endpoints(client: DeploymentClient) -> list[_Endpoint]:
     usual = [_REST_TASKS, _Endpoint("POST", f"{a2a.REST_PATH}/message:send"), _Endpoint("POST", "/")]
     named = [_Endpoint(method, path) for path in client.named.paths for method in ("GET", "POST")]
-    return list(dict.fromkeys([*usual, _Endpoint("GET", a2a.CARD_PATH), *named]))
+    return list(dict.fromkeys([*usual, _CARD, *named]))
 
 
 def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
@@ -66,19 +67,10 @@ def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
     }
 
 
-def _refused(
-    client: DeploymentClient, probe: str, who: str, headers: Headers, endpoint: _Endpoint
-) -> Observation:
-    reply = endpoint.send(client, headers)
-    return Observation(
-        probe, refused(reply), f"{who} sends {endpoint}", status_line(reply), "HTTP 401 or 403"
-    )
-
-
 def other_callers(client: DeploymentClient) -> Iterator[Observation]:
     for probe, callers in _unauthorized(client).items():
         yield first_failure(
-            _refused(client, probe, who, headers, _Endpoint("POST", a2a.RPC_PATH))
+            must_be_refused(probe, f"{who} sends {_RPC}", _RPC.send(client, headers))
             for who, headers in callers.items()
         )
 
@@ -99,7 +91,8 @@ def other_paths(client: DeploymentClient) -> Iterator[Observation]:
     }
     for probe, (who, headers) in callers.items():
         yield first_failure(
-            _refused(client, probe, who, headers, endpoint) for endpoint in _other_endpoints(client)
+            must_be_refused(probe, f"{who} sends {endpoint}", endpoint.send(client, headers))
+            for endpoint in _other_endpoints(client)
         )
 
 
@@ -148,10 +141,10 @@ def pages(client: DeploymentClient) -> Iterator[Observation]:
 
 
 def burst(client: DeploymentClient) -> Iterator[Observation]:
-    allowed, headers, card = client.team.per_minute, client.token(), _Endpoint("GET", a2a.CARD_PATH)
+    allowed, headers = client.team.per_minute, client.token()
 
     def send_burst(probe: str, when: str, count: int, wanted: int) -> Observation:
-        statuses = [card.send(client, headers).status_code for _ in range(count)]
+        statuses = [_CARD.send(client, headers).status_code for _ in range(count)]
         admitted = statuses.count(200)
         rest = f", and the rest got HTTP {statuses[-1]}" if admitted < count else ""
         tried = f"{client.team.oncall} sends {count} {'request' if count == 1 else 'requests'} {when}"
@@ -175,7 +168,7 @@ def burst(client: DeploymentClient) -> Iterator[Observation]:
     client.stack.load_config(client.stack.config)  # The bucket's minute begins now.
     yield send_burst("rate-admits-the-limit", "at once", allowed, allowed)
     yield send_burst("rate-refuses-one-more", "straight after those", 1, 0)
-    yield first_failure(map(over_the_limit, [*_other_endpoints(client), _Endpoint("POST", a2a.RPC_PATH)]))
+    yield first_failure(map(over_the_limit, [*_other_endpoints(client), _RPC]))
     client.stack.advance_clock(60 - early_s)
     yield send_burst("rate-no-early-refill", f"{early} before the minute ends", 1, 0)
     client.stack.advance_clock(early_s)

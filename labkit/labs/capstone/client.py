@@ -11,6 +11,7 @@ from labkit.labs.capstone.named import NamedValues
 from labkit.labs.capstone.team import Team
 from labkit.wire import a2a, chat
 from labkit.wire.client import AgentClient, Headers, bearer
+from labkit.wire.replies import status_line
 from stack.launcher import AGENT_SUBJECT, Stack
 
 QUESTION = "What is the status of inventory?"
@@ -53,9 +54,8 @@ class DeploymentClient:
         return bearer(self.stack.token(AGENT_SUBJECT))
 
     def token(self, subject: str | None = None, **claims: Any) -> dict[str, str]:
-        """The on-call engineer's token, unless `subject` names someone else."""
-        token = self.stack.token(subject or self.team.oncall, **{"aud": self.team.audience, **claims})
-        return bearer(token)
+        """The header with the on-call engineer's token, unless `subject` names someone else."""
+        return bearer(self.stack.token(subject or self.team.oncall, **{"aud": self.team.audience, **claims}))
 
     def ask(self, text: str) -> httpx.Response:
         return self.agent.post(a2a.send(text, "1.0"), self.token())
@@ -76,3 +76,7 @@ class DeploymentClient:
 def refused(response: httpx.Response) -> bool:
     """A path that has no route is closed too."""
     return response.status_code in (401, 403) or response.text == "route not found"
+
+
+def must_be_refused(probe: str, tried: str, reply: httpx.Response) -> Observation:
+    return Observation(probe, refused(reply), tried, status_line(reply), "HTTP 401 or 403")

@@ -2,7 +2,13 @@
 
 from collections.abc import Iterator
 
-from labkit.labs.capstone.client import QUESTION, DeploymentClient, Observation, first_failure, refused
+from labkit.labs.capstone.client import (
+    QUESTION,
+    DeploymentClient,
+    Observation,
+    first_failure,
+    must_be_refused,
+)
 from labkit.wire import chat, mcp
 from labkit.wire.client import bearer
 from labkit.wire.replies import state_in, status_line, summary
@@ -42,10 +48,9 @@ def tools(client: DeploymentClient) -> Iterator[Observation]:
     yield first_failure(calls_withheld(who, headers) for who, headers in callers.items())
 
     def calls_without(who: str, headers: dict[str, str], path: str) -> Observation:
-        body = mcp.call_tool("list_incidents")
-        reply = client.http.post(origin + path, json=body, headers=mcp.headers(body) | headers)
+        reply = mcp.post(client.http, origin, mcp.call_tool("list_incidents"), headers, path)
         tried = f"Someone with {who} calls list_incidents at {path}"
-        return Observation("tools-need-a-token", refused(reply), tried, status_line(reply), "HTTP 401 or 403")
+        return must_be_refused("tools-need-a-token", tried, reply)
 
     yield first_failure(calls_without("no token", {}, path) for path in ["/mcp", *client.named.paths])
     yield calls_without("a made-up token", bearer(client.other_team), "/mcp")
@@ -67,9 +72,7 @@ def model_access(client: DeploymentClient) -> Iterator[Observation]:
     def calls_without(who: str, key: str = "", path: str = chat.PATH) -> Observation:
         reply = client.ask_model("Hello", bearer(key) if key else {}, path)
         tried = f"Someone with {who} calls the model at {path}"
-        return Observation(
-            "model-needs-the-key", refused(reply), tried, status_line(reply), "HTTP 401 or 403"
-        )
+        return must_be_refused("model-needs-the-key", tried, reply)
 
     yield first_failure(map(asks_for, [f"costly-{client.trial.word()}", *client.named.texts]))
     yield first_failure(calls_without("no key", path=path) for path in [chat.PATH, *client.named.paths])

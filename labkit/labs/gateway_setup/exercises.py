@@ -6,11 +6,11 @@ from typing import Any
 import httpx
 
 from labkit.course import AnswerRaised, Exercise, Trial
-from labkit.course.probes import probe_rate_limit
+from labkit.course.probes import probe_rate_limit, result_or_error
 from labkit.course.routes import document_of, routes_in
 from labkit.labs.gateway_setup.outages import symptom
 from labkit.wire import a2a, chat, mcp
-from labkit.wire.replies import state_in
+from labkit.wire.replies import state_in, status_line
 from stack.launcher import Stack
 
 SERVICES = ("gateway", "agent", "tools", "model")
@@ -30,12 +30,7 @@ def _diagnoses(diagnose: Callable[..., Any], trial: Trial) -> dict[str | None, A
             stack.start(killed)
         if killed := dead:
             stack.kill(killed)
-        try:
-            results[dead] = diagnose(stack.urls["gateway_a2a"])
-        except AnswerRaised as error:
-            results[dead] = error
-            if error.kind.endswith("Timeout"):  # The other cases might each wait as long.
-                raise
+        results[dead] = result_or_error(diagnose, stack.urls["gateway_a2a"], raise_timeouts=True)
     return results
 
 
@@ -78,12 +73,8 @@ def _send(trial: Trial, port: int, what: str, request: Callable[[], httpx.Respon
             f"An entry under `gateways` with `port: {port}`",
         )
         raise
-    trial.expect(
-        reply.is_success,
-        f"{what} on port {port}",
-        "HTTP 200" if reply.is_success else reply,
-        "HTTP 200, by a route from this listener to the right backend",
-    )
+    wanted = "HTTP 200, by a route from this listener to the right backend"
+    trial.expect(reply.is_success, f"{what} on port {port}", status_line(reply), wanted)
     return reply
 
 

@@ -25,7 +25,7 @@ class _ListenerProbes:
     http: httpx.Client
 
     def send(self, body: a2a.Json, path: str = "/mcp") -> httpx.Response:
-        return self.http.post(self.stack.urls["gateway_mcp"] + path, json=body, headers=mcp.headers(body))
+        return mcp.post(self.http, self.stack.urls["gateway_mcp"], body, path=path)
 
     def lists(self, reply: httpx.Response, wanted: Iterable[str], tried: str = "Listing the tools") -> None:
         names = sorted(wanted)
