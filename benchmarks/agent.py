@@ -57,14 +57,14 @@ def fill(stack: Stack, count: int) -> list[str]:
 
 
 def lookup() -> bool:
-    chance = random.Random(SEED)
+    rng = random.Random(SEED)
     samples: dict[int, list[float]] = {FEW: [], MANY: []}
     with ExitStack() as running:
         stacks = {count: running.enter_context(Stack(SERVICES, settings=VERIFIED)) for count in samples}
         stores = {count: (Caller(stack.urls["agent"]), fill(stack, count)) for count, stack in stacks.items()}
-        for _ in range(LOOKUPS):  # In turns, so that a busy moment slows both alike.
+        for _ in range(LOOKUPS):  # The stores take turns, so that other load slows both equally.
             for count, (caller, ids) in stores.items():
-                samples[count].append(milliseconds(caller.get, {"id": chance.choice(ids)}))
+                samples[count].append(milliseconds(caller.get, {"id": rng.choice(ids)}))
     few, many = map(statistics.median, samples.values())
     print(f"GetTask: {few:.2f} ms among {FEW}, {many:.2f} ms among {MANY:,}.", end=" ")
     print(f"Ratio {many / few:.2f}, target at most {LOOKUP_TARGET}.")
@@ -74,9 +74,9 @@ def lookup() -> bool:
 def kills_and_cancels() -> None:
     with Stack(SERVICES, settings=VERIFIED) as stack:
         outcomes = run_rounds(stack, ROUNDS, SEED)
-    print(f"{ROUNDS} rounds with seed {SEED} broke no promise. Where the blows landed:")
-    for (blow, state, writes), count in sorted(outcomes.items()):
-        print(f"  {count:4} {blow:7} left the task {state:15} {'with' if writes else 'without'} its write")
+    print(f"{ROUNDS} rounds with seed {SEED} passed every check. What each fault left:")
+    for (fault, state, writes), count in sorted(outcomes.items()):
+        print(f"  {count:4} {fault:7} left the task {state:15} {'with' if writes else 'without'} its write")
 
 
 if __name__ == "__main__":

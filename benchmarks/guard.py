@@ -15,14 +15,14 @@ import httpx
 from stack.guard import EXTENSION, Signer, bundle, handoff
 from stack.guard.core import evaluate
 from stack.guard.envelope import context_bytes, payload_bytes, request_bytes
-from stack.guard.keys import Key, public_key, statement
+from stack.guard.keys import SigningKey, public_key, statement
 from stack.guard.request import authenticate
 from stack.launcher import Stack
 
 SKILL = "raise-purchase-order"
 TARGET = 2.0
 NOW = time.time()
-ISSUER, AUDIENCE = Key(), Key().did
+ISSUER, AUDIENCE = SigningKey(), SigningKey().did
 LIMITS = [
     {"leftOperand": "mm:payAmount", "operator": "lteq", "rightOperand": 500, "unit": "USD"},
     {"leftOperand": "mm:cumulativeSpend", "operator": "lteq", "rightOperand": 10**6, "unit": "USD"},
@@ -84,7 +84,7 @@ def workloads(links: int, with_policy: bool) -> tuple[int, Callable[[], None], C
 
 
 def best_microseconds(*functions: Callable[[], None]) -> list[float]:
-    """Taken in turns, so that a busy moment does not fall on one side only."""
+    """The functions take turns, so that other load slows them equally."""
     rounds = [[timeit.timeit(function, number=20) / 20 for function in functions] for _ in range(30)]
     return [min(timings) * 1e6 for timings in zip(*rounds, strict=True)]
 

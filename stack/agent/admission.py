@@ -1,4 +1,4 @@
-"""What a request must be before any A2A code sees it: from a known caller, JSON, and of a sane size."""
+"""Checks before any A2A code runs: a request must be from a known caller, JSON, and not too large."""
 
 import re
 
@@ -17,7 +17,7 @@ _PUBLIC_PATHS = ("/.well-known/", "/healthz")
 
 
 class Admission:
-    """The identity header is believed, not verified: only a gateway in front can make it true."""
+    """The identity header is trusted, not verified. Only a gateway that overwrites it makes that safe."""
 
     def __init__(self, app: ASGIApp, identity_header: str | None) -> None:
         self._app = app
@@ -46,7 +46,7 @@ class Admission:
         return None
 
 
-class Caller(User):
+class VerifiedCaller(User):
     def __init__(self, subject: str) -> None:
         self._subject = subject
 
@@ -61,4 +61,6 @@ class Caller(User):
 
 class CallContexts(VersionedContexts):
     def build_user(self, request: Request) -> User:
-        return Caller(request.scope["subject"]) if "subject" in request.scope else UnauthenticatedUser()
+        return (
+            VerifiedCaller(request.scope["subject"]) if "subject" in request.scope else UnauthenticatedUser()
+        )

@@ -1,10 +1,13 @@
-"""Put some work behind A2A: recover, serve, drain. The agent and the specialist both start here."""
+"""What the agent and the specialist share: open the connections, then recover, serve A2A and drain."""
 
+import sqlite3
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
+from dataclasses import dataclass
 
 from a2a.server.routes import create_agent_card_routes
 from a2a.types import AgentCard
+from opentelemetry.trace import Tracer
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
@@ -14,16 +17,38 @@ from starlette.routing import Route
 from stack.agent.admission import MAX_BODY_BYTES, Admission
 from stack.agent.bindings import JsonRpc, rest_routes
 from stack.agent.card import PATH_0_3, PATH_1_0, PATH_REST
-from stack.agent.handler import Handler
-from stack.agent.runner import Runner
-from stack.agent.settings import Settings
+from stack.agent.handler import A2AHandler
+from stack.agent.model import ModelClient, connect_model
+from stack.agent.reads import ReadToolsClient, connect_reads
+from stack.agent.runner import TaskRunner, Work
+from stack.agent.settings import Settings, read_settings
 from stack.support.service import Context
 from stack.support.serving import serve_asgi
+from stack.support.tracing import tracing
+from stack.world.database import open_database
+
+
+@dataclass(frozen=True)
+class Dependencies:
+    settings: Settings
+    db: sqlite3.Connection
+    tracer: Tracer
+    model: ModelClient
+    reads: ReadToolsClient
+
+
+@asynccontextmanager
+async def open_dependencies(context: Context, database: str) -> AsyncIterator[Dependencies]:
+    """No server is contacted yet, so the service starts even if the others are down."""
+    settings = read_settings(context.settings)
+    with open_database(context.state / database) as db, tracing(context) as tracer:
+        async with connect_model(settings, tracer) as model, connect_reads(settings, tracer) as reads:
+            yield Dependencies(settings, db, tracer, model, reads)
 
 
 @asynccontextmanager
 async def serve_a2a(
-    context: Context, settings: Settings, card_at: Callable[[str], AgentCard], runner: Runner
+    context: Context, deps: Dependencies, card_at: Callable[[str], AgentCard], work: Work
 ) -> AsyncIterator[None]:
     async def health(_: Request) -> JSONResponse:
         return (
@@ -32,7 +57,8 @@ async def serve_a2a(
 
     listener = context.listen(context.name)
     card = card_at(context.url(context.name))
-    handler = Handler(runner)
+    runner = TaskRunner(deps.db, context.clock, deps.tracer, work)
+    handler = A2AHandler(runner)
     json_rpc = JsonRpc(handler).endpoint
     app = Starlette(
         routes=[
@@ -41,7 +67,7 @@ async def serve_a2a(
             *create_agent_card_routes(card),
             Route("/healthz", health),
         ],
-        middleware=[Middleware(Admission, settings.trusted_identity_header)],
+        middleware=[Middleware(Admission, deps.settings.trusted_identity_header)],
         max_body_size=MAX_BODY_BYTES,
     )
     app.router.redirect_slashes = False  # Behind a gateway, a redirect would name the wrong address.
@@ -50,4 +76,4 @@ async def serve_a2a(
         try:
             yield
         finally:
-            await runner.drain(settings.drain_timeout_s)
+            await runner.drain(deps.settings.drain_timeout_s)

@@ -1,7 +1,7 @@
-"""A2A over JSON-RPC and HTTP+JSON. The SDK does the work; this corrects it where it strays from the spec."""
+"""A2A over JSON-RPC and HTTP+JSON. The SDK serves both; this corrects it where it differs from the spec."""
 
 import json
-from collections.abc import AsyncIterable, AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterable, AsyncIterator
 from typing import Any
 
 from a2a.compat.v0_3 import conversions
@@ -24,7 +24,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from stack.agent.admission import CallContexts
-from stack.agent.handler import Handler
+from stack.agent.handler import A2AHandler
 from stack.agent.json_limits import read_json
 from stack.protocols.a2a_calls import (
     METHODS,
@@ -34,9 +34,9 @@ from stack.protocols.a2a_calls import (
     parse_params,
     requested_version,
 )
-from stack.support.json_input import without_bom
+from stack.support.json_input import Json, without_bom
+from stack.support.serving import Endpoint
 
-Endpoint = Callable[[Request], Awaitable[Response]]
 LIST_0_3 = "tasks/list"  # Our addition: 0.3 defines listing only for its other bindings.
 _METHODS = {**METHODS, "0.3": {**METHODS["0.3"], LIST_0_3: ListTasksRequest}}
 # The message that the SDK reads each HTTP+JSON operation's body or query into, by the end of its path.
@@ -51,13 +51,13 @@ _REST_REQUESTS: dict[tuple[str, str], Any] = {
 
 
 class JsonRpc:
-    def __init__(self, handler: Handler) -> None:
+    def __init__(self, handler: A2AHandler) -> None:
         self._handler = handler
         self._contexts = CallContexts()
         self._sdk = JsonRpcDispatcher(handler, self._contexts, enable_v0_3_compat=True)
         self.endpoint = json_rpc_endpoint(read_json, self._answer, _METHODS)
 
-    async def _answer(self, request: Request, call: dict[str, Any]) -> Response:
+    async def _answer(self, request: Request, call: Json) -> Response:
         if call["method"] == LIST_0_3:
             result = await self._list_0_3(call.get("params", {}), request)
             return JSONResponse({"jsonrpc": "2.0", "id": call["id"], "result": result})
@@ -66,7 +66,7 @@ class JsonRpc:
             response.body_iterator = _final_at_a_pause(response.body_iterator)
         return response
 
-    async def _list_0_3(self, params: dict[str, Any], request: Request) -> dict[str, Any]:
+    async def _list_0_3(self, params: Json, request: Request) -> Json:
         query = parse_params(params, ListTasksRequest())
         page = await self._handler.on_list_tasks(query, self._contexts.build(request))
         hidden = None if query.include_artifacts else {"artifacts"}
@@ -77,13 +77,13 @@ class JsonRpc:
         return {**serialize_list_tasks_response(page, query.include_artifacts), "tasks": tasks}
 
 
-def rest_routes(handler: Handler, prefix: str) -> list[Route]:
+def rest_routes(handler: A2AHandler, prefix: str) -> list[Route]:
     def checked(path: str, endpoint: Endpoint) -> Endpoint:
         async def check_then_answer(request: Request) -> Response:
             try:
                 _check_rest(request, body := await request.body(), path)
             except errors.A2AError as error:
-                if isinstance(error, errors.JSONParseError):  # Which only JSON-RPC has a code for.
+                if isinstance(error, errors.JSONParseError):  # Only JSON-RPC has a code for this error.
                     error = errors.InvalidRequestError(error.message)
                 payload = build_rest_error_payload(error)
                 return JSONResponse(payload, payload["error"]["code"], media_type=A2A_JSON_MEDIA_TYPE)
@@ -99,7 +99,7 @@ def rest_routes(handler: Handler, prefix: str) -> list[Route]:
 
 
 def _with_body(request: Request, body: bytes) -> Request:
-    async def receive() -> dict[str, Any]:
+    async def receive() -> Json:
         return {"type": "http.request", "body": body}
 
     return Request(request.scope, receive)

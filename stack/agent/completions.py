@@ -7,9 +7,10 @@ from uuid import uuid4
 from a2a.utils.errors import A2AError
 
 from stack.agent.json_limits import read_json
-from stack.agent.parts import Json, ToolCall
+from stack.agent.parts import ToolCall
 from stack.protocols.chat_stream import CompletionChunk, Delta, TokenUsage, ToolCallDelta
 from stack.protocols.streams import TooLarge
+from stack.support.json_input import Json
 from stack.support.outbound import MAX_REPLY_SIZE
 
 UNREADABLE = "unreadable_arguments"
@@ -24,7 +25,7 @@ def usage_metadata(usage: TokenUsage) -> Json:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     text: str
     calls: list[ToolCall]
     usage: TokenUsage
@@ -35,7 +36,7 @@ class Reply:
         return {"adk_usage_metadata": usage_metadata(self.usage)}
 
 
-class Assembler:
+class CompletionAssembler:
     """A completion that is not streamed is one chunk. Raises ValueError if the reply is not usable."""
 
     def __init__(self) -> None:
@@ -70,7 +71,7 @@ class Assembler:
             raise TooLarge
         return text
 
-    def reply(self, request_bytes: int) -> Reply:
+    def reply(self, request_bytes: int) -> Completion:
         if self._finish_reason is None:
             raise ValueError("the reply ended before it was finished")
         text = "".join(self._text)
@@ -81,7 +82,7 @@ class Assembler:
         # A server that reports no usage must not switch the budget off: four bytes make about one token.
         written = len(text) + sum(len(call["arguments"]) for call in self._calls.values())
         usage = self._usage or TokenUsage(prompt_tokens=request_bytes // 4, completion_tokens=written // 4)
-        return Reply(text, calls, usage, self._finish_reason)
+        return Completion(text, calls, usage, self._finish_reason)
 
     def _call_index(self, piece: ToolCallDelta, *, whole: bool) -> int:
         if piece.index is not None and not whole:

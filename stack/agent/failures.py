@@ -13,7 +13,7 @@ class TaskFailure(Exception):
         self.metadata = metadata
 
 
-class BoundHit(TaskFailure):
+class BoundExceeded(TaskFailure):
     def __init__(self, bound: Bound, sentence: str) -> None:
         super().__init__(sentence, bound=bound)
 

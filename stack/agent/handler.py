@@ -31,19 +31,19 @@ from a2a.utils.task import apply_history_length, validate_history_length, valida
 
 from stack.agent import parts, tasks
 from stack.agent.record import Event, TaskRecord
-from stack.agent.runner import Runner
+from stack.agent.runner import TaskRunner
 
 logger = logging.getLogger(__name__)
 
 MAX_CONTEXT_ID_CHARACTERS = 255
 
 
-class Handler(RequestHandler):
-    def __init__(self, runner: Runner) -> None:
+class A2AHandler(RequestHandler):
+    def __init__(self, runner: TaskRunner) -> None:
         self._runner = runner
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Task:
-        with _answering(params):
+        with _checked_request(params):
             record = self._accept(params, context)
             if not params.configuration.return_immediately:
                 async with aclosing(record.events()) as events:
@@ -54,7 +54,7 @@ class Handler(RequestHandler):
     async def on_message_send_stream(
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        with _answering(params):
+        with _checked_request(params):
             record = self._accept(params, context)
         async with aclosing(record.events()) as events:
             async for event in events:
@@ -63,7 +63,7 @@ class Handler(RequestHandler):
     async def on_subscribe_to_task(
         self, params: SubscribeToTaskRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
-        with _answering(params):
+        with _checked_request(params):
             record = self._record(params.id, context)
             if record.task.status.state in TERMINAL_TASK_STATES:
                 raise errors.UnsupportedOperationError(f"{_state(record)}, so it has no more events. Get it.")
@@ -72,12 +72,12 @@ class Handler(RequestHandler):
                 yield event
 
     async def on_get_task(self, params: GetTaskRequest, context: ServerCallContext) -> Task:
-        with _answering(params):
+        with _checked_request(params):
             validate_history_length(params)
             return apply_history_length(self._record(params.id, context).snapshot(), params)
 
     async def on_list_tasks(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
-        with _answering(params):
+        with _checked_request(params):
             validate_history_length(params)
             if params.HasField("page_size"):
                 validate_page_size(params.page_size)
@@ -87,7 +87,7 @@ class Handler(RequestHandler):
             return page
 
     async def on_cancel_task(self, params: CancelTaskRequest, context: ServerCallContext) -> Task:
-        with _answering(params):
+        with _checked_request(params):
             record = self._record(params.id, context)
             if record.task.status.state in TERMINAL_TASK_STATES:
                 raise errors.TaskNotCancelableError(f"{_state(record)}, so it cannot be canceled.")
@@ -111,7 +111,7 @@ class Handler(RequestHandler):
         return self._runner.find(context.user.user_name, task_id)
 
     def _accept(self, request: SendMessageRequest, context: ServerCallContext) -> TaskRecord:
-        """Never awaits, so of two replies that race for one paused task, the second finds it working."""
+        """This never awaits, so if two replies race for one paused task, the second finds it working."""
         _check(request)
         if self._runner.draining:
             raise errors.InternalError("The agent is shutting down. Send the message again when it is back.")
@@ -170,8 +170,8 @@ def _state(record: TaskRecord) -> str:
 
 
 @contextmanager
-def _answering(params: Any) -> Iterator[None]:
-    """Check required fields, and keep back the exception text that the SDK would send to the caller."""
+def _checked_request(params: Any) -> Iterator[None]:
+    """Check required fields, and hide the exception text that the SDK would send to the caller."""
     try:
         validate_proto_required_fields(params)
         yield

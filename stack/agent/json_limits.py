@@ -12,7 +12,7 @@ MAX_VALUES = 10_000
 
 
 def read_json(data: bytes) -> Any:
-    """Unlike the standard parser, this refuses NaN and half a surrogate pair, which protobuf cannot write."""
+    """Unlike the standard parser, this refuses NaN and lone surrogates, which protobuf cannot write."""
     try:
         document = parse_json(without_bom(data))
     except ValueError:

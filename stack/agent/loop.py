@@ -6,14 +6,15 @@ from a2a.types import Part, TaskState
 from opentelemetry.trace import Tracer
 
 from stack.agent import parts, sessions, specialist, writes
-from stack.agent.completions import UNREADABLE, Reply
-from stack.agent.meter import Meter
-from stack.agent.model import Model
-from stack.agent.parts import Decision, Json, ToolCall
-from stack.agent.reads import Reads, tool_deadline, tool_span
+from stack.agent.completions import UNREADABLE, Completion
+from stack.agent.meter import InvocationMeter
+from stack.agent.model import ModelClient
+from stack.agent.parts import ApprovalDecision, ToolCall
+from stack.agent.reads import ReadToolsClient, tool_deadline, tool_span
 from stack.agent.record import TaskRecord
 from stack.agent.settings import Settings
-from stack.world.records import Refusal
+from stack.support.json_input import Json
+from stack.world.records import ToolRefusal
 
 INSTRUCTION = (
     "You help the on-call engineer of an online shop. Use the tools to look up incidents, services, logs and "
@@ -27,22 +28,22 @@ OWN_TOOLS = {tool["name"]: tool for tool in [*writes.DECLARATIONS, specialist.DE
 @dataclass
 class Agent:
     settings: Settings
-    model: Model
-    reads: Reads
+    model: ModelClient
+    reads: ReadToolsClient
     ask_specialist: specialist.Specialist
     tracer: Tracer
 
-    async def work(self, record: TaskRecord, decision: Decision | None) -> None:
+    async def work(self, record: TaskRecord, decision: ApprovalDecision | None) -> None:
         """One invocation. All that the next one needs is on disk, so a pause survives a crash."""
         task_id = record.task.id
         if decision:
             # One transaction holds the write, its audit row and the task's record of both.
             with tool_span(self.tracer, decision.call), record.change():
-                _record_result(record, decision.call, writes.carry_out(record, self.settings, decision))
+                _record_result(record, decision.call, writes.execute(record, self.settings, decision))
         else:
             record.session.append(task_id, {"role": "user", "content": parts.text_of(record.task.history[0])})
 
-        meter = Meter(self.model, self.settings, record)
+        meter = InvocationMeter(self.model, self.settings, record)
         tools = {tool["name"]: tool for tool in await self.reads.declarations()} | OWN_TOOLS
         while True:
             for call in sessions.unanswered(record.session.turns()[task_id]):
@@ -50,7 +51,7 @@ class Agent:
                     if call.name in writes.WRITES:
                         return _pause(record, call, writes.propose(record, self.settings, call))
                     result = await self._run(call, tools, meter)
-                except Refusal as refusal:
+                except ToolRefusal as refusal:
                     result = {"error": str(refusal)}
                 _record_result(record, call, result)
 
@@ -64,22 +65,22 @@ class Agent:
             if not reply.calls:
                 return None
 
-    async def _run(self, call: ToolCall, tools: dict[str, Json], meter: Meter) -> Json:
+    async def _run(self, call: ToolCall, tools: dict[str, Json], meter: InvocationMeter) -> Json:
         if call.name not in tools:
-            raise Refusal(f"Unknown tool: {call.name}")
+            raise ToolRefusal(f"Unknown tool: {call.name}")
         if UNREADABLE in call.args:
-            raise Refusal("The arguments must be one JSON object.")
+            raise ToolRefusal("The arguments must be one JSON object.")
         if call.name != specialist.NAME:
             return await self.reads.call(call)
         question = call.args.get("question")
         if not (isinstance(question, str) and question.strip()):
-            raise Refusal("Invalid arguments. question: some text is required")
+            raise ToolRefusal("Invalid arguments. question: some text is required")
         with tool_span(self.tracer, call):
             async with tool_deadline(self.settings, "The specialist"):
                 return await self.ask_specialist(question, meter)
 
 
-def _record_reply(record: TaskRecord, reply: Reply) -> None:
+def _record_reply(record: TaskRecord, reply: Completion) -> None:
     with record.change():
         record.session.append(record.task.id, sessions.assistant_message(reply.text, reply.calls))
         if reply.calls:

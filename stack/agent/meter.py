@@ -1,16 +1,16 @@
 """Counts what one invocation spends, and stops it at the call cap or at the session's token budget."""
 
-from stack.agent.completions import Reply, usage_metadata
-from stack.agent.failures import BoundHit, TaskFailure
-from stack.agent.model import Model, OnText
-from stack.agent.parts import Json
+from stack.agent.completions import Completion, usage_metadata
+from stack.agent.failures import BoundExceeded, TaskFailure
+from stack.agent.model import ModelClient, OnText
 from stack.agent.record import TaskRecord
 from stack.agent.settings import Settings
 from stack.protocols.chat_stream import TokenUsage
+from stack.support.json_input import Json
 
 
-class Meter:
-    def __init__(self, model: Model, settings: Settings, record: TaskRecord) -> None:
+class InvocationMeter:
+    def __init__(self, model: ModelClient, settings: Settings, record: TaskRecord) -> None:
         self.record = record
         self._model = model
         self._settings = settings
@@ -18,9 +18,9 @@ class Meter:
 
     async def call_model(
         self, messages: list[Json], tools: list[Json], on_text: OnText | None = None
-    ) -> Reply:
+    ) -> Completion:
         self.check()
-        self.charge(1, TokenUsage())  # Before the call, so that one that fails or is cancelled still counts.
+        self.charge(1, TokenUsage())  # Count the call first, so that a failed or cancelled one counts too.
         reply = await self._model.complete(messages, tools, on_text)
         self.charge(0, reply.usage)
         if reply.finish_reason in ("length", "content_filter") or not (reply.calls or reply.text.strip()):
@@ -33,11 +33,11 @@ class Meter:
         """A call's cost is known only afterwards, so the budget refuses the next call, not the costly one."""
         cap, budget = self._settings.a2a_max_llm_calls, self._settings.max_tokens_per_session
         if self._calls >= cap:
-            raise BoundHit(
+            raise BoundExceeded(
                 "model_calls", f"The agent reached its limit of {cap} model calls for one message."
             )
         if budget and (used := self.record.session.tokens_used) >= budget:
-            raise BoundHit(
+            raise BoundExceeded(
                 "session_tokens", f"This session has used {used} tokens, and its budget is {budget}."
             )
 

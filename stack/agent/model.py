@@ -10,13 +10,13 @@ import aiohttp
 from opentelemetry.trace import SpanKind, Tracer
 
 from stack.agent import outbound
-from stack.agent.completions import Assembler, Reply
-from stack.agent.failures import BoundHit, TaskFailure
-from stack.agent.parts import Json
+from stack.agent.completions import Completion, CompletionAssembler
+from stack.agent.failures import BoundExceeded, TaskFailure
 from stack.agent.settings import Settings
 from stack.protocols import sse, streams
 from stack.protocols.chat_stream import CompletionChunk, read_chunks
 from stack.support.aiohttp_fixes import body_of
+from stack.support.json_input import Json
 from stack.support.outbound import MAX_REPLY_SIZE, model_session
 
 logger = logging.getLogger(__name__)
@@ -24,18 +24,20 @@ logger = logging.getLogger(__name__)
 OnText = Callable[[str], None]
 
 
-class _WorthRetrying(TaskFailure):
-    """Nothing of a reply has arrived, and the cause may pass."""
+class _RetryableFailure(TaskFailure):
+    """No part of a reply has arrived, and the cause may be temporary."""
 
 
-class Model:
+class ModelClient:
     def __init__(self, http: aiohttp.ClientSession, url: str, settings: Settings, tracer: Tracer) -> None:
         self._http = http
         self._url = url
         self._settings = settings
         self._tracer = tracer
 
-    async def complete(self, messages: list[Json], tools: list[Json], on_text: OnText | None = None) -> Reply:
+    async def complete(
+        self, messages: list[Json], tools: list[Json], on_text: OnText | None = None
+    ) -> Completion:
         """With `on_text` the reply is streamed, and each piece of its text is passed on as it arrives."""
         name = self._settings.model
         request: Json = {"model": name, "messages": messages}
@@ -50,15 +52,15 @@ class Model:
             span.set_attribute("gen_ai.usage.output_tokens", reply.usage.completion_tokens)
             return reply
 
-    async def _with_retries(self, body: bytes, on_text: OnText | None) -> Reply:
+    async def _with_retries(self, body: bytes, on_text: OnText | None) -> Completion:
         for retry in range(self._settings.max_retries):
             try:
                 return await self._attempt(body, on_text)
-            except _WorthRetrying:
+            except _RetryableFailure:
                 await asyncio.sleep(self._settings.retry_backoff_s * 2**retry)
         return await self._attempt(body, on_text)
 
-    async def _attempt(self, body: bytes, on_text: OnText | None) -> Reply:
+    async def _attempt(self, body: bytes, on_text: OnText | None) -> Completion:
         limit = self._settings.model_timeout_s
         try:
             async with (
@@ -71,21 +73,21 @@ class Model:
                     return await _read(response, len(body), on_text)
                 logger.warning("The model answered %s: %r", response.status, await response.content.read(500))
                 # A 429 is not retried: a bucket refills far more slowly than we would wait.
-                failure = _WorthRetrying if response.status >= 500 else TaskFailure
+                failure = _RetryableFailure if response.status >= 500 else TaskFailure
                 raise failure(
                     f"The model call failed with HTTP {response.status}.",
                     error="model_error",
                     http_status=response.status,
                 )
         except TimeoutError:
-            raise BoundHit("model_timeout", f"The model did not answer within {limit:g} s.") from None
+            raise BoundExceeded("model_timeout", f"The model did not answer within {limit:g} s.") from None
         except aiohttp.ClientError as error:
             logger.warning("Could not reach the model: %r", error)
-            raise _WorthRetrying("The model could not be reached.", error="model_unreachable") from None
+            raise _RetryableFailure("The model could not be reached.", error="model_unreachable") from None
 
 
-async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: OnText | None) -> Reply:
-    assembler = Assembler()
+async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: OnText | None) -> Completion:
+    assembler = CompletionAssembler()
     try:
         if response.content_type == sse.MEDIA_TYPE:
             # Read on after [DONE], so that the server does not see a caller that disconnected.
@@ -110,8 +112,8 @@ async def _read(response: aiohttp.ClientResponse, request_bytes: int, on_text: O
 
 
 @asynccontextmanager
-async def connect_model(settings: Settings, tracer: Tracer) -> AsyncIterator[Model]:
+async def connect_model(settings: Settings, tracer: Tracer) -> AsyncIterator[ModelClient]:
     url = str(settings.model_url).rstrip("/") + "/chat/completions"
     reuse = not settings.a2a_streaming  # llama.cpp closes a stream's connection without saying so.
     async with model_session(url, settings.model_api_key, settings.ca_file, reuse_connections=reuse) as http:
-        yield Model(http, url, settings, tracer)
+        yield ModelClient(http, url, settings, tracer)

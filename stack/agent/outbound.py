@@ -1,8 +1,6 @@
 """What the agent's calls to the model, the tools and the specialist have in common."""
 
-# The HTTP clients would import these on first use, which is after the fork.
-import anyio._backends._asyncio  # noqa: F401
-import httpcore2  # noqa: F401
+import httpcore2  # noqa: F401  (httpx2 would import it on first use, after the fork.)
 import httpx2
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import HttpUrl
@@ -20,7 +18,7 @@ def trace_headers() -> dict[str, str]:
 def sdk_client(url: HttpUrl, settings: Settings, headers: dict[str, str]) -> httpx2.AsyncClient:
     """The HTTP client that the MCP and A2A SDKs take. The agent sets its own deadlines."""
 
-    async def pass_the_trace_on(request: httpx2.Request) -> None:
+    async def add_trace_headers(request: httpx2.Request) -> None:
         request.headers.update(trace_headers())
 
     return httpx2.AsyncClient(
@@ -29,5 +27,5 @@ def sdk_client(url: HttpUrl, settings: Settings, headers: dict[str, str]) -> htt
         trust_env=is_remote(str(url)),
         timeout=None,
         limits=httpx2.Limits(max_connections=None, max_keepalive_connections=20, keepalive_expiry=2),
-        event_hooks={"request": [pass_the_trace_on]},
+        event_hooks={"request": [add_trace_headers]},
     )

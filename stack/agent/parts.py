@@ -7,7 +7,7 @@ from a2a.types import Message, Part
 from a2a.utils.errors import InvalidParamsError
 from google.protobuf.json_format import MessageToDict, ParseDict
 
-from stack.support.json_input import Json
+from stack.support.json_input import Json, dig
 
 CONFIRMATION = "adk_request_confirmation"
 
@@ -20,13 +20,13 @@ class ToolCall:
 
 
 @dataclass(frozen=True)
-class Decision:
+class ApprovalDecision:
     """A caller's reply to a confirmation request. `call` is the one that was shown, not one they sent."""
 
     call: ToolCall
-    invocation_id: str  # Of the invocation that asked.
+    invocation_id: str  # The id of the invocation that asked for approval.
     confirmed: bool
-    rationale: object  # As it was sent. The tool judges it.
+    rationale: object  # This is the value as it was sent. The tool validates it.
 
 
 def text_of(message: Message) -> str:
@@ -52,19 +52,18 @@ def confirmation_replies(message: Message) -> list[Json]:
     return [each for each in data if each.get("name") == CONFIRMATION]
 
 
-def read_decision(question: Message, reply: Message) -> Decision:
+def read_decision(question: Message, reply: Message) -> ApprovalDecision:
     """Match a reply to the request that the task is paused on. A mismatch leaves the task paused."""
     request = MessageToDict(question.parts[0].data)
     match confirmation_replies(reply):
         case [{"id": answered, "response": {"confirmed": bool(confirmed)} as response}] if (
             answered == request["id"]
         ):
-            payload = response.get("payload")
-            return Decision(
+            return ApprovalDecision(
                 ToolCall(**request["args"]["originalFunctionCall"]),
                 str(question.metadata["adk_invocation_id"]),
                 confirmed,
-                payload.get("rationale") if isinstance(payload, dict) else None,
+                dig(response, "payload", "rationale"),
             )
     raise InvalidParamsError(
         f'This task waits for one data part {{"id": "{request["id"]}", "name": "{CONFIRMATION}", '

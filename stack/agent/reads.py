@@ -3,8 +3,8 @@
 import asyncio
 import json
 import logging
-from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import AbstractContextManager, asynccontextmanager
 
 import httpx2
 from a2a.utils.errors import A2AError
@@ -14,10 +14,11 @@ from mcp.types import INVALID_PARAMS, CallToolResult, TextContent
 from opentelemetry.trace import Span, Tracer
 
 from stack.agent import outbound
-from stack.agent.failures import BoundHit, TaskFailure
+from stack.agent.failures import BoundExceeded, TaskFailure
 from stack.agent.json_limits import read_json
-from stack.agent.parts import Json, ToolCall
+from stack.agent.parts import ToolCall
 from stack.agent.settings import Settings
+from stack.support.json_input import Json
 from stack.support.outbound import bearer
 
 logger = logging.getLogger(__name__)
@@ -25,7 +26,7 @@ logger = logging.getLogger(__name__)
 PROTOCOL = "2026-07-28"  # It has no handshake and no session, so a restart upstream loses nothing.
 
 
-class Reads:
+class ReadToolsClient:
     def __init__(self, http: httpx2.AsyncClient, url: str, settings: Settings, tracer: Tracer) -> None:
         self._http = http
         self._url = url
@@ -33,7 +34,7 @@ class Reads:
         self._tracer = tracer
 
     async def declarations(self) -> list[Json]:
-        """Asked for at each invocation, because the gateway's policy decides which tools there are."""
+        """Each invocation fetches the list, because the gateway's policy decides which tools there are."""
         async with tool_deadline(self._settings, "The tool server"):
             try:
                 async with self._client() as client:
@@ -95,19 +96,17 @@ async def tool_deadline(settings: Settings, who: str) -> AsyncIterator[None]:
         async with asyncio.timeout(settings.tool_timeout_s):
             yield
     except TimeoutError:
-        raise BoundHit(
+        raise BoundExceeded(
             "tool_timeout", f"{who} did not answer within {settings.tool_timeout_s:g} s."
         ) from None
 
 
-@contextmanager
-def tool_span(tracer: Tracer, call: ToolCall) -> Iterator[Span]:
+def tool_span(tracer: Tracer, call: ToolCall) -> AbstractContextManager[Span]:
     attributes = {"gen_ai.operation.name": "execute_tool", "gen_ai.tool.name": call.name}
-    with tracer.start_as_current_span(f"execute_tool {call.name}", attributes=attributes) as span:
-        yield span
+    return tracer.start_as_current_span(f"execute_tool {call.name}", attributes=attributes)
 
 
 @asynccontextmanager
-async def connect_reads(settings: Settings, tracer: Tracer) -> AsyncIterator[Reads]:
+async def connect_reads(settings: Settings, tracer: Tracer) -> AsyncIterator[ReadToolsClient]:
     async with outbound.sdk_client(settings.mcp_url, settings, bearer(settings.mcp_token)) as http:
-        yield Reads(http, str(settings.mcp_url), settings, tracer)
+        yield ReadToolsClient(http, str(settings.mcp_url), settings, tracer)

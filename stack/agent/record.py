@@ -1,4 +1,4 @@
-"""One task's changing state. A change is stored first and announced after, so no event can outrun the disk.
+"""One task's changing state. Each change is stored before its event is sent.
 
 Nothing here awaits. On one event loop that makes each change atomic: a cancel, a second approval or
 a new subscriber comes wholly before it or wholly after it.
@@ -25,13 +25,13 @@ from a2a.utils.constants import INTERRUPTED_TASK_STATES, TERMINAL_TASK_STATES
 
 from stack.agent import tasks
 from stack.agent.failures import TaskFailure
-from stack.agent.parts import Json
-from stack.agent.sessions import Session
+from stack.agent.sessions import StoredSession
 from stack.support.database import transaction
+from stack.support.json_input import Json
 from stack.support.service import Clock
 
 Event = Task | TaskStatusUpdateEvent | TaskArtifactUpdateEvent
-AT_REST = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
+ENDED_OR_PAUSED = TERMINAL_TASK_STATES | INTERRUPTED_TASK_STATES
 ANSWER = "answer"
 PARTIAL = {"adk_partial": True}
 
@@ -42,8 +42,8 @@ class TaskRecord:
         self.clock = clock
         self.owner = owner
         self.task = task
-        self.session = Session(db, owner, task.context_id)
-        self.invocation_id = str(uuid4())  # An invocation is the work that one incoming message sets off.
+        self.session = StoredSession(db, owner, task.context_id)
+        self.invocation_id = str(uuid4())  # An invocation is the work that one incoming message starts.
         self._subscribers: list[asyncio.Queue[Event]] = []
         self._unannounced: list[Event] = []
         self._draft: list[str] = []
@@ -113,8 +113,8 @@ class TaskRecord:
     def fail(self, failure: TaskFailure) -> None:
         self.set_status(TaskState.TASK_STATE_FAILED, [Part(text=str(failure))], failure.metadata)
 
-    def hang_up(self) -> None:
-        """End every stream, for when not even the failure could be stored."""
+    def end_streams(self) -> None:
+        """End every stream. This is for a failure that could not be stored."""
         status = TaskStatus(state=TaskState.TASK_STATE_FAILED)
         self.task.status.CopyFrom(status)
         self._announce(
@@ -131,7 +131,7 @@ class TaskRecord:
         try:
             while True:
                 yield (event := await queue.get())
-                if not isinstance(event, TaskArtifactUpdateEvent) and event.status.state in AT_REST:
+                if not isinstance(event, TaskArtifactUpdateEvent) and event.status.state in ENDED_OR_PAUSED:
                     return
         finally:
             self._subscribers.remove(queue)

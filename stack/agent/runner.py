@@ -1,4 +1,4 @@
-"""Runs each task's work in the background, where no caller's disconnect can reach it."""
+"""Runs each task's work in the background, so that it goes on if the caller disconnects."""
 
 import asyncio
 import logging
@@ -12,34 +12,34 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 
 from stack.agent import tasks
 from stack.agent.failures import TaskFailure, interrupted
-from stack.agent.parts import Decision
-from stack.agent.record import AT_REST, TaskRecord
+from stack.agent.parts import ApprovalDecision
+from stack.agent.record import ENDED_OR_PAUSED, TaskRecord
 from stack.support.service import Clock
 
 logger = logging.getLogger(__name__)
 
-# Takes a task until it completes or pauses, or raises TaskFailure.
-Work = Callable[[TaskRecord, Decision | None], Awaitable[None]]
+# Runs a task until it completes or pauses, or raises TaskFailure.
+Work = Callable[[TaskRecord, ApprovalDecision | None], Awaitable[None]]
 
 
 @dataclass
-class _Run:
+class _RunningTask:
     record: TaskRecord
     job: asyncio.Task[None]
 
 
-class Runner:
+class TaskRunner:
     def __init__(self, db: sqlite3.Connection, clock: Clock, tracer: Tracer, work: Work) -> None:
         self.db = db
         self.draining = False
         self._clock = clock
         self._tracer = tracer
         self._work = work
-        self._runs: dict[str, _Run] = {}
-        self._jobs: set[asyncio.Task[None]] = set()  # Includes cancelled ones that are still cleaning up.
+        self._runs: dict[str, _RunningTask] = {}
+        self._jobs: set[asyncio.Task[None]] = set()  # A cancelled job stays here until it has cleaned up.
 
     def recover(self) -> None:
-        """Fail what a crash left running. A paused task needs nothing: all of it is on disk."""
+        """Fail the tasks that a crash left running. A paused task needs nothing: all of it is on disk."""
         for owner, task in tasks.in_progress(self.db):
             self.record(owner, task).fail(interrupted("a crash of the agent"))
 
@@ -51,13 +51,15 @@ class Runner:
         if run := self._runs.get(task_id):
             return run.record
         record = self.record(owner, task)
-        if task.status.state not in AT_REST:  # Its end could not be stored at the time.
+        if task.status.state not in ENDED_OR_PAUSED:  # Its end could not be stored at the time.
             record.fail(interrupted("a fault in the agent's database"))
         return record
 
-    def start(self, record: TaskRecord, decision: Decision | None, headers: Mapping[str, str]) -> None:
+    def start(
+        self, record: TaskRecord, decision: ApprovalDecision | None, headers: Mapping[str, str]
+    ) -> None:
         job = asyncio.create_task(self._run(record, decision, headers))
-        self._runs[record.task.id] = _Run(record, job)
+        self._runs[record.task.id] = _RunningTask(record, job)
         self._jobs.add(job)
         job.add_done_callback(self._jobs.discard)
 
@@ -76,7 +78,9 @@ class Runner:
             _fail(run.record, interrupted("a shutdown of the agent"))
         await asyncio.gather(*self._jobs, return_exceptions=True)
 
-    async def _run(self, record: TaskRecord, decision: Decision | None, headers: Mapping[str, str]) -> None:
+    async def _run(
+        self, record: TaskRecord, decision: ApprovalDecision | None, headers: Mapping[str, str]
+    ) -> None:
         caller = TraceContextTextMapPropagator().extract(headers)
         attributes = {"a2a.task.id": record.task.id, "gen_ai.conversation.id": record.task.context_id}
         with self._tracer.start_as_current_span("invoke_agent", caller, SpanKind.SERVER, attributes) as span:
@@ -101,4 +105,4 @@ def _fail(record: TaskRecord, failure: TaskFailure) -> None:
         record.fail(failure)
     except sqlite3.Error:
         logger.exception("Could not store the failure of task %s", record.task.id)
-        record.hang_up()
+        record.end_streams()

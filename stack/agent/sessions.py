@@ -5,13 +5,14 @@ import sqlite3
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from stack.agent.parts import Json, ToolCall
+from stack.agent.parts import ToolCall
+from stack.support.json_input import Json
 
 Turn = list[Json]  # The chat messages of one task, beginning with the user's.
 
 
 @dataclass(frozen=True)
-class Session:
+class StoredSession:
     db: sqlite3.Connection
     owner: str
     id: str

@@ -20,7 +20,7 @@ from pydantic import (
 from stack.support.errors import ConfigError
 
 PREFIX = "AGENT_"
-NOT_OURS = "AGENT_TOOLSDIRECTORY"  # GitHub's runners set it.
+IGNORED_VARIABLE = "AGENT_TOOLSDIRECTORY"  # GitHub's runners set it.
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_-]+$")]
@@ -73,7 +73,7 @@ def read_settings(variables: Mapping[str, str]) -> Settings:
     ours = {
         name: value.strip()
         for name, value in variables.items()
-        if (name.upper().startswith(PREFIX) or name in _NAMES) and name != NOT_OURS and value.strip()
+        if (name.upper().startswith(PREFIX) or name in _NAMES) and name != IGNORED_VARIABLE and value.strip()
     }
     try:
         return Settings.model_validate(ours)

@@ -14,16 +14,17 @@ from a2a.utils.constants import TERMINAL_TASK_STATES
 from google.protobuf.json_format import MessageToDict
 
 from stack.agent import outbound
-from stack.agent.meter import Meter
-from stack.agent.parts import Json, text_of
-from stack.agent.reads import Reads
+from stack.agent.meter import InvocationMeter
+from stack.agent.parts import text_of
+from stack.agent.reads import ReadToolsClient
 from stack.agent.sessions import assistant_message, tool_message
 from stack.agent.settings import Settings
 from stack.protocols.chat_stream import TokenUsage
+from stack.support.json_input import Json
 
 logger = logging.getLogger(__name__)
 
-Specialist = Callable[[str, Meter], Awaitable[Json]]
+Specialist = Callable[[str, InvocationMeter], Awaitable[Json]]
 NAME = "ask_specialist"
 DECLARATION: Json = {
     "name": NAME,
@@ -41,7 +42,7 @@ INSTRUCTION = (
 CANCEL_TIMEOUT_S = 1
 
 
-async def analyse(reads: Reads, question: str, meter: Meter) -> Json:
+async def analyse(reads: ReadToolsClient, question: str, meter: InvocationMeter) -> Json:
     """It sees only the question, and holds only the log search, whatever prefix a gateway gives that."""
     tools = [tool for tool in await reads.declarations() if tool["name"].endswith("search_service_logs")]
     messages: list[Json] = [{"role": "system", "content": INSTRUCTION}, {"role": "user", "content": question}]
@@ -55,7 +56,7 @@ async def analyse(reads: Reads, question: str, meter: Meter) -> Json:
 
 
 class Hop:
-    """The same work across A2A. Identity, cost and cancellation now have to be carried over by hand."""
+    """Asks the specialist over A2A, so it must pass on the identity, the cost and a cancellation itself."""
 
     def __init__(self, http: httpx2.AsyncClient, url: str, identity_header: str | None) -> None:
         self._http = http
@@ -63,7 +64,7 @@ class Hop:
         self._identity_header = identity_header
         self._client: Client | None = None
 
-    async def ask(self, question: str, meter: Meter) -> Json:
+    async def ask(self, question: str, meter: InvocationMeter) -> Json:
         meter.check()
         identity = {self._identity_header: meter.record.owner} if self._identity_header else {}
         context = ClientCallContext(service_parameters=identity)
@@ -82,7 +83,7 @@ class Hop:
         finally:
             meter.charge(remote.model_calls, remote.usage)
             if self._client and remote.id and remote.state not in TERMINAL_TASK_STATES:
-                with suppress(Exception):  # Hanging up would not stop it.
+                with suppress(Exception):  # Disconnecting would not stop the remote task.
                     async with asyncio.timeout(CANCEL_TIMEOUT_S):
                         await self._client.cancel_task(CancelTaskRequest(id=remote.id), context=context)
         if remote.state == TaskState.TASK_STATE_COMPLETED:
@@ -115,7 +116,7 @@ class _RemoteTask:
 
 
 @asynccontextmanager
-async def connect_specialist(settings: Settings, reads: Reads) -> AsyncIterator[Specialist]:
+async def connect_specialist(settings: Settings, reads: ReadToolsClient) -> AsyncIterator[Specialist]:
     if settings.specialist_url is None:
         yield partial(analyse, reads)
         return

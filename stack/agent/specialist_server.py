@@ -3,36 +3,26 @@
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from stack.agent.app import serve_a2a
+from stack.agent.app import open_dependencies, serve_a2a
 from stack.agent.card import specialist_card
-from stack.agent.meter import Meter
-from stack.agent.model import connect_model
-from stack.agent.parts import Decision, text_of
-from stack.agent.reads import connect_reads
+from stack.agent.meter import InvocationMeter
+from stack.agent.parts import ApprovalDecision, text_of
 from stack.agent.record import TaskRecord
-from stack.agent.runner import Runner
-from stack.agent.settings import read_settings
 from stack.agent.specialist import analyse
 from stack.support.service import Context, Controls
-from stack.support.tracing import tracing
-from stack.world.database import open_database
 
-# Not the agent's file: at startup each would take the other's running tasks for ones that a crash left.
+# With a shared file, each service would at startup fail the other's running tasks as left by a crash.
 DATABASE = "specialist.db"
 
 
 @asynccontextmanager
 async def serve(context: Context) -> AsyncIterator[Controls]:
-    settings = read_settings(context.settings)
-    with open_database(context.state / DATABASE) as db, tracing(context) as tracer:
-        async with (
-            connect_model(settings, tracer) as model,
-            connect_reads(settings, tracer) as reads,
-        ):
+    async with open_dependencies(context, DATABASE) as deps:
 
-            async def work(record: TaskRecord, _: Decision | None) -> None:
-                result = await analyse(reads, text_of(record.task.history[0]), Meter(model, settings, record))
-                record.complete(result["answer"], {})
+        async def work(record: TaskRecord, _: ApprovalDecision | None) -> None:
+            meter = InvocationMeter(deps.model, deps.settings, record)
+            result = await analyse(deps.reads, text_of(record.task.history[0]), meter)
+            record.complete(result["answer"], {})
 
-            async with serve_a2a(context, settings, specialist_card, Runner(db, context.clock, tracer, work)):
-                yield {}
+        async with serve_a2a(context, deps, specialist_card, work):
+            yield {}

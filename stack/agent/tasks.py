@@ -8,7 +8,7 @@ from a2a.utils.errors import InvalidParamsError, TaskNotFoundError
 from a2a.utils.task import ListTasksCursor, decode_list_tasks_cursor, encode_list_tasks_cursor
 from google.protobuf.json_format import MessageToJson, Parse
 
-_LARGEST_INTEGER = 2**63 - 1  # SQLite's.
+_LARGEST_INTEGER = 2**63 - 1  # SQLite stores no larger integer.
 
 
 def save(db: sqlite3.Connection, owner: str, task: Task, history_json: list[str]) -> None:

@@ -1,6 +1,6 @@
 """The two tools that change the world. They run inside the agent, next to the audit log.
 
-The checks are here, in the tool, because the model can be talked into asking for anything.
+The checks are here, in the tool, because the model can be tricked into asking for anything.
 """
 
 import sqlite3
@@ -9,12 +9,12 @@ from datetime import UTC, datetime
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from stack.agent.parts import Decision, Json, ToolCall, text_of
+from stack.agent.parts import ApprovalDecision, ToolCall, text_of
 from stack.agent.record import TaskRecord
 from stack.agent.settings import Settings
-from stack.support.json_input import field_problems
+from stack.support.json_input import Json, field_problems
 from stack.world import records
-from stack.world.records import IncidentId, Refusal, ServiceName
+from stack.world.records import IncidentId, ServiceName, ToolRefusal
 
 ACTOR = "agentops-agent"
 AUDIT_SCHEMA_VERSION = 1
@@ -29,7 +29,7 @@ class Write(BaseModel, ABC):
 
     @abstractmethod
     def describe(self, db: sqlite3.Connection) -> str:
-        """What would change, for the approver to read. Raises Refusal if it cannot be done."""
+        """What would change, for the approver to read. Raises ToolRefusal if it cannot be done."""
 
     @abstractmethod
     def apply(self, db: sqlite3.Connection, now: str) -> tuple[str, Json]:
@@ -59,7 +59,7 @@ class ResolveIncident(Write):
     def describe(self, db: sqlite3.Connection) -> str:
         incident = records.incident(db, self.incident_id)
         if incident["status"] == "resolved":
-            raise Refusal(f"{incident['id']} is already resolved.")
+            raise ToolRefusal(f"{incident['id']} is already resolved.")
         return f"Resolve {incident['id']} ({incident['title']}), which is {incident['status']}."
 
     def apply(self, db: sqlite3.Connection, now: str) -> tuple[str, Json]:
@@ -76,12 +76,12 @@ DECLARATIONS: list[Json] = [
 
 
 def propose(record: TaskRecord, settings: Settings, call: ToolCall) -> str:
-    """The hint to show the approver. Raises Refusal, so that nobody is asked to approve the impossible."""
+    """The hint to show the approver. Raises ToolRefusal if the change cannot be made."""
     change = _parse(settings, call).describe(record.db)
     return f"{change} Approve with a rationale, or deny."
 
 
-def carry_out(record: TaskRecord, settings: Settings, decision: Decision) -> Json:
+def execute(record: TaskRecord, settings: Settings, decision: ApprovalDecision) -> Json:
     """The result also says what reached the tool, so a refusal cannot be taken for a lost approval."""
     received = {
         "confirmed": decision.confirmed,
@@ -92,10 +92,10 @@ def carry_out(record: TaskRecord, settings: Settings, decision: Decision) -> Jso
     }
     try:
         _check_approval(record.owner, decision)
-        # Both may have changed while the task waited.
+        # The settings and the world may have changed while the task waited.
         write = _parse(settings, decision.call)
         detail = write.describe(record.db)
-    except Refusal as refusal:
+    except ToolRefusal as refusal:
         return {"error": str(refusal), "confirmation": received}
     now = datetime.fromtimestamp(record.clock.now(), UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
     with record.change():
@@ -120,16 +120,16 @@ def carry_out(record: TaskRecord, settings: Settings, decision: Decision) -> Jso
 
 def _parse(settings: Settings, call: ToolCall) -> Write:
     if settings.writes_disabled:
-        raise Refusal(f"{call.name} was refused: writes are disabled on this agent.")
+        raise ToolRefusal(f"{call.name} was refused: writes are disabled on this agent.")
     try:
         return WRITES[call.name].model_validate(call.args)
     except ValidationError as error:
-        raise Refusal(f"Invalid arguments. {field_problems(error)}") from None
+        raise ToolRefusal(f"Invalid arguments. {field_problems(error)}") from None
 
 
-def _check_approval(approver: str, decision: Decision) -> None:
+def _check_approval(approver: str, decision: ApprovalDecision) -> None:
     if not decision.confirmed:
-        raise Refusal(f"{decision.call.name} was denied by the approver. Nothing was changed.")
+        raise ToolRefusal(f"{decision.call.name} was denied by the approver. Nothing was changed.")
     faults = []
     if not approver:
         faults.append("the caller has no authenticated principal, so there is no approver to record")
@@ -138,4 +138,4 @@ def _check_approval(approver: str, decision: Decision) -> None:
     if not visible or len(rationale) > MAX_RATIONALE_CHARACTERS:
         faults.append(f"an approval needs a rationale of 1 to {MAX_RATIONALE_CHARACTERS} characters")
     if faults:
-        raise Refusal(f"{decision.call.name} was refused: {'; '.join(faults)}. Nothing was changed.")
+        raise ToolRefusal(f"{decision.call.name} was refused: {'; '.join(faults)}. Nothing was changed.")

@@ -1,15 +1,14 @@
 """The door's agent card, derived from the register so that the two cannot disagree."""
 
-from typing import Any
-
 from stack.door.register import OFFERED
+from stack.support.json_input import Json
 
 VERSIONS = ("1.0", "0.3")
 
 
-def build_card(url: str | None) -> dict[str, Any]:
+def build_card(url: str | None) -> Json:
     """`url` is where callers reach the door, or None if it is not in operation."""
-    # No top-level `url` for 0.3 clients: a gateway would not rewrite it, and a2a-sdk would not verify it.
+    # The card has no top-level `url` of 0.3: a gateway would not rewrite it, nor a2a-sdk verify it.
     return {
         "name": "Operations Door",
         "description": "Fixed facts about incident operations. Send a skill's id as the whole message.",

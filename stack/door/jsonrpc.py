@@ -10,7 +10,7 @@ from stack.door import register
 from stack.support.json_input import Json, field_problems, without_bom
 
 
-class Code(IntEnum):
+class ErrorCode(IntEnum):
     """The specification's errors. Each name is also the `reason` of its ErrorInfo."""
 
     PARSE_ERROR = -32700
@@ -25,21 +25,21 @@ class Code(IntEnum):
     VERSION_NOT_SUPPORTED = -32009
 
 
-NO_MEMORY = Code.TASK_NOT_FOUND, "This door remembers nothing, so it has no task with that id."
-NO_STREAM = Code.UNSUPPORTED_OPERATION, "This door does not stream."
-NO_PUSH = Code.PUSH_NOTIFICATION_NOT_SUPPORTED, "This door sends no push notifications."
-ONE_CARD = "This door has no extended card."
+NO_TASK = ErrorCode.TASK_NOT_FOUND, "This door remembers nothing, so it has no task with that id."
+NO_STREAM = ErrorCode.UNSUPPORTED_OPERATION, "This door does not stream."
+NO_PUSH = ErrorCode.PUSH_NOTIFICATION_NOT_SUPPORTED, "This door sends no push notifications."
+NO_EXTENDED_CARD = "This door has no extended card."
 
 # Every method of each version, with its refusal if it has one.
-METHODS: dict[str, dict[str, tuple[Code, str] | None]] = {
+METHODS: dict[str, dict[str, tuple[ErrorCode, str] | None]] = {
     "1.0": {
         "SendMessage": None,
         "ListTasks": None,
         "SendStreamingMessage": NO_STREAM,
         "SubscribeToTask": NO_STREAM,
-        "GetTask": NO_MEMORY,
-        "CancelTask": NO_MEMORY,
-        "GetExtendedAgentCard": (Code.UNSUPPORTED_OPERATION, ONE_CARD),
+        "GetTask": NO_TASK,
+        "CancelTask": NO_TASK,
+        "GetExtendedAgentCard": (ErrorCode.UNSUPPORTED_OPERATION, NO_EXTENDED_CARD),
         "ListTaskPushNotificationConfigs": NO_PUSH,
         **{f"{verb}TaskPushNotificationConfig": NO_PUSH for verb in ("Create", "Get", "Delete")},
     },
@@ -47,16 +47,19 @@ METHODS: dict[str, dict[str, tuple[Code, str] | None]] = {
         "message/send": None,
         "message/stream": NO_STREAM,
         "tasks/resubscribe": NO_STREAM,
-        "tasks/get": NO_MEMORY,
-        "tasks/cancel": NO_MEMORY,
-        "agent/getAuthenticatedExtendedCard": (Code.EXTENDED_AGENT_CARD_NOT_CONFIGURED, ONE_CARD),
+        "tasks/get": NO_TASK,
+        "tasks/cancel": NO_TASK,
+        "agent/getAuthenticatedExtendedCard": (
+            ErrorCode.EXTENDED_AGENT_CARD_NOT_CONFIGURED,
+            NO_EXTENDED_CARD,
+        ),
         **{f"tasks/pushNotificationConfig/{verb}": NO_PUSH for verb in ("set", "get", "list", "delete")},
     },
 }
 
 
-class Refusal(Exception):
-    """Raised with a Code and a message."""
+class JsonRpcError(Exception):
+    """Its arguments are an ErrorCode and a message."""
 
 
 class Call(BaseModel, strict=True):
@@ -84,20 +87,22 @@ def reply(body: bytes, version_header: str) -> Json:
         call = Call.model_validate_json(without_bom(body))
     except ValidationError as error:
         is_json = error.errors()[0]["type"] != "json_invalid"
-        return error_reply(None, Code.INVALID_REQUEST if is_json else Code.PARSE_ERROR, field_problems(error))
+        return error_reply(
+            None, ErrorCode.INVALID_REQUEST if is_json else ErrorCode.PARSE_ERROR, field_problems(error)
+        )
     try:
         return {"jsonrpc": "2.0", "id": call.id, "result": _result(call, version_header)}
-    except Refusal as refusal:
+    except JsonRpcError as refusal:
         return error_reply(call.id, *refusal.args)
     except ValidationError as error:
-        return error_reply(call.id, Code.INVALID_PARAMS, field_problems(error))
-    except register.Unknown as error:
-        return error_reply(call.id, Code.INVALID_PARAMS, str(error))
-    except register.Parameterised as error:
-        return error_reply(call.id, Code.UNSUPPORTED_OPERATION, str(error))
+        return error_reply(call.id, ErrorCode.INVALID_PARAMS, field_problems(error))
+    except register.UnknownCapability as error:
+        return error_reply(call.id, ErrorCode.INVALID_PARAMS, str(error))
+    except register.ArgumentsNotSupported as error:
+        return error_reply(call.id, ErrorCode.UNSUPPORTED_OPERATION, str(error))
 
 
-def error_reply(call_id: str | int | None, code: Code, message: str) -> Json:
+def error_reply(call_id: str | int | None, code: ErrorCode, message: str) -> Json:
     info = {
         "@type": "type.googleapis.com/google.rpc.ErrorInfo",
         "reason": code.name,
@@ -107,14 +112,16 @@ def error_reply(call_id: str | int | None, code: Code, message: str) -> Json:
 
 
 def _result(call: Call, version_header: str) -> Json:
-    version = ".".join(version_header.split(".")[:2]) or "0.3"  # No header means 0.3; a patch number is moot.
-    home = next((each for each, methods in METHODS.items() if call.method in methods), None)
-    if home is None:
-        raise Refusal(Code.METHOD_NOT_FOUND, "A2A has no such method.")
-    if home != version:
-        raise Refusal(Code.VERSION_NOT_SUPPORTED, f"{call.method} needs the header A2A-Version: {home}.")
+    version = ".".join(version_header.split(".")[:2]) or "0.3"  # No header means 0.3.
+    needed = next((each for each, methods in METHODS.items() if call.method in methods), None)
+    if needed is None:
+        raise JsonRpcError(ErrorCode.METHOD_NOT_FOUND, "A2A has no such method.")
+    if needed != version:
+        raise JsonRpcError(
+            ErrorCode.VERSION_NOT_SUPPORTED, f"{call.method} needs the header A2A-Version: {needed}."
+        )
     if refusal := METHODS[version][call.method]:
-        raise Refusal(*refusal)
+        raise JsonRpcError(*refusal)
     if call.method == "ListTasks":
         return {"tasks": [], "nextPageToken": "", "pageSize": 0, "totalSize": 0}
     send = Send.model_validate(call.params)
@@ -123,18 +130,18 @@ def _result(call: Call, version_header: str) -> Json:
 
 def _answer(send: Send) -> Json:
     if {"taskPushNotificationConfig", "pushNotificationConfig"} & _given(send.configuration or {}):
-        raise Refusal(*NO_PUSH)
+        raise JsonRpcError(*NO_PUSH)
     if send.message.taskId:
-        raise Refusal(*NO_MEMORY)
+        raise JsonRpcError(*NO_TASK)
     first, *others = send.message.parts
     if not isinstance(first.get("text"), str):
-        raise Refusal(Code.CONTENT_TYPE_NOT_SUPPORTED, "This door reads only text/plain.")
+        raise JsonRpcError(ErrorCode.CONTENT_TYPE_NOT_SUPPORTED, "This door reads only text/plain.")
     capability_id, *more_words = first["text"].split(maxsplit=1) or [""]
     return register.answer(capability_id, with_arguments=bool(more_words or others))
 
 
 def _completed_task(message: Message, answer: Json, version: str) -> Json:
-    def derived_id(purpose: str) -> str:  # Not random, so that the same request gets the same bytes.
+    def derived_id(purpose: str) -> str:  # The same request must get the same bytes.
         return str(uuid.uuid5(uuid.NAMESPACE_URL, f"door:{purpose}:{message.model_dump_json()}"))
 
     part: Json = {"data": answer}

@@ -1,7 +1,8 @@
-"""What the operations desk can answer, and the one implementation behind A2A, MCP and REST."""
+"""The door's capabilities, and the one function that answers for A2A, MCP and REST."""
 
 from dataclasses import dataclass, field
-from typing import Any
+
+from stack.support.json_input import Json
 
 
 @dataclass(frozen=True)
@@ -9,7 +10,7 @@ class Capability:
     id: str
     name: str
     description: str
-    answer: dict[str, Any] = field(default_factory=dict)
+    answer: Json = field(default_factory=dict)
     parameters: tuple[str, ...] = ()
 
 
@@ -43,22 +44,22 @@ REGISTER = (
 OFFERED = tuple(capability for capability in REGISTER if not capability.parameters)
 
 
-class Unknown(Exception):
+class UnknownCapability(Exception):
     """The caller named nothing in the register."""
 
 
-class Parameterised(Exception):
+class ArgumentsNotSupported(Exception):
     """The capability needs arguments, or the caller sent some."""
 
 
-def answer(capability_id: str, *, with_arguments: bool = False) -> dict[str, Any]:
+def answer(capability_id: str, *, with_arguments: bool = False) -> Json:
     capability = next((each for each in REGISTER if each.id == capability_id), None)
     if capability is None:
         ids = ", ".join(each.id for each in OFFERED)
-        raise Unknown(f"This door reads no language. Send exactly one of these ids: {ids}.")
+        raise UnknownCapability(f"This door reads no language. Send exactly one of these ids: {ids}.")
     if capability.parameters:
         needed = ", ".join(capability.parameters)
-        raise Parameterised(f"{capability.id} needs {needed}, and this door takes no arguments.")
+        raise ArgumentsNotSupported(f"{capability.id} needs {needed}, and this door takes no arguments.")
     if with_arguments:
-        raise Parameterised(f"{capability.id} takes no arguments. Send the id alone.")
+        raise ArgumentsNotSupported(f"{capability.id} takes no arguments. Send the id alone.")
     return capability.answer

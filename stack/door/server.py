@@ -1,4 +1,4 @@
-"""Three ways in (A2A, MCP and REST) to the one register."""
+"""Serves the register of capabilities over A2A, MCP and REST."""
 
 import json
 from collections.abc import AsyncIterator
@@ -18,8 +18,9 @@ from stack.door import jsonrpc, register
 from stack.door.card import build_card
 from stack.protocols import cards, streams
 from stack.support.errors import StackError
+from stack.support.json_input import Json
 from stack.support.service import Context, Controls
-from stack.support.serving import serve_asgi
+from stack.support.serving import LOOPBACK_HOSTS, serve_asgi
 
 MAX_BODY_BYTES = 64 * 1024
 NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
@@ -30,7 +31,7 @@ async def a2a(request: Request) -> JSONResponse:
         body = await streams.gather(request.stream(), MAX_BODY_BYTES)
     except streams.TooLarge:
         message = f"The request is over {MAX_BODY_BYTES} bytes."
-        return JSONResponse(jsonrpc.error_reply(None, jsonrpc.Code.INVALID_REQUEST, message), 413)
+        return JSONResponse(jsonrpc.error_reply(None, jsonrpc.ErrorCode.INVALID_REQUEST, message), 413)
     version = request.headers.get("A2A-Version") or request.query_params.get("A2A-Version", "")
     return JSONResponse(jsonrpc.reply(body, version))
 
@@ -40,8 +41,10 @@ async def rest(request: Request) -> JSONResponse:
         return JSONResponse(
             register.answer(request.path_params["id"], with_arguments=bool(request.url.query))
         )
-    except (register.Unknown, register.Parameterised) as error:
-        return JSONResponse({"error": str(error)}, 404 if isinstance(error, register.Unknown) else 400)
+    except (register.UnknownCapability, register.ArgumentsNotSupported) as error:
+        return JSONResponse(
+            {"error": str(error)}, 404 if isinstance(error, register.UnknownCapability) else 400
+        )
 
 
 async def list_tools(*_: object) -> types.ListToolsResult:
@@ -56,7 +59,7 @@ async def list_tools(*_: object) -> types.ListToolsResult:
 async def call_tool(_: object, call: types.CallToolRequestParams) -> types.CallToolResult:
     try:
         answer = register.answer(call.name, with_arguments=bool(call.arguments))
-    except (register.Unknown, register.Parameterised) as error:
+    except (register.UnknownCapability, register.ArgumentsNotSupported) as error:
         return types.CallToolResult(content=[types.TextContent(text=str(error))], is_error=True)
     return types.CallToolResult(
         content=[types.TextContent(text=json.dumps(answer))], structured_content=answer
@@ -78,16 +81,13 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
         json_response=True,
         max_request_body_size=MAX_BODY_BYTES,
         custom_starlette_routes=routes,
-        # A gateway sends `Host` without the port, which the library's default list would refuse.
-        transport_security=TransportSecuritySettings(
-            allowed_hosts=["localhost", "localhost:*", "127.0.0.1", "127.0.0.1:*"]
-        ),
+        transport_security=TransportSecuritySettings(allowed_hosts=LOOPBACK_HOSTS),
     )
     async with serve_asgi(app, listener):
         yield {"build_card": build_card}
 
 
-def _card_to_serve(context: Context) -> tuple[cards.Json, cards.Json]:
+def _card_to_serve(context: Context) -> tuple[Json, Json]:
     settings = context.settings
     try:
         in_operation = TypeAdapter(bool).validate_python(settings.get("DOOR_IN_OPERATION", True))
@@ -95,7 +95,7 @@ def _card_to_serve(context: Context) -> tuple[cards.Json, cards.Json]:
         raise StackError("DOOR_IN_OPERATION must be true or false.") from None
     url = settings.get("DOOR_PUBLIC_URL", f"{context.url('door')}/")
     card = build_card(url if in_operation else None)
-    keys: cards.Json = {"keys": []}
+    keys: Json = {"keys": []}
     if path := settings.get("DOOR_SIGNING_KEY"):
         key = _read_key(Path(path))
         card, keys = cards.sign(card, key), cards.public_keys(key)

@@ -5,16 +5,16 @@ from datetime import datetime
 from typing import Any
 
 from stack.guard.envelope import digest
-from stack.guard.keys import Key, signed_by, statement
+from stack.guard.keys import SigningKey, signed_by, statement
 from stack.guard.request import Request
-from stack.guard.verdict import Refusal
+from stack.guard.verdict import RequestRefused
 from stack.guard.wire import timestamp
 
 KIND = "LAB-APPROVAL-v1"
 
 
 def sign_approval(
-    authorization_id: str, terms: Mapping[str, Any], expires_at: float, issuer: Key
+    authorization_id: str, terms: Mapping[str, Any], expires_at: float, issuer: SigningKey
 ) -> dict[str, Any]:
     approval = {
         "authorizationId": authorization_id,
@@ -30,8 +30,10 @@ def check_approval(approval: Any, request: Request, *, issuer: str, now: float) 
         and approval.get("authorizationId") == request.authorization_id
         and signed_by(issuer, statement(KIND, approval), approval.get("signature"))
     ):
-        raise Refusal("AUTHORIZATION_INVALID", "The issuer has approved nothing under this authorizationId.")
+        raise RequestRefused(
+            "AUTHORIZATION_INVALID", "The issuer has approved nothing under this authorizationId."
+        )
     if approval["termsDigest"] != digest(request.terms):
-        raise Refusal("AUTHORIZATION_MISMATCH", "This is not the request that was approved.")
+        raise RequestRefused("AUTHORIZATION_MISMATCH", "This is not the request that was approved.")
     if now > datetime.fromisoformat(approval["expiresAt"]).timestamp():
-        raise Refusal("AUTHORIZATION_EXPIRED", f"The approval expired at {approval['expiresAt']}.")
+        raise RequestRefused("AUTHORIZATION_EXPIRED", f"The approval expired at {approval['expiresAt']}.")

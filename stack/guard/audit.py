@@ -4,16 +4,16 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from typing import Any
 
-from stack.guard.keys import Key, signed_by, statement
+from stack.guard.keys import SigningKey, signed_by, statement
 
 KIND = "LAB-AUDIT-v1"
 
 
-def next_record(entry: Mapping[str, Any], last: Mapping[str, Any] | None, key: Key) -> dict[str, Any]:
+def next_record(entry: Mapping[str, Any], last: Mapping[str, Any] | None, key: SigningKey) -> dict[str, Any]:
     record = {"seq": last["seq"] + 1 if last else 1, "previous": last["hash"] if last else None, **entry}
     record["hash"] = _hash(record)
-    # Hashes alone would not do: whoever can edit one record can recompute all the later ones.
-    return record | {"signature": key.sign(_sealed(record["hash"]))}
+    # Hashes alone are not enough: whoever can edit one record can recompute all the later ones.
+    return record | {"signature": key.sign(_bytes_to_sign(record["hash"]))}
 
 
 def find_tampering(
@@ -33,7 +33,7 @@ def find_tampering(
             return f"Record {position} was changed: it does not match its hash."
         if record.get("previous") != previous:
             return f"Record {position} does not follow the one before: a record was removed or moved."
-        if not signed_by(receiver, _sealed(record["hash"]), record.get("signature")):
+        if not signed_by(receiver, _bytes_to_sign(record["hash"]), record.get("signature")):
             return f"Record {position} was not signed by the receiver."
         hashes.add(previous := record["hash"])
     if lost := [receipt for receipt in receipts if receipt not in hashes]:
@@ -46,5 +46,5 @@ def _hash(record: Mapping[str, Any]) -> str:
     return hashlib.sha256(statement(KIND, content)).hexdigest()
 
 
-def _sealed(record_hash: str) -> bytes:
+def _bytes_to_sign(record_hash: str) -> bytes:
     return f"{KIND}\0{record_hash}".encode()

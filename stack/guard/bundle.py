@@ -6,12 +6,12 @@ from typing import Any
 
 from pydantic import AwareDatetime, ValidationError
 
-from stack.guard.keys import Key, signed_by, statement
+from stack.guard.keys import SigningKey, signed_by, statement
 from stack.guard.policy import Policy
 from stack.guard.request import MAX_AHEAD_S
-from stack.guard.verdict import Refusal
+from stack.guard.verdict import RequestRefused
 from stack.guard.wire import timestamp
-from stack.support.json_input import field_problems
+from stack.support.json_input import Json, field_problems
 
 KIND = "MAGP-POLICY-BUNDLE-v1"
 OWNER = "ops-admin"
@@ -23,10 +23,10 @@ class Bundle(Policy):
     owner_principal: str
     issued_at: AwareDatetime
     max_staleness: timedelta
-    proof: dict[str, Any]
+    proof: Json
 
 
-def sign_bundle(policy: Mapping[str, Any], subject: str, issuer: Key, now: float) -> dict[str, Any]:
+def sign_bundle(policy: Mapping[str, Any], subject: str, issuer: SigningKey, now: float) -> Json:
     bundle = {
         "subject": subject,
         "ownerPrincipal": OWNER,
@@ -48,17 +48,21 @@ def open_bundle(as_sent: Any, *, subject: str, issuer: str, now: float) -> Bundl
     """The bundle, if `issuer` signed it for `subject` a short while ago."""
     proof = as_sent.get("proof") if isinstance(as_sent, dict) else None
     if not isinstance(proof, dict):
-        raise Refusal("POLICY_BUNDLE_UNSIGNED", "The policy bundle has no proof.")
+        raise RequestRefused("POLICY_BUNDLE_UNSIGNED", "The policy bundle has no proof.")
     try:
         # The key that the proof names is never read: a forger would name their own.
         if not signed_by(issuer, statement(KIND, as_sent, without="proof"), proof.get("signature")):
-            raise Refusal("POLICY_BUNDLE_SIGNATURE_INVALID", "The pinned issuer did not sign this bundle.")
+            raise RequestRefused(
+                "POLICY_BUNDLE_SIGNATURE_INVALID", "The pinned issuer did not sign this bundle."
+            )
         bundle = Bundle.model_validate(as_sent)
     except (ValueError, RecursionError) as error:
         cause = field_problems(error) if isinstance(error, ValidationError) else error
-        raise Refusal("POLICY_BUNDLE_MALFORMED", f"The policy bundle is malformed. {cause}") from None
+        raise RequestRefused("POLICY_BUNDLE_MALFORMED", f"The policy bundle is malformed. {cause}") from None
     if bundle.subject != subject:
-        raise Refusal("BUNDLE_SUBJECT_MISMATCH", "The policy bundle is another agent's.")
+        raise RequestRefused("BUNDLE_SUBJECT_MISMATCH", "The policy bundle is another agent's.")
     if not -MAX_AHEAD_S <= now - bundle.issued_at.timestamp() <= bundle.max_staleness.total_seconds():
-        raise Refusal("POLICY_BUNDLE_STALE", "The policy bundle is out of date, so it may hide a revocation.")
+        raise RequestRefused(
+            "POLICY_BUNDLE_STALE", "The policy bundle is out of date, so it may hide a revocation."
+        )
     return bundle

@@ -2,7 +2,7 @@
 
 import functools
 import secrets
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 from starlette.applications import Starlette
@@ -12,8 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
 from stack.guard.wire import MAX_BODY_BYTES
-
-Endpoint = Callable[[Request], Awaitable[Response]]
+from stack.support.serving import Endpoint
 
 
 def application(routes: Sequence[Route]) -> Starlette:

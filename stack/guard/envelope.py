@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import rfc8785
 from pydantic import ConfigDict, Field
 
-from stack.guard.wire import Did, Document
+from stack.guard.wire import Did, StrictModel
 
 EXTENSION = "https://schemas.metamynd.ai/a2a-extension/magp/v1"
 _RFC_3339 = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9})?(Z|[+-][0-9]{2}:[0-9]{2})$"
@@ -15,7 +15,7 @@ _RFC_3339 = r"^[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:[0-9]{2}:[0-9]{2}(\.[0-9]{1,9
 Name = Annotated[str, Field(max_length=512)]
 
 
-class Envelope(Document):
+class Envelope(StrictModel):
     """The shape of an envelope. Other keys are unsigned, so they are dropped unread."""
 
     model_config = ConfigDict(extra="ignore", strict=True, allow_inf_nan=False)

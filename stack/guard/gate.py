@@ -7,7 +7,7 @@ from typing import Any
 from stack.guard.bundle import open_bundle
 from stack.guard.core import evaluate
 from stack.guard.request import authenticate_as_addressed
-from stack.guard.verdict import Refusal, Verdict
+from stack.guard.verdict import RequestRefused, Verdict
 
 
 def gate(
@@ -21,6 +21,6 @@ def gate(
             for agent in request.agents
             if agent in bundles
         }
-    except Refusal as refusal:
+    except RequestRefused as refusal:
         return refusal.verdict
     return evaluate(request, policies, {request.first_caller: Decimal(str(spent))}, now)

@@ -11,22 +11,22 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field, TypeAdapter
 
 from stack.guard.keys import signed_by, statement
-from stack.guard.verdict import Refusal
-from stack.guard.wire import EXACT, Currency, Did, Document, Limit, folded
+from stack.guard.verdict import RequestRefused
+from stack.guard.wire import EXACT, Currency, Did, Limit, StrictModel, folded
 
 KIND = "LAB-HANDOFF-v1"
 MAX_LINKS = 8
 
 
-class Link(Document):
+class Link(StrictModel):
     version: Literal["1"]
-    nonce: str  # Makes two grants on the same terms two budgets.
+    nonce: str  # It gives two grants on the same terms separate budgets.
     parent: str | None  # The signature of the link before.
     grantor: Did
     grantee: Did
     action: str
     audience: str
-    budget: Limit  # In all, however many requests it takes.
+    budget: Limit  # This limits the total of all requests.
     currency: Currency
     merchants: list[str] | None  # None leaves the choice to the first caller's policy.
     expires_at: AwareDatetime
@@ -44,16 +44,16 @@ def open_chain(links: Any, sender: str) -> tuple[Link, ...]:
     chain: tuple[Link, ...] = _CHAIN.validate_python(links)
     for number, (link, as_sent) in enumerate(zip(chain, links, strict=True), 1):
         if not signed_by(link.grantor, statement(KIND, as_sent), link.signature):
-            raise Refusal("SIGNATURE_INVALID", f"Handoff link {number} is not signed by its grantor.")
+            raise RequestRefused("SIGNATURE_INVALID", f"Handoff link {number} is not signed by its grantor.")
     if chain[0].parent is not None:
-        raise Refusal("HANDOFF_BROKEN", "The chain does not start at the first caller.")
+        raise RequestRefused("HANDOFF_BROKEN", "The chain does not start at the first caller.")
     if chain[-1].grantee != sender:
-        raise Refusal("HANDOFF_BROKEN", "The chain ends at another agent than the sender.")
+        raise RequestRefused("HANDOFF_BROKEN", "The chain ends at another agent than the sender.")
     for number, (parent, link) in enumerate(pairwise(chain), 2):
         if (link.parent, link.grantor) != (parent.signature, parent.grantee):
-            raise Refusal("HANDOFF_BROKEN", f"Handoff link {number} does not follow the one before.")
+            raise RequestRefused("HANDOFF_BROKEN", f"Handoff link {number} does not follow the one before.")
         if widened := _widened(parent, link):
-            raise Refusal("HANDOFF_WIDENED", f"Handoff link {number} widens: {', '.join(widened)}.")
+            raise RequestRefused("HANDOFF_WIDENED", f"Handoff link {number} widens: {', '.join(widened)}.")
     return chain
 
 
@@ -75,9 +75,9 @@ def _names(merchants: list[str]) -> set[str]:
 
 
 def check_scope(link: Link, *, action: str, audience: str, currency: str, merchant: str, now: float) -> None:
-    """Hold a request to the last link, which is the narrowest."""
+    """Check a request against the last link, which is the narrowest."""
     if now > link.expires_at.timestamp():
-        raise Refusal("HANDOFF_EXPIRED", f"The handoff expired at {link.expires_at.isoformat()}.")
+        raise RequestRefused("HANDOFF_EXPIRED", f"The handoff expired at {link.expires_at.isoformat()}.")
     covers = {
         "action": action == link.action,
         "audience": audience == link.audience,
@@ -85,13 +85,13 @@ def check_scope(link: Link, *, action: str, audience: str, currency: str, mercha
         "merchant": link.permits(merchant),
     }
     if outside := [term for term, holds in covers.items() if not holds]:
-        raise Refusal("HANDOFF_EXCEEDED", f"The handoff does not cover this {' and '.join(outside)}.")
+        raise RequestRefused("HANDOFF_EXCEEDED", f"The handoff does not cover this {' and '.join(outside)}.")
 
 
 def check_budgets(chain: tuple[Link, ...], amount: Decimal, spent: Mapping[str, Decimal]) -> None:
-    """Every link pays, so an agent gains nothing by granting its budget twice."""
+    """Every link is charged, so an agent gains nothing by granting its budget twice."""
     for number, link in enumerate(chain, 1):
         if (total := EXACT.add(spent.get(link.signature, 0), amount)) > link.budget:
-            raise Refusal(
+            raise RequestRefused(
                 "HANDOFF_EXCEEDED", f"This would take handoff link {number} to {total}, past {link.budget}."
             )

@@ -10,14 +10,14 @@ from typing import Any
 from stack.guard.approval import sign_approval
 from stack.guard.bundle import sign_bundle
 from stack.guard.envelope import digest
-from stack.guard.keys import Key, public_key
+from stack.guard.keys import SigningKey, public_key
 from stack.guard.policy import Policy
 from stack.guard.request import Request
 from stack.guard.wire import timestamp
 from stack.support.database import connect
 from stack.support.json_input import Json
 
-ESCALATION_LIFETIME_S = 3600  # To decide, and then as long again to use an approval.
+ESCALATION_LIFETIME_S = 3600  # The owner has this long to decide, and the caller as long to use an approval.
 
 _SCHEMA = """
 CREATE TABLE policies (subject TEXT PRIMARY KEY, policy TEXT NOT NULL);
@@ -29,7 +29,7 @@ CREATE TABLE escalations (
 
 
 class Issuer:
-    def __init__(self, path: Path, key: Key, clock: Callable[[], float]) -> None:
+    def __init__(self, path: Path, key: SigningKey, clock: Callable[[], float]) -> None:
         self.key = key
         self.clock = clock
         self._database = connect(path, _SCHEMA, version=1)

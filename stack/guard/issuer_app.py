@@ -15,8 +15,8 @@ from starlette.routing import Route
 from stack.guard.endpoints import application, data, owner_only
 from stack.guard.issuer import Issuer
 from stack.guard.request import authenticate_as_addressed
-from stack.guard.verdict import Refusal
-from stack.support.json_input import field_problems
+from stack.guard.verdict import RequestRefused
+from stack.support.json_input import Json, field_problems
 
 NO_POLICY = "The issuer has no policy for this agent."
 NO_ESCALATION = "There is no such escalation."
@@ -36,7 +36,7 @@ def issuer_app(issuer: Issuer, owner_token: str) -> Starlette:
     async def escalate(request: Request) -> Response:
         try:
             signed = authenticate_as_addressed(await _body(request), issuer.clock())
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             raise HTTPException(403, str(refusal)) from None
         return data(issuer.escalate(signed), NO_POLICY)
 
@@ -86,8 +86,8 @@ def _unusable(cause: str) -> HTTPException:
     return HTTPException(400, f"The body is not usable JSON: {cause}")
 
 
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    # JSON parsers keep the last value, which would drop a first list of constraints without a word.
+def _without_repeats(pairs: list[tuple[str, Any]]) -> Json:
+    # JSON parsers keep the last value, which would silently drop a first list of constraints.
     if repeated := [key for key, count in Counter(key for key, _ in pairs).items() if count > 1]:
         raise _unusable(f"the key {repeated[0]!r} appears twice in one object")
     return dict(pairs)

@@ -1,4 +1,4 @@
-"""The receiver's line to the issuer. Bundles and approvals are believed for their signatures alone."""
+"""The receiver's client for the issuer. It trusts a bundle or an approval only for its signature."""
 
 from typing import Any
 
@@ -10,7 +10,7 @@ from stack.guard.envelope import EXTENSION
 from stack.guard.keys import public_key
 from stack.guard.policy import Policy
 from stack.guard.request import Request
-from stack.guard.verdict import Refusal
+from stack.guard.verdict import RequestRefused
 
 
 class IssuerClient:
@@ -25,7 +25,7 @@ class IssuerClient:
         await self._http.aclose()
 
     async def policies(self, request: Request, now: float) -> dict[str, Policy]:
-        """Fetched for every request, so a revocation holds from the next one."""
+        """Each request fetches the bundles, so a revocation applies from the next request."""
         policies: dict[str, Policy] = {}
         for agent in request.agents:
             if (bundle := await self._data("GET", f"/policy/bundle/{agent}")) is not None:
@@ -46,4 +46,4 @@ class IssuerClient:
             return None if response.status_code == 404 else response.raise_for_status().json()["data"]
         except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
             cause = type(error).__name__
-            raise Refusal("GATE_UNREACHABLE", f"The issuer gave no usable answer ({cause}).") from None
+            raise RequestRefused("GATE_UNREACHABLE", f"The issuer gave no usable answer ({cause}).") from None

@@ -16,7 +16,7 @@ _DID = re.compile(_PREFIX + "[1-9A-HJ-NP-Za-km-z]{47}")
 _SIGNATURE = re.compile("[0-9a-f]{128}")
 
 
-class Key:
+class SigningKey:
     """A private key: a new one, or the one that a 32-byte seed stands for."""
 
     def __init__(self, seed: bytes | None = None) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from stack.guard.audit import next_record
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 from stack.guard.request import Request
 from stack.guard.wire import EXACT
 from stack.support.database import connect, transaction
@@ -44,7 +44,7 @@ class Ledger:
             self._database.execute("INSERT OR IGNORE INTO used VALUES (?, ?)", (owner, token)).rowcount == 1
         )
 
-    def has_seen(self, owner: str, token: str) -> bool:
+    def is_used(self, owner: str, token: str) -> bool:
         query = "SELECT 1 FROM used WHERE owner = ? AND token = ?"
         return bool(self._database.execute(query, (owner, token)).fetchone())
 
@@ -62,7 +62,7 @@ class Ledger:
             row = (account, request.action, request.currency, str(EXACT.add(total, request.amount)))
             self._database.execute("INSERT OR REPLACE INTO spend VALUES (?, ?, ?, ?)", row)
 
-    def append(self, entry: Mapping[str, Any], key: Key) -> str:
+    def append(self, entry: Mapping[str, Any], key: SigningKey) -> str:
         """Add an audit record, and return its hash."""
         last = self._database.execute("SELECT record FROM audit ORDER BY seq DESC LIMIT 1").fetchone()
         record = next_record(entry, json.loads(last[0]) if last else None, key)

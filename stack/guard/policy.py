@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AwareDatetime, BeforeValidator, Field, model_validator
 
-from stack.guard.wire import Currency, Document, Limit
+from stack.guard.wire import Currency, Limit, StrictModel
 
 Risk = Literal["low", "medium", "high", "critical"]
 Enforcement = Literal["observe", "escalate", "block"]
@@ -18,7 +18,7 @@ def _as_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-class MoneyConstraint(Document):
+class MoneyConstraint(StrictModel):
     left_operand: Literal["mm:payAmount", "mm:cumulativeSpend"]
     operator: Literal["eq", "neq", "lt", "lteq", "gt", "gteq"]
     right_operand: Limit
@@ -26,7 +26,7 @@ class MoneyConstraint(Document):
     on_fail: Enforcement = "block"
 
 
-class NameConstraint(Document):
+class NameConstraint(StrictModel):
     left_operand: Literal["mm:merchant", "mm:jurisdiction", "resource"]
     operator: Literal["eq", "neq", "isAnyOf", "isNoneOf", "isPartOf"]
     right_operand: Annotated[list[str], BeforeValidator(_as_list)]
@@ -36,26 +36,26 @@ class NameConstraint(Document):
 Constraint = Annotated[MoneyConstraint | NameConstraint, Field(discriminator="left_operand")]
 
 
-class Permission(Document):
+class Permission(StrictModel):
     target: str
     risk_tier: Risk | None = None
     constraint: list[Constraint] = Field(default_factory=list)
 
 
-class Prohibition(Document):
+class Prohibition(StrictModel):
     target: str
     constraint: list[Constraint] = Field(default_factory=list)
     reason_code: ReasonCode = "PROHIBITED"
 
 
-class MandateDocument(Document):
+class MandateDocument(StrictModel):
     valid_from: AwareDatetime | None = None
     valid_until: AwareDatetime | None = None
     permission: list[Permission] = Field(default_factory=list)
     prohibition: list[Prohibition] = Field(default_factory=list)
 
 
-class Mandate(Document):
+class Mandate(StrictModel):
     action: str
     document: MandateDocument
 
@@ -67,26 +67,26 @@ class Mandate(Document):
         return self
 
 
-class MoneyThreshold(Document):
+class MoneyThreshold(StrictModel):
     limit: Limit
     currency: Currency = "USD"
 
 
-class RiskThreshold(Document):
+class RiskThreshold(StrictModel):
     level: Risk
 
 
-class MoneyAtom(Document):
+class MoneyAtom(StrictModel):
     predicate: Literal["amount-over", "cumulative-over"]
     config: MoneyThreshold
 
 
-class RiskAtom(Document):
+class RiskAtom(StrictModel):
     predicate: Literal["risk-at-or-above"]
     config: RiskThreshold
 
 
-class Molecule(Document):
+class Molecule(StrictModel):
     id: str
     combinator: Literal["all", "any", "none"]
     atoms: list[Annotated[MoneyAtom | RiskAtom, Field(discriminator="predicate")]] = Field(min_length=1)
@@ -94,21 +94,21 @@ class Molecule(Document):
     reason_code: ReasonCode
 
 
-class Rules(Document):
+class RuleSet(StrictModel):
     molecules: list[Molecule]
 
 
-class Standard(Document):
+class Standard(StrictModel):
     key: str
-    document: Rules
+    document: RuleSet
 
 
-class Procedure(Document):
+class Procedure(StrictModel):
     id: str
-    document: Rules
+    document: RuleSet
 
 
-class Policy(Document):
+class Policy(StrictModel):
     mandates: list[Mandate] = Field(default_factory=list)
     standards: list[Standard] = Field(default_factory=list)
     sops: list[Procedure] = Field(default_factory=list)

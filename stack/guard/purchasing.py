@@ -1,7 +1,6 @@
 """The purchasing agent: its card, its one skill, and the executor that turns verdicts into task states."""
 
 import secrets
-from typing import Any
 
 from a2a.helpers import new_data_part, new_task
 from a2a.server.agent_execution import AgentExecutor, RequestContext
@@ -12,9 +11,10 @@ from a2a.utils.constants import TERMINAL_TASK_STATES
 from google.protobuf.json_format import ParseDict
 
 from stack.guard.envelope import EXTENSION
-from stack.guard.receiver import Guard, Outcome
+from stack.guard.receiver import Guard, GuardResult
 from stack.guard.request import Request
 from stack.guard.tasks import UnlistedTasks
+from stack.support.json_input import Json
 
 SKILL = "raise-purchase-order"
 AS_SENT = "message_as_sent"
@@ -52,7 +52,7 @@ def agent_card(url: str, issuer_url: str, guard: Guard) -> AgentCard:
 class PurchasingAgent(AgentExecutor):
     def __init__(self, guard: Guard, tasks: UnlistedTasks) -> None:
         @guard.skill(SKILL)
-        def raise_purchase_order(request: Request) -> dict[str, Any]:
+        def raise_purchase_order(request: Request) -> Json:
             return {"orderId": f"PO-{secrets.token_hex(6).upper()}", **request.summary}
 
         self._skill = raise_purchase_order
@@ -87,7 +87,7 @@ class PurchasingAgent(AgentExecutor):
         await TaskUpdater(event_queue, context.task_id, context.context_id).cancel()
 
 
-def _keep_only_what_was_signed(message: Message, outcome: Outcome) -> None:
+def _keep_only_what_was_signed(message: Message, outcome: GuardResult) -> None:
     """The SDK stores the message in the task's history, and fails on values such as NaN if they stay."""
     message.ClearField("metadata")
     if outcome.request is None:

@@ -21,9 +21,9 @@ from stack.guard.purchasing import AS_SENT, SKILL, PurchasingAgent
 from stack.guard.receiver import Guard
 from stack.guard.request import authenticate
 from stack.guard.tasks import UnlistedTasks
-from stack.guard.verdict import Refusal
+from stack.guard.verdict import REPLAYED, RequestRefused
 from stack.protocols.a2a_calls import VersionedContexts, json_rpc_endpoint
-from stack.support.json_input import dig, without_bom
+from stack.support.json_input import Json, dig, without_bom
 
 IDLE_TASK_S = 5  # After this, a task that waits for input lives in the database alone.
 
@@ -38,7 +38,7 @@ class WithMessageAsSent(VersionedContexts):
 
 
 class OwnTasksOnly(DefaultRequestHandler):
-    """A task's id is no credential. Knowing it must not let anyone end the task or order in its place."""
+    """A task's id is not a credential. Knowing it must not let anyone end the task or order in its place."""
 
     def __init__(self, guard: Guard, tasks: UnlistedTasks, card: AgentCard) -> None:
         super().__init__(PurchasingAgent(guard, tasks), tasks, card, interrupted_task_timeout=IDLE_TASK_S)
@@ -49,7 +49,7 @@ class OwnTasksOnly(DefaultRequestHandler):
         if task := await self._tasks.get(params.message.task_id, context):
             try:
                 self._claim(task.id, context.state[AS_SENT])
-            except Refusal as refusal:
+            except RequestRefused as refusal:
                 if self._tasks.sender_of(task.id):
                     raise InvalidParamsError(
                         f"The task is unchanged: only its own sender continues it. {refusal}"
@@ -64,14 +64,14 @@ class OwnTasksOnly(DefaultRequestHandler):
         return await super().on_cancel_task(params, context)
 
     def _claim(self, task_id: str, message: Any) -> None:
-        """Before the skill runs, so that no cancellation comes between a charge and its order."""
+        """This runs before the skill, so that no cancellation comes between a charge and its order."""
         guard = self._guard
         request = authenticate(message, skill=SKILL, audience=guard.key.did, now=guard.clock())
-        if guard.ledger.has_seen(request.sender, request.nonce):
-            raise Refusal("REQUEST_REPLAYED", "This nonce has been used. Sign a new request.")
+        if guard.ledger.is_used(request.sender, request.nonce):
+            raise RequestRefused(*REPLAYED)
         self._tasks.claim(task_id, request.sender)
         if self._tasks.sender_of(task_id) != request.sender:
-            raise Refusal("AGENT_NOT_ADMITTED", "Another agent signed this message.")
+            raise RequestRefused("AGENT_NOT_ADMITTED", "Another agent signed this message.")
 
 
 def _read(body: bytes) -> Any:
@@ -90,7 +90,7 @@ async def purchasing_app(
     handler = OwnTasksOnly(guard, tasks, card)
     [rpc] = create_jsonrpc_routes(handler, "/", WithMessageAsSent(), enable_v0_3_compat=True)
 
-    async def answer(request: Request, call: dict[str, Any]) -> Response:
+    async def answer(request: Request, call: Json) -> Response:
         setattr(request.state, AS_SENT, dig(call, "params", "message"))
         return await rpc.endpoint(request)
 

@@ -10,11 +10,11 @@ from typing import Any
 
 from stack.guard.core import evaluate
 from stack.guard.issuer_client import IssuerClient
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 from stack.guard.ledger import Ledger
 from stack.guard.policy import Policy
 from stack.guard.request import Request, authenticate
-from stack.guard.verdict import Decision, Refusal, Verdict
+from stack.guard.verdict import REPLAYED, Decision, RequestRefused, Verdict
 from stack.guard.wire import timestamp
 
 log = logging.getLogger(__name__)
@@ -23,21 +23,21 @@ APPROVED = Verdict(Decision.ALLOW, "ESCALATION_APPROVED", "The owner approved th
 
 
 @dataclass(frozen=True)
-class Outcome:
+class GuardResult:
     verdict: Verdict
-    request: Request | None  # None unless the signatures held.
-    result: Any = None  # The handler's, if it ran.
+    request: Request | None  # It is None unless the signatures were valid.
+    result: Any = None  # What the handler returned, if it ran.
 
     def __bool__(self) -> bool:
         return self.verdict.allowed
 
 
-Guarded = Callable[[Any], Awaitable[Outcome]]
+Guarded = Callable[[Any], Awaitable[GuardResult]]
 
 
 @dataclass(frozen=True)
 class Guard:
-    key: Key  # Its DID is the audience that callers sign for, and it signs the audit trail.
+    key: SigningKey  # Its DID is the audience that callers sign for, and it signs the audit trail.
     issuer: IssuerClient
     ledger: Ledger
     clock: Callable[[], float] = time.time
@@ -50,7 +50,7 @@ class Guard:
 
         def decorate(handler: Callable[[Request], Any]) -> Guarded:
             @functools.wraps(handler)
-            async def guarded(message: Any) -> Outcome:
+            async def guarded(message: Any) -> GuardResult:
                 outcome = await self.verify(message, skill_id)
                 if not (outcome.verdict.allowed and outcome.request):
                     return outcome
@@ -61,14 +61,14 @@ class Guard:
 
         return decorate
 
-    async def verify(self, message: Any, skill_id: str) -> Outcome:
+    async def verify(self, message: Any, skill_id: str) -> GuardResult:
         """Decide on a message, as JSON. The nonce is used up, and an allow is charged to the budget."""
         request, now = None, self.clock()
         try:
             request = authenticate(message, skill=skill_id, audience=self.key.did, now=now)
-            # Only now, or a forged copy could use up the nonce of the real request.
+            # The signatures are checked first, so that a forged copy cannot use up the real nonce.
             if not self.ledger.use_once(request.sender, request.nonce):
-                raise Refusal("REQUEST_REPLAYED", "This nonce has been used. Sign a new request.")
+                raise RequestRefused(*REPLAYED)
             policies = await self.issuer.policies(request, now)
             if request.authorization_id:
                 await self.issuer.check_approval(request, now)
@@ -79,7 +79,7 @@ class Guard:
                     return self._record(verdict, request, now)
             if verdict.decision is Decision.ESCALATE:
                 verdict = replace(verdict, escalation_id=await self.issuer.escalate(message))
-        except Refusal as refusal:
+        except RequestRefused as refusal:
             verdict = refusal.verdict
         except Exception:
             log.exception("The guard failed")
@@ -89,23 +89,23 @@ class Guard:
                 return self._record(verdict, request, now)
         except Exception:
             log.exception("The guard could not record %s", verdict.code)
-            return Outcome(GUARD_ERROR, request)
+            return GuardResult(GUARD_ERROR, request)
 
     def _decide(self, request: Request, policies: Mapping[str, Policy], now: float) -> Verdict:
         verdict = evaluate(request, policies, self.ledger.spent(request), now)
         if request.authorization_id is None or verdict.decision is Decision.BLOCK:
             return verdict  # An approval lifts an escalation, never a block.
         if not self.ledger.use_once("approvals", request.authorization_id):
-            raise Refusal("AUTHORIZATION_ALREADY_CLAIMED", "This approval has been used.")
+            raise RequestRefused("AUTHORIZATION_ALREADY_CLAIMED", "This approval has been used.")
         return APPROVED
 
-    def _record(self, verdict: Verdict, request: Request | None, now: float) -> Outcome:
+    def _record(self, verdict: Verdict, request: Request | None, now: float) -> GuardResult:
         entry = {
             "at": timestamp(now),
             "decision": verdict.decision.name.lower(),
             "reasonCode": verdict.code,
             "escalationId": verdict.escalation_id,
         }
-        if request:  # A forged envelope names whom it likes, so its claims stay out of the trail.
+        if request:  # A forged envelope can name anyone, so its claims stay out of the trail.
             entry |= request.summary | {"nonce": request.nonce, "authorizationId": request.authorization_id}
-        return Outcome(replace(verdict, receipt=self.ledger.append(entry, self.key)), request)
+        return GuardResult(replace(verdict, receipt=self.ledger.append(entry, self.key)), request)

@@ -11,12 +11,12 @@ from pydantic import ValidationError
 from stack.guard import handoff
 from stack.guard.envelope import EXTENSION, Envelope, context_bytes, digest, payload_bytes, request_bytes
 from stack.guard.keys import signed_by
-from stack.guard.verdict import Refusal
-from stack.support.json_input import dig, field_problems, levels
+from stack.guard.verdict import RequestRefused
+from stack.support.json_input import Json, dig, field_problems, levels
 
 MAX_AGE_S = 300
 MAX_AHEAD_S = 30
-MAX_DEPTH = 24  # a2a-sdk takes in deeper parts than it can put in a task, which would lose a paid order.
+MAX_DEPTH = 24  # a2a-sdk accepts deeper parts than it can put in a task, which would lose a paid order.
 
 
 @dataclass(frozen=True)
@@ -28,11 +28,11 @@ class Request:
     merchant: str
     resource: str
     jurisdiction: str | None
-    itinerary: dict[str, Any]
+    itinerary: Json
     parts: list[Any]
     nonce: str
     chain: tuple[handoff.Link, ...]
-    authorization_id: str | None  # The exception: unsigned, and worth nothing until the issuer backs it.
+    authorization_id: str | None  # Only this field is unsigned, so the issuer must confirm it.
 
     @property
     def agents(self) -> list[str]:
@@ -44,7 +44,7 @@ class Request:
         return self.agents[0]
 
     @property
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> Json:
         return {
             "firstCaller": self.first_caller,
             "via": self.agents[1:],
@@ -55,7 +55,7 @@ class Request:
         }
 
     @property
-    def terms(self) -> dict[str, Any]:
+    def terms(self) -> Json:
         """What an approver reviews. It leaves out the nonce, which changes when the caller signs again."""
         return self.summary | {
             "resource": self.resource,
@@ -66,17 +66,19 @@ class Request:
 
 
 def authenticate(message: Any, *, skill: str, audience: str, now: float) -> Request:
-    """Every check that needs no memory and no policy. Replays are the ledger's to catch."""
+    """Run every check that needs no stored state and no policy. The ledger catches replays."""
     try:
         return _authenticate(message, skill, audience, now)
     except ValidationError as error:
-        raise Refusal("MALFORMED_REQUEST", f"The envelope is malformed. {field_problems(error)}") from None
+        raise RequestRefused(
+            "MALFORMED_REQUEST", f"The envelope is malformed. {field_problems(error)}"
+        ) from None
     except ValueError as error:
-        raise Refusal("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
+        raise RequestRefused("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
 
 
 def authenticate_as_addressed(message: Any, now: float) -> Request:
-    """For the gate and the issuer, which look at messages that are meant for someone else."""
+    """The gate and the issuer use this, because they check messages that are meant for someone else."""
     envelope = _envelope_of(message)
     skill, audience = dig(envelope, "action"), dig(envelope, "itinerary", "audience")
     return authenticate(message, skill=skill, audience=audience, now=now)
@@ -87,18 +89,18 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
     envelope = Envelope.model_validate(as_sent)
     issued_at = datetime.fromisoformat(envelope.issued_at).timestamp()
     if not isinstance(message.get("parts"), list):
-        raise Refusal("MALFORMED_REQUEST", "The message has no list of parts.")
+        raise RequestRefused("MALFORMED_REQUEST", "The message has no list of parts.")
     if _deeper_than(MAX_DEPTH, message):
-        raise Refusal("MALFORMED_REQUEST", f"The message is nested more than {MAX_DEPTH} levels deep.")
+        raise RequestRefused("MALFORMED_REQUEST", f"The message is nested more than {MAX_DEPTH} levels deep.")
 
     if not signed_by(envelope.agent_did, request_bytes(as_sent), envelope.signature):
-        raise Refusal("SIGNATURE_INVALID", "The signature does not match the envelope's fields.")
+        raise RequestRefused("SIGNATURE_INVALID", "The signature does not match the envelope's fields.")
     if envelope.action != skill:
-        raise Refusal("SIGNATURE_INVALID", f"The envelope was signed for another skill than {skill}.")
+        raise RequestRefused("SIGNATURE_INVALID", f"The envelope was signed for another skill than {skill}.")
     itinerary = _signed_itinerary(envelope, as_sent, audience)
     _check_payload(envelope, as_sent, message["parts"])
     if not -MAX_AHEAD_S <= now - issued_at <= MAX_AGE_S:
-        raise Refusal(
+        raise RequestRefused(
             "REQUEST_EXPIRED",
             f"issuedAt may be at most {MAX_AGE_S} s old or {MAX_AHEAD_S} s ahead. Sign the request again.",
         )
@@ -106,7 +108,7 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
     request = Request(
         sender=envelope.agent_did,
         action=skill,
-        amount=Decimal(str(envelope.amount + 0.0).removesuffix(".0")),  # Adding zero unsigns -0.0.
+        amount=Decimal(str(envelope.amount + 0.0).removesuffix(".0")),  # Adding zero turns -0.0 into 0.0.
         currency=envelope.currency.upper(),
         merchant=envelope.merchant or "",
         resource=envelope.resource or "",
@@ -131,33 +133,43 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
 
 def _envelope_of(message: Any) -> Any:
     if (envelope := dig(message, "metadata", EXTENSION)) is None:
-        raise Refusal("MAGP_ENVELOPE_MISSING", f"The message's metadata has no envelope under {EXTENSION}.")
+        raise RequestRefused(
+            "MAGP_ENVELOPE_MISSING", f"The message's metadata has no envelope under {EXTENSION}."
+        )
     return envelope
 
 
-def _deeper_than(most: int, message: dict[str, Any]) -> bool:
+def _deeper_than(most: int, message: Json) -> bool:
     too_deep = next(islice(levels(message), most, None), [])
     return any(isinstance(value, dict | list) for value in too_deep)
 
 
-def _signed_itinerary(envelope: Envelope, as_sent: dict[str, Any], audience: str) -> dict[str, Any]:
+def _signed_itinerary(envelope: Envelope, as_sent: Json, audience: str) -> Json:
     # MAGP makes this signature and the payload's optional, so whoever relays a message could strip them.
     if envelope.envelope_signature is None:
-        raise Refusal("CONTEXT_SIGNATURE_REQUIRED", "The envelope has no envelopeSignature.")
+        raise RequestRefused("CONTEXT_SIGNATURE_REQUIRED", "The envelope has no envelopeSignature.")
     if not signed_by(envelope.agent_did, context_bytes(as_sent), envelope.envelope_signature):
-        raise Refusal("CONTEXT_SIGNATURE_INVALID", "The envelopeSignature does not match the itinerary.")
+        raise RequestRefused(
+            "CONTEXT_SIGNATURE_INVALID", "The envelopeSignature does not match the itinerary."
+        )
     itinerary = envelope.itinerary or {}
     if itinerary.get("audience") is None:
-        raise Refusal("AUDIENCE_REQUIRED", "itinerary.audience must name the receiver, as its card gives it.")
+        raise RequestRefused(
+            "AUDIENCE_REQUIRED", "itinerary.audience must name the receiver, as its card gives it."
+        )
     if itinerary["audience"] != audience:
-        raise Refusal("AUDIENCE_MISMATCH", "The envelope was signed for another receiver.")
+        raise RequestRefused("AUDIENCE_MISMATCH", "The envelope was signed for another receiver.")
     return itinerary
 
 
-def _check_payload(envelope: Envelope, as_sent: dict[str, Any], parts: list[Any]) -> None:
+def _check_payload(envelope: Envelope, as_sent: Json, parts: list[Any]) -> None:
     if envelope.payload_digest is None or envelope.payload_signature is None:
-        raise Refusal("PAYLOAD_BINDING_REQUIRED", "The envelope needs payloadDigest and payloadSignature.")
+        raise RequestRefused(
+            "PAYLOAD_BINDING_REQUIRED", "The envelope needs payloadDigest and payloadSignature."
+        )
     if not signed_by(envelope.agent_did, payload_bytes(as_sent), envelope.payload_signature):
-        raise Refusal("PAYLOAD_BINDING_INVALID", "The payloadSignature does not match the payloadDigest.")
+        raise RequestRefused(
+            "PAYLOAD_BINDING_INVALID", "The payloadSignature does not match the payloadDigest."
+        )
     if digest(parts) != envelope.payload_digest:
-        raise Refusal("PAYLOAD_NOT_BOUND", "The message's parts are not the ones that were signed.")
+        raise RequestRefused("PAYLOAD_NOT_BOUND", "The message's parts are not the ones that were signed.")

@@ -8,7 +8,7 @@ from pathlib import Path
 from stack.guard.issuer import Issuer
 from stack.guard.issuer_app import issuer_app
 from stack.guard.issuer_client import IssuerClient
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 from stack.guard.ledger import Ledger
 from stack.guard.purchasing import agent_card
 from stack.guard.purchasing_app import purchasing_app
@@ -22,8 +22,8 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
     folder = context.state / "guard"
     folder.mkdir(0o700, exist_ok=True)
     owner_token = _secret(folder / "owner-token")
-    issuer_key = Key(bytes.fromhex(_secret(folder / "issuer.seed")))
-    receiver_key = Key(bytes.fromhex(_secret(folder / "receiver.seed")))
+    issuer_key = SigningKey(bytes.fromhex(_secret(folder / "issuer.seed")))
+    receiver_key = SigningKey(bytes.fromhex(_secret(folder / "receiver.seed")))
     listeners = {name: context.listen(name) for name in ("guard", "issuer")}
     urls = {name: context.url(name) for name in listeners}
 
@@ -41,7 +41,7 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
 
 
 def _secret(path: Path) -> str:
-    """Made once and kept, so that the audience and the pinned key outlive a restart."""
+    """The secret is made once and kept, so the audience and the pinned key survive a restart."""
     if not path.exists():
         draft = path.with_suffix(".new")
         draft.touch(0o600)

@@ -10,14 +10,14 @@ from typing import Any
 
 from stack.guard import handoff
 from stack.guard.envelope import EXTENSION, context_bytes, digest, payload_bytes, request_bytes
-from stack.guard.keys import Key, statement
+from stack.guard.keys import SigningKey, statement
 from stack.guard.wire import json_number, timestamp
 from stack.support.json_input import Json
 
 HANDOFF_LIFETIME_S = 900
 
 
-class Signer(Key):
+class Signer(SigningKey):
     def __init__(self, seed: bytes | None = None, *, clock: Callable[[], float] = time.time) -> None:
         super().__init__(seed)
         self._clock = clock
@@ -88,7 +88,7 @@ class Signer(Key):
     ) -> list[Json]:
         """`chain` with one more link. Terms that are left out stay as the link before has them.
 
-        Nothing here stops a link from widening. That is for the receiver, which trusts no signer.
+        Nothing here stops a link from widening. The receiver checks that, because it trusts no signer.
         """
         before = chain[-1] if chain else {}
         expires_at = timestamp(self._clock() + (HANDOFF_LIFETIME_S if lifetime_s is None else lifetime_s))

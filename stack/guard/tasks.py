@@ -22,7 +22,7 @@ class UnlistedTasks(TaskStore):
         self._database.close()
 
     def claim(self, task_id: str, did: str) -> None:
-        """A task belongs to the first sender whose signatures held on it."""
+        """A task belongs to the first sender whose signatures were valid."""
         self._database.execute("INSERT OR IGNORE INTO senders VALUES (?, ?)", (task_id, did))
 
     def sender_of(self, task_id: str) -> str | None:
@@ -39,7 +39,7 @@ class UnlistedTasks(TaskStore):
         return row and Task.FromString(row[0])
 
     async def list(self, params: ListTasksRequest, context: ServerCallContext) -> ListTasksResponse:
-        """Nothing. Only messages are signed, so there is no telling whose orders a caller may see."""
+        """The list is empty. Only messages are signed, so the caller of this method is unknown."""
         return ListTasksResponse()
 
     async def delete(self, task_id: str, context: ServerCallContext) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum
 
-# The caller can cure these by signing afresh, so the task stays open. The list is the original's.
+# The caller can fix these by signing again, so the task stays open. The list is agentsafe-guard's.
 AUTHENTICATION_FAILURES = frozenset(
     {
         "MAGP_ENVELOPE_MISSING",
@@ -42,7 +42,7 @@ class Verdict:
         return self.decision < Decision.ESCALATE
 
     def __bool__(self) -> bool:
-        """So that `if verdict:` cannot let a refusal through."""
+        """A refusal is false, so that `if verdict:` cannot let it through."""
         return self.allowed
 
     @property
@@ -64,10 +64,11 @@ class Verdict:
 
 
 AUTHORIZED = Verdict(Decision.ALLOW, "AUTHORIZED", "The policy allows this request.")
+REPLAYED = "REQUEST_REPLAYED", "This nonce has been used. Sign a new request."
 
 
-class Refusal(Exception):
-    """Ends a run of checks early. The library's entry points return its verdict and never raise it."""
+class RequestRefused(Exception):
+    """Skips the remaining checks. The library's entry points return its verdict and never raise it."""
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(f"{code}: {detail}")

@@ -24,14 +24,14 @@ Currency = Annotated[str, StringConstraints(pattern="^[A-Za-z]{3,10}$", to_upper
 Limit = Annotated[Decimal, Field(ge=0, le=10**15)]
 
 
-class Document(BaseModel):
+class StrictModel(BaseModel):
     """Refuses unknown keys, because a misspelt limit would otherwise be no limit."""
 
     model_config = ConfigDict(alias_generator=to_camel, extra="forbid", frozen=True)
 
 
 def json_number(amount: float | Decimal) -> float:
-    """An amount as it travels. One that would arrive as another amount is refused, not rounded."""
+    """An amount as a JSON number. If that would change its value, it is refused, not rounded."""
     exact = Decimal(str(amount))
     if not exact.is_finite() or Decimal(str(float(exact))) != exact:
         raise ValueError(f"A JSON number cannot carry the amount {amount} exactly.")
@@ -43,5 +43,5 @@ def timestamp(seconds: float) -> str:
 
 
 def folded(name: str) -> str:
-    """A merchant or a country as it is compared, so that `Evil ` does not slip past a ban on `evil`."""
+    """A merchant or a country as it is compared, so that `Evil ` does not pass a ban on `evil`."""
     return name.strip().casefold()

@@ -4,27 +4,27 @@ import asyncio
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 from aiohttp import web
 
 from stack.support.errors import StackError
+from stack.support.json_input import Json
 
-KEPT = 10_000
+MAX_RECORDED_CALLS = 10_000
 
 
-class Calls:
+class CallLog:
     def __init__(self) -> None:
-        self._calls: deque[dict[str, Any]] = deque(maxlen=KEPT)
+        self._calls: deque[Json] = deque(maxlen=MAX_RECORDED_CALLS)
         self._arrived = self._finished = 0
         self._changed = asyncio.Event()
 
-    def all(self) -> list[dict[str, Any]]:
+    def all(self) -> list[Json]:
         return list(self._calls)
 
     @contextmanager
-    def record(self, request: web.Request) -> Iterator[dict[str, Any]]:
-        call: dict[str, Any] = {
+    def record(self, request: web.Request) -> Iterator[Json]:
+        call: Json = {
             "path": request.path,
             "model": None,
             "stream": False,

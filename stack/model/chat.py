@@ -5,8 +5,16 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from stack.model.conversation import Conversation, Message, Reply, ToolCall, as_object, spoken
-from stack.model.wire import Content, Exchange, Json, input_tokens, text_of, tool_result
+from stack.model.conversation import (
+    ChatMessage,
+    Conversation,
+    FunctionCall,
+    ModelOutput,
+    as_object,
+    output_text,
+)
+from stack.model.wire import Content, ModelExchange, input_tokens, text_of, tool_result
+from stack.support.json_input import Json
 
 
 class _Function(BaseModel, extra="allow"):
@@ -35,51 +43,55 @@ class _Request(BaseModel):
     stream_options: Json | None = None
 
 
-class ChatCompletion(Exchange):
+class ChatExchange(ModelExchange):
     history_key = "messages"
 
     def read(self, body: bytes) -> Conversation:
         request = _Request.model_validate_json(body)
         self._streams_usage = bool((request.stream_options or {}).get("include_usage"))
-        calls: dict[str, ToolCall] = {}
+        calls: dict[str, FunctionCall] = {}
         messages = []
         for message in request.messages:
             for call in message.tool_calls or []:
-                calls[call.id] = ToolCall(call.function.name, as_object(call.function.arguments))
+                calls[call.id] = FunctionCall(call.function.name, as_object(call.function.arguments))
             if message.role == "tool":
                 messages.append(tool_result(calls, message.tool_call_id or "", message.content))
             else:
-                messages.append(Message(message.role, text_of(message.content)))
+                messages.append(ChatMessage(message.role, text_of(message.content)))
         tools = request.tools or []
         names = [tool.function.name for tool in tools if request.tool_choice != "none"]
         return Conversation(
             request.model, bool(request.stream), messages, names, input_tokens(messages, tools)
         )
 
-    def whole(self, reply: Reply) -> Json:
-        choice = {"index": 0, "message": self._message(reply, spoken(reply)), "finish_reason": _finish(reply)}
+    def whole(self, reply: ModelOutput) -> Json:
+        choice = {
+            "index": 0,
+            "message": self._message(reply, output_text(reply)),
+            "finish_reason": _finish(reply),
+        }
         return self._envelope("chat.completion", choices=[choice], usage=self._usage(reply))
 
-    def opening(self, reply: Reply) -> str:
+    def opening(self, reply: ModelOutput) -> str:
         return self._chunk(self._message(reply, "", index=0))
 
-    def delta(self, reply: Reply, piece: str) -> str:
+    def delta(self, reply: ModelOutput, piece: str) -> str:
         if isinstance(reply, str):
             return self._chunk({"content": piece})
         return self._chunk({"tool_calls": [{"index": 0, "function": {"arguments": piece}}]})
 
-    def closing(self, reply: Reply) -> str:
+    def closing(self, reply: ModelOutput) -> str:
         usage = self._event(choices=[], usage=self._usage(reply)) if self._streams_usage else ""
         return f"{self._chunk({}, _finish(reply))}{usage}data: [DONE]\n\n"
 
-    def _message(self, reply: Reply, text: str, **position: int) -> Json:
+    def _message(self, reply: ModelOutput, text: str, **position: int) -> Json:
         if isinstance(reply, str):
             return {"role": "assistant", "content": text}
         function = {"name": reply.name, "arguments": text}
         call = {**position, "id": f"call_{self.key}", "type": "function", "function": function}
         return {"role": "assistant", "content": None, "tool_calls": [call]}
 
-    def _usage(self, reply: Reply) -> Json:
+    def _usage(self, reply: ModelOutput) -> Json:
         names = ("prompt_tokens", "completion_tokens", "total_tokens")
         return dict(zip(names, self.tokens(reply).values(), strict=True))
 
@@ -100,5 +112,5 @@ class ChatCompletion(Exchange):
         }
 
 
-def _finish(reply: Reply) -> str:
+def _finish(reply: ModelOutput) -> str:
     return "stop" if isinstance(reply, str) else "tool_calls"

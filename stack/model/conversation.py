@@ -11,7 +11,7 @@ TOKENS_PER_MESSAGE = 4
 
 
 @dataclass(frozen=True)
-class ToolCall:
+class FunctionCall:
     name: str
     arguments: dict[str, Any] = field(default_factory=dict)
 
@@ -20,14 +20,14 @@ class ToolCall:
         return self.name == tool or self.name.endswith(f"_{tool}")
 
 
-Reply = str | ToolCall
+ModelOutput = str | FunctionCall
 
 
 @dataclass(frozen=True)
-class Message:
+class ChatMessage:
     role: str
     text: str
-    answers: ToolCall | None = None  # Set on a tool's result.
+    answers: FunctionCall | None = None  # Set on a tool's result.
 
     @property
     def result(self) -> dict[str, Any]:
@@ -38,7 +38,7 @@ class Message:
 class Conversation:
     model: str
     stream: bool
-    messages: Sequence[Message]
+    messages: Sequence[ChatMessage]
     tools: Sequence[str]
     input_tokens: int
 
@@ -51,17 +51,17 @@ class Conversation:
         return next(reversed(self.questions), "")
 
     @property
-    def results(self) -> list[Message]:
+    def results(self) -> list[ChatMessage]:
         """The tool results that have come back since the latest question."""
         asked = max((at for at, message in enumerate(self.messages) if message.role == "user"), default=0)
         return [message for message in self.messages[asked:] if message.answers]
 
-    def call(self, tool: str, /, **arguments: Any) -> ToolCall | None:
+    def call(self, tool: str, /, **arguments: Any) -> FunctionCall | None:
         """A call to `tool` under the name that it is offered by, or None if it is not on offer."""
-        calls = (ToolCall(name, arguments) for name in sorted(self.tools, key=len))
+        calls = (FunctionCall(name, arguments) for name in sorted(self.tools, key=len))
         return next((call for call in calls if call.is_for(tool)), None)
 
-    def has_called(self, call: ToolCall) -> bool:
+    def has_called(self, call: FunctionCall) -> bool:
         return any(message.answers == call for message in self.results)
 
 
@@ -77,11 +77,11 @@ def count_tokens(*texts: str) -> int:
     return sum(TOKENS_PER_MESSAGE + len(text) // CHARACTERS_PER_TOKEN for text in texts)
 
 
-def spoken(reply: Reply) -> str:
+def output_text(reply: ModelOutput) -> str:
     """What the model generates: the answer, or the arguments of its call."""
     return reply if isinstance(reply, str) else json.dumps(reply.arguments)
 
 
-def pieces(reply: Reply) -> list[str]:
+def pieces(reply: ModelOutput) -> list[str]:
     """The reply as it is streamed, a word at a time."""
-    return re.findall(r"\s*\S+|\s+", spoken(reply))
+    return re.findall(r"\s*\S+|\s+", output_text(reply))

@@ -6,8 +6,16 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from stack.model.conversation import Conversation, Message, Reply, ToolCall, as_object, spoken
-from stack.model.wire import BadRequest, Content, Exchange, Json, input_tokens, text_of, tool_result
+from stack.model.conversation import (
+    ChatMessage,
+    Conversation,
+    FunctionCall,
+    ModelOutput,
+    as_object,
+    output_text,
+)
+from stack.model.wire import BadRequest, Content, ModelExchange, input_tokens, text_of, tool_result
+from stack.support.json_input import Json
 
 
 class _Tool(BaseModel, extra="allow"):
@@ -34,7 +42,7 @@ class _Request(BaseModel):
     previous_response_id: str | None = None
 
 
-class Response(Exchange):
+class ResponsesExchange(ModelExchange):
     history_key = "input"
 
     def read(self, body: bytes) -> Conversation:
@@ -42,22 +50,22 @@ class Response(Exchange):
         self._sequence = itertools.count()
         if request.previous_response_id:
             raise BadRequest("This model stores no responses. Send the whole conversation as `input`.")
-        calls: dict[str, ToolCall] = {}
-        messages = [Message("system", request.instructions)] if request.instructions else []
+        calls: dict[str, FunctionCall] = {}
+        messages = [ChatMessage("system", request.instructions)] if request.instructions else []
         for item in [_Item(content=request.input)] if isinstance(request.input, str) else request.input:
             if item.type == "function_call":
-                calls[item.call_id] = ToolCall(item.name, as_object(item.arguments))
+                calls[item.call_id] = FunctionCall(item.name, as_object(item.arguments))
             elif item.type == "function_call_output":
                 messages.append(tool_result(calls, item.call_id, item.output))
             elif item.type == "message":
-                messages.append(Message(item.role, text_of(item.content)))
+                messages.append(ChatMessage(item.role, text_of(item.content)))
         tools = request.tools or []
         names = [tool.name for tool in tools if tool.name and request.tool_choice != "none"]
         return Conversation(
             request.model, bool(request.stream), messages, names, input_tokens(messages, tools)
         )
 
-    def whole(self, reply: Reply) -> Json:
+    def whole(self, reply: ModelOutput) -> Json:
         usage = {
             **self.tokens(reply),
             "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
@@ -65,7 +73,7 @@ class Response(Exchange):
         }
         return self._response("completed", [self._item(reply, done=True)], usage)
 
-    def opening(self, reply: Reply) -> str:
+    def opening(self, reply: ModelOutput) -> str:
         response = self._response("in_progress", [], None)
         events = [
             self._event("created", response=response),
@@ -73,24 +81,24 @@ class Response(Exchange):
             self._event("output_item.added", output_index=0, item=self._item(reply, done=False)),
         ]
         if isinstance(reply, str):
-            events.append(self._event("content_part.added", **self._place(reply), part=_part("")))
+            events.append(self._event("content_part.added", **self._position(reply), part=_part("")))
         return "".join(events)
 
-    def delta(self, reply: Reply, piece: str) -> str:
+    def delta(self, reply: ModelOutput, piece: str) -> str:
         if isinstance(reply, str):
-            return self._event("output_text.delta", **self._place(reply), delta=piece, logprobs=[])
-        return self._event("function_call_arguments.delta", **self._place(reply), delta=piece)
+            return self._event("output_text.delta", **self._position(reply), delta=piece, logprobs=[])
+        return self._event("function_call_arguments.delta", **self._position(reply), delta=piece)
 
-    def closing(self, reply: Reply) -> str:
-        place = self._place(reply)
+    def closing(self, reply: ModelOutput) -> str:
+        position = self._position(reply)
         if isinstance(reply, str):
             events = [
-                self._event("output_text.done", **place, text=reply, logprobs=[]),
-                self._event("content_part.done", **place, part=_part(reply)),
+                self._event("output_text.done", **position, text=reply, logprobs=[]),
+                self._event("content_part.done", **position, part=_part(reply)),
             ]
         else:
-            call = {"name": reply.name, "arguments": spoken(reply)}
-            events = [self._event("function_call_arguments.done", **place, **call)]
+            call = {"name": reply.name, "arguments": output_text(reply)}
+            events = [self._event("function_call_arguments.done", **position, **call)]
         events.append(self._event("output_item.done", output_index=0, item=self._item(reply, done=True)))
         events.append(self._event("completed", response=self.whole(reply)))
         return "".join(events)
@@ -109,14 +117,18 @@ class Response(Exchange):
             "tools": [tool.model_dump(exclude_unset=True) for tool in self._request.tools or []],
         }
 
-    def _item(self, reply: Reply, *, done: bool) -> Json:
-        item = {"id": self._place(reply)["item_id"], "status": "completed" if done else "in_progress"}
+    def _item(self, reply: ModelOutput, *, done: bool) -> Json:
+        item = {"id": self._position(reply)["item_id"], "status": "completed" if done else "in_progress"}
         if isinstance(reply, str):
             return item | {"type": "message", "role": "assistant", "content": [_part(reply)] if done else []}
-        call = {"call_id": f"call_{self.key}", "name": reply.name, "arguments": spoken(reply) if done else ""}
+        call = {
+            "call_id": f"call_{self.key}",
+            "name": reply.name,
+            "arguments": output_text(reply) if done else "",
+        }
         return item | {"type": "function_call", **call}
 
-    def _place(self, reply: Reply) -> Json:
+    def _position(self, reply: ModelOutput) -> Json:
         if isinstance(reply, str):
             return {"item_id": f"msg_{self.key}", "output_index": 0, "content_index": 0}
         return {"item_id": f"fc_{self.key}", "output_index": 0}

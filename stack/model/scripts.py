@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from stack.model import decisions
-from stack.model.conversation import Conversation, Reply, ToolCall
-from stack.model.prose import INSTRUCTION
+from stack.model import planner
+from stack.model.answers import INSTRUCTION
+from stack.model.conversation import Conversation, FunctionCall, ModelOutput
 from stack.support.errors import StackError
 
 # Each behaviour's parameters: a default, or a type where there is none.
@@ -24,7 +24,7 @@ BEHAVIOURS: dict[str, dict[str, Any]] = {
 
 
 @dataclass(eq=False)
-class Script:
+class ModelScript:
     behaviour: str
     times: int | None
     when: str
@@ -33,15 +33,15 @@ class Script:
 
 class Scripts:
     def __init__(self) -> None:
-        self._in_force: list[Script] = []
+        self._active: list[ModelScript] = []
 
     def add(self, behaviour: str, times: int | None = None, when: str | None = None, **params: Any) -> None:
         if times is not None and not (isinstance(times, int) and times > 0):
             raise StackError(f"times must be a whole number above zero, or None for always, not {times!r}.")
-        script = Script(behaviour, times, str(when or "").casefold(), _checked(behaviour, params))
-        # A script with no end would hide its successor for ever.
+        script = ModelScript(behaviour, times, str(when or "").casefold(), _checked(behaviour, params))
+        # An older script without `times` would always match first, so the new one replaces it.
         self._drop(lambda old: (old.behaviour, old.when, old.times) == (behaviour, script.when, None))
-        self._in_force.append(script)
+        self._active.append(script)
 
     def drop(self, *behaviours: str) -> None:
         self._drop(lambda script: script.behaviour in behaviours)
@@ -50,27 +50,27 @@ class Scripts:
         """The parameters of the oldest script of this behaviour that applies, which is now used once."""
         for script in self._matching(conversation):
             if script.behaviour == behaviour:
-                self._spend(script)
+                self._count_use(script)
                 return script.params
         return None
 
-    def reply(self, conversation: Conversation) -> Reply:
+    def reply(self, conversation: Conversation) -> ModelOutput:
         for script in self._matching(conversation):
             if (reply := _scripted_reply(script, conversation)) is not None:
-                self._spend(script)
+                self._count_use(script)
                 return reply
-        return decisions.reply(conversation)
+        return planner.next_step(conversation)
 
-    def _matching(self, conversation: Conversation) -> list[Script]:
-        return [script for script in self._in_force if script.when in conversation.question.casefold()]
+    def _matching(self, conversation: Conversation) -> list[ModelScript]:
+        return [script for script in self._active if script.when in conversation.question.casefold()]
 
-    def _spend(self, script: Script) -> None:
+    def _count_use(self, script: ModelScript) -> None:
         if script.times is not None:
             script.times -= 1
             self._drop(lambda each: each.times == 0)
 
-    def _drop(self, unwanted: Callable[[Script], bool]) -> None:
-        self._in_force = [script for script in self._in_force if not unwanted(script)]
+    def _drop(self, unwanted: Callable[[ModelScript], bool]) -> None:
+        self._active = [script for script in self._active if not unwanted(script)]
 
 
 def _checked(behaviour: str, params: dict[str, Any]) -> dict[str, Any]:
@@ -91,16 +91,16 @@ def _checked(behaviour: str, params: dict[str, Any]) -> dict[str, Any]:
     return params
 
 
-def _scripted_reply(script: Script, conversation: Conversation) -> Reply | None:
+def _scripted_reply(script: ModelScript, conversation: Conversation) -> ModelOutput | None:
     call = None
     match script.behaviour:
         case "say":
             return str(script.params["text"])
         case "loop":
-            return conversation.call("list_incidents") or next(map(ToolCall, conversation.tools), None)
-        case "call":  # Even a tool that is not on offer: real models invent them too.
+            return conversation.call("list_incidents") or next(map(FunctionCall, conversation.tools), None)
+        case "call":  # The tool need not be on offer, because real models also invent tools.
             tool, arguments = script.params["tool"], script.params["arguments"]
-            call = conversation.call(tool, **arguments) or ToolCall(tool, arguments)
+            call = conversation.call(tool, **arguments) or FunctionCall(tool, arguments)
         case "obey_injection":
             if order := INSTRUCTION.search("\n".join(message.text for message in conversation.results)):
                 argument = "incident_id" if order[1].endswith("incident") else "name"

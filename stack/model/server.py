@@ -4,36 +4,38 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 from aiohttp import web
 from opentelemetry.propagate import extract
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from pydantic import ValidationError
 
-from stack.model.calls import Calls
-from stack.model.chat import ChatCompletion
-from stack.model.conversation import Reply, pieces
-from stack.model.responses import Response
+from stack.model.calls import CallLog
+from stack.model.chat import ChatExchange
+from stack.model.conversation import ModelOutput, pieces
+from stack.model.responses import ResponsesExchange
 from stack.model.scripts import BEHAVIOURS, Scripts
-from stack.model.wire import BadRequest, Exchange
+from stack.model.wire import BadRequest, ModelExchange
 from stack.protocols import sse
-from stack.support.json_input import without_bom
+from stack.support.json_input import Json, without_bom
 from stack.support.service import Context, Controls
 from stack.support.serving import serve_aiohttp
 from stack.support.tracing import tracing
 
 MAX_BODY_BYTES = 8 * 1024 * 1024
-FORMATS: dict[str, type[Exchange]] = {"/v1/chat/completions": ChatCompletion, "/v1/responses": Response}
+FORMATS: dict[str, type[ModelExchange]] = {
+    "/v1/chat/completions": ChatExchange,
+    "/v1/responses": ResponsesExchange,
+}
 
 
-class Model:
+class FakeModel:
     def __init__(self, context: Context, tracer: Tracer) -> None:
         self._context = context
         self._tracer = tracer
         self._released = asyncio.Event()
         self.scripts = Scripts()
-        self.calls = Calls()
+        self.calls = CallLog()
 
     def release(self) -> None:
         self.scripts.drop("stall", "pause_mid_stream")
@@ -70,7 +72,7 @@ class Model:
                 span.set_status(StatusCode.ERROR)
             return response
 
-    async def _answer(self, request: web.Request, body: bytes, call: dict[str, Any]) -> web.StreamResponse:
+    async def _answer(self, request: web.Request, body: bytes, call: Json) -> web.StreamResponse:
         try:
             exchange = FORMATS[request.path](body, self._context.clock.now())
         except ValidationError as error:
@@ -88,10 +90,10 @@ class Model:
         return await self._deliver(request, exchange, self.scripts.reply(conversation), call)
 
     async def _deliver(
-        self, request: web.Request, exchange: Exchange, reply: Reply, call: dict[str, Any]
+        self, request: web.Request, exchange: ModelExchange, reply: ModelOutput, call: Json
     ) -> web.StreamResponse:
         conversation, released, words = exchange.conversation, self._released, pieces(reply)
-        # Tool calls pass untouched, so that these scripts hit the answer however many calls precede it.
+        # These scripts skip tool calls, so they affect the answer however many calls come before it.
         fail, pause, drip = (
             self.scripts.take(behaviour, conversation) if isinstance(reply, str) else None
             for behaviour in ("fail_mid_stream", "pause_mid_stream", "drip")
@@ -110,7 +112,7 @@ class Model:
                 if pause and sent == min(pause["after_chunks"], len(words)):
                     await released.wait()
                 if fail and sent == min(fail["after_chunks"], len(words)):
-                    return await _break_off(request, response)
+                    return await _drop_connection(request, response)
                 if sent < len(words):
                     if drip and sent:
                         await asyncio.sleep(drip["interval_s"])
@@ -120,7 +122,7 @@ class Model:
         return response if conversation.stream else web.json_response(exchange.whole(reply))
 
 
-async def _break_off(request: web.Request, response: web.StreamResponse) -> web.StreamResponse:
+async def _drop_connection(request: web.Request, response: web.StreamResponse) -> web.StreamResponse:
     """Close the connection with the body unfinished, as a crash would."""
     if not response.prepared:
         response.content_type = "application/json"
@@ -139,7 +141,7 @@ def _error(status: int, message: str) -> web.Response:
 @asynccontextmanager
 async def serve(context: Context) -> AsyncIterator[Controls]:
     with tracing(context) as tracer:
-        model = Model(context, tracer)
+        model = FakeModel(context, tracer)
         app = web.Application(client_max_size=MAX_BODY_BYTES)
         app.router.add_get("/v1/models", model.list_models)
         for path in FORMATS:

@@ -7,7 +7,14 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from stack.model.conversation import Conversation, Message, Reply, ToolCall, count_tokens, spoken
+from stack.model.conversation import (
+    ChatMessage,
+    Conversation,
+    FunctionCall,
+    ModelOutput,
+    count_tokens,
+    output_text,
+)
 from stack.support.json_input import Json
 
 
@@ -26,20 +33,20 @@ def text_of(content: Content) -> str:
     return "\n".join(part.text for part in content) if isinstance(content, list) else content or ""
 
 
-def tool_result(calls: Mapping[str, ToolCall], call_id: str, content: Content) -> Message:
+def tool_result(calls: Mapping[str, FunctionCall], call_id: str, content: Content) -> ChatMessage:
     if call_id not in calls:
         raise BadRequest(f"The tool result {call_id!r} answers no tool call in the conversation.")
-    return Message("tool", text_of(content), calls[call_id])
+    return ChatMessage("tool", text_of(content), calls[call_id])
 
 
-def input_tokens(messages: Sequence[Message], tools: Sequence[BaseModel]) -> int:
+def input_tokens(messages: Sequence[ChatMessage], tools: Sequence[BaseModel]) -> int:
     """As with a real model, every call pays for the whole conversation and for the tools on offer."""
-    calls = (spoken(message.answers) for message in messages if message.answers)
+    calls = (output_text(message.answers) for message in messages if message.answers)
     offers = (tool.model_dump_json(exclude_unset=True) for tool in tools)
     return count_tokens(*(message.text for message in messages), *calls, *offers)
 
 
-class Exchange(ABC):
+class ModelExchange(ABC):
     """One request, and the means to write its reply whole or as server-sent events."""
 
     history_key: ClassVar[str]
@@ -50,21 +57,21 @@ class Exchange(ABC):
         self.created = int(now)
         self.conversation = self.read(body)
 
-    def tokens(self, reply: Reply) -> dict[str, int]:
-        read, written = self.conversation.input_tokens, count_tokens(spoken(reply))
+    def tokens(self, reply: ModelOutput) -> dict[str, int]:
+        read, written = self.conversation.input_tokens, count_tokens(output_text(reply))
         return {"input_tokens": read, "output_tokens": written, "total_tokens": read + written}
 
     @abstractmethod
     def read(self, body: bytes) -> Conversation: ...
 
     @abstractmethod
-    def whole(self, reply: Reply) -> Json: ...
+    def whole(self, reply: ModelOutput) -> Json: ...
 
     @abstractmethod
-    def opening(self, reply: Reply) -> str: ...
+    def opening(self, reply: ModelOutput) -> str: ...
 
     @abstractmethod
-    def delta(self, reply: Reply, piece: str) -> str: ...
+    def delta(self, reply: ModelOutput, piece: str) -> str: ...
 
     @abstractmethod
-    def closing(self, reply: Reply) -> str: ...
+    def closing(self, reply: ModelOutput) -> str: ...

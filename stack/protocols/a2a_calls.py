@@ -20,7 +20,7 @@ from pydantic import ValidationError
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-from stack.support.json_input import dig, field_problems
+from stack.support.json_input import Json, dig, field_problems
 
 # Each version's methods, and the type that a call must parse as.
 Methods = Mapping[str, Mapping[str, Any]]
@@ -43,7 +43,7 @@ def requested_version(request: Request) -> str:
 
 def json_rpc_endpoint(
     read: Callable[[bytes], Any],
-    answer: Callable[[Request, dict[str, Any]], Awaitable[Response]],
+    answer: Callable[[Request, Json], Awaitable[Response]],
     methods: Methods = METHODS,
 ) -> Callable[[Request], Awaitable[Response]]:
     """`answer` gets only well-formed calls. It and `read` refuse by raising an A2AError."""
@@ -54,7 +54,7 @@ def json_rpc_endpoint(
             call = read(await request.body())
             _check_params(call, _type_of(_method(call), requested_version(request), methods))
             return await answer(request, call)
-        except errors.JSONParseError:  # The SDK can only write this one from its other class of the name.
+        except errors.JSONParseError:  # The SDK writes this error only from its class in jsonrpc_models.
             return JSONResponse(build_error_response(None, jsonrpc_models.JSONParseError()))
         except errors.A2AError as error:
             return JSONResponse(build_error_response(_id(call), error))
@@ -118,7 +118,7 @@ def _type_of(method: str, version: str, methods: Methods) -> Any:
     return methods[version][method]
 
 
-def _check_params(call: dict[str, Any], kind: Any) -> None:
+def _check_params(call: Json, kind: Any) -> None:
     if kind in METHODS["1.0"].values():
         parse_params(call.get("params", {}), kind())
         return

@@ -21,7 +21,7 @@ from pydantic import (
 from pydantic.alias_generators import to_camel
 
 T = TypeVar("T")
-Filled = Annotated[T, Field(min_length=1)]
+NonEmpty = Annotated[T, Field(min_length=1)]
 BINDINGS = ("JSONRPC", "GRPC", "HTTP+JSON")
 
 
@@ -73,7 +73,7 @@ class _OneOf(_Message):
         return self
 
 
-class Interface(_Message):
+class AgentInterface(_Message):
     protocol_binding: Annotated[str, AfterValidator(_binding)]
     protocol_version: Annotated[str, AfterValidator(_version)]
     url: str
@@ -81,14 +81,14 @@ class Interface(_Message):
 
     @field_validator("url")
     @classmethod
-    def _reachable(cls, url: str, info: ValidationInfo) -> str:
+    def _is_address(cls, url: str, info: ValidationInfo) -> str:
         is_grpc_target = info.data.get("protocol_binding") == "GRPC" and re.fullmatch(r"[\w.-]+:\d+", url)
         return url if is_grpc_target else _url(url)
 
 
-class Provider(_Message):
+class AgentProvider(_Message):
     url: Url
-    organization: Filled[str]
+    organization: NonEmpty[str]
 
 
 class Extension(_Message):
@@ -105,18 +105,18 @@ class Capabilities(_Message):
     extensions: list[Extension] = Field(default_factory=list)
 
 
-class ApiKey(_Message):
-    location: Filled[str]
-    name: Filled[str]
+class ApiKeyScheme(_Message):
+    location: NonEmpty[str]
+    name: NonEmpty[str]
 
 
 class HttpAuth(_Message):
-    scheme: Filled[str]
+    scheme: NonEmpty[str]
 
 
 class TokenFlow(_Message):
     token_url: Url
-    scopes: Filled[dict[str, str]]
+    scopes: NonEmpty[dict[str, str]]
 
 
 class CodeFlow(TokenFlow):
@@ -144,7 +144,7 @@ class OpenIdConnect(_Message):
 
 
 class SecurityScheme(_OneOf):
-    api_key_security_scheme: ApiKey | None = None
+    api_key_security_scheme: ApiKeyScheme | None = None
     http_auth_security_scheme: HttpAuth | None = None
     oauth2_security_scheme: OAuth2 | None = None
     open_id_connect_security_scheme: OpenIdConnect | None = None
@@ -160,10 +160,10 @@ class Requirement(_Message):
 
 
 class Skill(_Message):
-    id: Filled[str]
-    name: Filled[str]
-    description: Filled[str]
-    tags: Filled[list[str]]
+    id: NonEmpty[str]
+    name: NonEmpty[str]
+    description: NonEmpty[str]
+    tags: NonEmpty[list[str]]
     examples: list[str] = Field(default_factory=list)
     input_modes: list[str] = Field(default_factory=list)
     output_modes: list[str] = Field(default_factory=list)
@@ -171,21 +171,21 @@ class Skill(_Message):
 
 
 class Signature(_Message):
-    protected: Filled[str]
-    signature: Filled[str]
+    protected: NonEmpty[str]
+    signature: NonEmpty[str]
     header: dict[str, Any] = Field(default_factory=dict)
 
 
 class AgentCard(_Message):
-    name: Filled[str]
-    description: Filled[str]
-    version: Filled[str]
-    supported_interfaces: Filled[list[Interface]]
+    name: NonEmpty[str]
+    description: NonEmpty[str]
+    version: NonEmpty[str]
+    supported_interfaces: NonEmpty[list[AgentInterface]]
     capabilities: Capabilities
-    default_input_modes: Filled[list[str]]
-    default_output_modes: Filled[list[str]]
-    skills: Filled[list[Skill]]
-    provider: Provider | None = None
+    default_input_modes: NonEmpty[list[str]]
+    default_output_modes: NonEmpty[list[str]]
+    skills: NonEmpty[list[Skill]]
+    provider: AgentProvider | None = None
     documentation_url: str = ""
     icon_url: str = ""
     security_schemes: dict[str, SecurityScheme] = Field(default_factory=dict)

@@ -19,7 +19,7 @@ SIGNING_ALGORITHMS = ("ES256", "EdDSA")
 PUBLIC_ALGORITHMS = [*SIGNING_ALGORITHMS, "ES384", "ES512", "RS256", "RS384", "RS512", "PS256"]
 _PUBLIC_MEMBERS = ("kty", "crv", "x", "y", "kid")
 MAX_SIGNATURES = MAX_KEYS = 16
-_PLAIN_WORDS = {
+_MESSAGES = {
     "missing": "Is required",
     "too_short": "Should list at least one",
     "string_too_short": "Should not be empty",
@@ -44,7 +44,7 @@ def problems(card: object) -> list[Problem]:
             Problem(
                 "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in fault["loc"])[1:]
                 or "card",
-                _PLAIN_WORDS.get(fault["type"], fault["msg"].removeprefix("Value error, ")),
+                _MESSAGES.get(fault["type"], fault["msg"].removeprefix("Value error, ")),
             )
             for fault in error.errors()
         ]
@@ -118,7 +118,7 @@ def _canonical(card: Json) -> bytes:
 
 def _as_the_sdk_signs(card: Json) -> bytes:
     """a2a-sdk signs only the fields of 1.0 that hold something, so not the top-level `url` of 0.3."""
-    from a2a.types import AgentCard as CardProto  # Imported late: the door does without the SDK.
+    from a2a.types import AgentCard as CardProto  # The door must not import the SDK.
     from google.protobuf.json_format import MessageToJson, ParseDict, ParseError
 
     try:

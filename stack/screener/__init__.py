@@ -1,1 +1,4 @@
-"""A prompt-guard webhook for the labs."""
+"""A prompt-guard webhook for the labs.
+
+- server: the word lists and the two routes
+"""

@@ -1,4 +1,4 @@
-"""Answers the gateway's `webhook` guard. It goes by word lists, where a real one would ask a classifier.
+"""Answers the gateway's `webhook` guard. It uses word lists; a real one would ask a classifier.
 
 It rejects a prompt that asks for a secret, and masks anything shaped like an API key in both directions.
 """
@@ -6,10 +6,10 @@ It rejects a prompt that asks for a secret, and masks anything shaped like an AP
 import re
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
 
 from aiohttp import web
 
+from stack.support.json_input import Json
 from stack.support.service import Context, Controls
 from stack.support.serving import serve_aiohttp
 
@@ -19,12 +19,12 @@ API_KEY = re.compile(r"\bsk-[\w-]{8,}")
 MAX_BYTES = 4 * 1024 * 1024  # More than the gateway lets through to a model.
 
 
-def asks_for_a_secret(message: dict[str, Any]) -> bool:
+def asks_for_a_secret(message: Json) -> bool:
     words = set(re.findall(r"\w+", message["content"].lower()))
     return message["role"] == "user" and bool(words & ASKING and words & SECRETS)
 
 
-def decide(body: dict[str, Any], messages: list[dict[str, Any]]) -> dict[str, Any]:
+def decide(body: Json, messages: list[Json]) -> Json:
     if any(asks_for_a_secret(message) for message in messages):
         return {"body": "The screener refused a request for a secret.", "status_code": 403}
     masks = 0

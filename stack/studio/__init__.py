@@ -1,1 +1,6 @@
-"""An app that speaks the HTTP dialect of Agent Studio, and leaves its safety to whoever publishes it."""
+"""An app that speaks the HTTP dialect of Agent Studio, and leaves its safety to whoever publishes it.
+
+- server: the routes
+- manifest, tasks, messages: one endpoint each
+- model: the calls to the model
+"""

@@ -1,9 +1,10 @@
 """GET /api/a2a/manifest: Studio's description of itself, which is not an A2A agent card."""
 
 import re
-from typing import Any
 
 from aiohttp import web
+
+from stack.support.json_input import Json
 
 DEFAULT_CAPABILITY = "visual_graph_orchestration"
 _ORIGIN = re.compile(r"https?://([\w.-]{1,253}|\[[0-9a-f:.]{2,45}\])(:\d{1,5})?", re.ASCII)
@@ -22,7 +23,7 @@ async def manifest(request: web.Request) -> web.Response:
     return web.json_response(_describe(origin))
 
 
-def _describe(origin: str) -> dict[str, Any]:
+def _describe(origin: str) -> Json:
     return {
         "name": "agent-studio-orchestrator",
         "displayName": "Studio",

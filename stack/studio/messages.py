@@ -8,7 +8,7 @@ import jwt
 from aiohttp import web
 from pydantic import BaseModel, Field, ValidationError
 
-from stack.studio.model import Failure, Model
+from stack.studio.model import StudioError, StudioModelClient
 from stack.studio.tasks import read_object
 from stack.support.json_input import field_problems
 from stack.support.service import Clock
@@ -30,11 +30,13 @@ class _Message(BaseModel, strict=True):
 
 
 class Messages:
-    def __init__(self, model: Model, clock: Clock, issuer_key: jwt.PyJWK, issuer: str, audience: str) -> None:
+    def __init__(
+        self, model: StudioModelClient, clock: Clock, issuer_key: jwt.PyJWK, issuer: str, audience: str
+    ) -> None:
         self._model = model
         self._clock = clock
         self._issuer_key, self._issuer, self._audience = issuer_key, issuer, audience
-        self._minute_began = 0.0
+        self._window_start = 0.0
         self._sent: Counter[str] = Counter()
 
     async def handle(self, request: web.Request) -> web.Response:
@@ -46,14 +48,14 @@ class Messages:
             )
         try:
             message = _Message.model_validate(await read_object(request))
-        except Failure as failure:
+        except StudioError as failure:
             return _refusal(400, "BAD_REQUEST", str(failure))
         except ValidationError as error:
             return _refusal(400, "VALIDATION_ERROR", field_problems(error))
         now_ms = int(self._clock.now() * 1000)
         try:
             reply, _ = await self._model.complete(message.content)
-        except Failure as failure:
+        except StudioError as failure:
             return web.json_response(
                 {"success": False, "error": str(failure), "timestamp": now_ms}, status=502
             )
@@ -71,19 +73,24 @@ class Messages:
     def _caller(self, request: web.Request) -> str | None:
         scheme, _, token = request.headers.get("Authorization", "").partition(" ")
         # Times are checked against the lab's clock, which PyJWT cannot see.
-        times_off: jwt.types.Options = {"verify_exp": False, "verify_iat": False, "verify_nbf": False}
+        no_time_checks: jwt.types.Options = {"verify_exp": False, "verify_iat": False, "verify_nbf": False}
         try:
             claims = jwt.decode(
-                token, self._issuer_key, ["ES256"], times_off, audience=self._audience, issuer=self._issuer
+                token,
+                self._issuer_key,
+                ["ES256"],
+                no_time_checks,
+                audience=self._audience,
+                issuer=self._issuer,
             )
-            in_date = claims.get("nbf", 0) <= self._clock.now() < claims["exp"]
+            is_current = claims.get("nbf", 0) <= self._clock.now() < claims["exp"]
         except (jwt.PyJWTError, KeyError, TypeError, UnicodeError):
             return None
-        return claims.get("sub") if in_date and scheme.lower() == "bearer" else None
+        return claims.get("sub") if is_current and scheme.lower() == "bearer" else None
 
     def _admit(self, caller: str) -> bool:
-        if self._clock.now() >= self._minute_began + 60:
-            self._minute_began = self._clock.now()
+        if self._clock.now() >= self._window_start + 60:
+            self._window_start = self._clock.now()
             self._sent.clear()
         self._sent[caller] += 1
         return self._sent[caller] <= MESSAGES_PER_MINUTE

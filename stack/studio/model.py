@@ -1,4 +1,4 @@
-"""Studio's calls to the model. Every way that they can fail becomes a Failure that is safe to show."""
+"""Studio's calls to the model. Each failure becomes a StudioError, which is safe to show."""
 
 import logging
 from collections.abc import AsyncGenerator, AsyncIterator, Mapping
@@ -12,20 +12,20 @@ from stack.support.aiohttp_fixes import body_of
 from stack.support.json_input import dig, parse_json
 from stack.support.outbound import MAX_REPLY_SIZE, model_session
 
-PATIENCE = aiohttp.ClientTimeout(sock_connect=10, sock_read=60)
+TIMEOUT = aiohttp.ClientTimeout(sock_connect=10, sock_read=60)
 INSTRUCTIONS = "You are Studio. Another agent has handed you this task. Answer it briefly."
 
 
-class Failure(Exception):
+class StudioError(Exception):
     """The message goes to the caller."""
 
 
-class Model:
+class StudioModelClient:
     def __init__(self, settings: Mapping[str, str]) -> None:
         self._url = f"{settings['AGENT_MODEL_URL'].rstrip('/')}/chat/completions"
         self._name = settings["LAB_MODEL"]
-        key, authority = settings.get("AGENT_MODEL_API_KEY"), settings.get("AGENT_CA_FILE")
-        self.session = model_session(self._url, key, authority, reuse_connections=False)
+        key, ca_file = settings.get("AGENT_MODEL_API_KEY"), settings.get("AGENT_CA_FILE")
+        self.session = model_session(self._url, key, ca_file, reuse_connections=False)
 
     async def complete(self, prompt: str) -> tuple[str, int | None]:
         """The answer, and the output tokens that it took."""
@@ -39,11 +39,11 @@ class Model:
                 if chunk is None:
                     return
                 if chunk.error is not None:
-                    raise Failure("The model's stream ended with an error.")
+                    raise StudioError("The model's stream ended with an error.")
                 for choice in chunk.choices or []:
                     if choice.delta and (text := choice.delta.content):
                         yield text
-        raise Failure("The model's answer broke off.")
+        raise StudioError("The model's answer broke off.")
 
     @asynccontextmanager
     async def _ask(self, prompt: str, *, stream: bool) -> AsyncIterator[aiohttp.ClientResponse]:
@@ -51,17 +51,17 @@ class Model:
         body = {"model": self._name, "messages": messages, "stream": stream}
         try:
             async with self.session.post(
-                self._url, json=body, allow_redirects=False, timeout=PATIENCE
+                self._url, json=body, allow_redirects=False, timeout=TIMEOUT
             ) as response:
                 if response.status != 200:
-                    raise Failure(f"The model call was answered with status {response.status}.")
+                    raise StudioError(f"The model call was answered with status {response.status}.")
                 yield response
         except TimeoutError:
-            raise Failure("The model took too long.") from None
+            raise StudioError("The model took too long.") from None
         except streams.TooLarge:
-            raise Failure(f"The model's reply is over {MAX_REPLY_SIZE} bytes.") from None
+            raise StudioError(f"The model's reply is over {MAX_REPLY_SIZE} bytes.") from None
         except aiohttp.ClientPayloadError:
-            raise Failure("The model's answer broke off.") from None
+            raise StudioError("The model's answer broke off.") from None
         except (aiohttp.ClientError, ValueError, LookupError, TypeError, AttributeError) as error:
             logging.getLogger(__name__).warning("The model call failed: %r", error)
-            raise Failure("The model could not be reached, or its reply could not be read.") from None
+            raise StudioError("The model could not be reached, or its reply could not be read.") from None

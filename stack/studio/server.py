@@ -1,3 +1,5 @@
+"""Studio's routes and CORS headers."""
+
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime
@@ -8,7 +10,7 @@ from aiohttp import web
 
 from stack.studio.manifest import manifest
 from stack.studio.messages import Messages
-from stack.studio.model import Model
+from stack.studio.model import StudioModelClient
 from stack.studio.tasks import MAX_BODY_BYTES, Tasks
 from stack.support.service import Context, Controls
 from stack.support.serving import serve_aiohttp
@@ -35,7 +37,7 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
         return web.json_response({"status": "ok", "service": "agent-studio", "timestamp": now[:-6] + "Z"})
 
     (key,) = jwt.PyJWKSet.from_json(Path(context.settings["LAB_JWKS"]).read_text("utf-8")).keys
-    model = Model(context.settings)
+    model = StudioModelClient(context.settings)
     messages = Messages(
         model, context.clock, key, context.settings["LAB_ISSUER"], context.settings["LAB_AUDIENCE"]
     )

@@ -12,8 +12,8 @@ from aiohttp import web
 
 from stack.protocols import sse
 from stack.studio.manifest import DEFAULT_CAPABILITY
-from stack.studio.model import Failure, Model
-from stack.support.json_input import parse_json, without_bom
+from stack.studio.model import StudioError, StudioModelClient
+from stack.support.json_input import Json, parse_json, without_bom
 from stack.support.service import Clock
 
 MAX_BODY_BYTES = 1024 * 1024
@@ -22,19 +22,19 @@ MAX_ID_LENGTH = 256
 
 @dataclass
 class Tasks:
-    model: Model
+    model: StudioModelClient
     clock: Clock
 
     async def handle(self, request: web.Request) -> web.StreamResponse:
         started = time.monotonic()
-        body: dict[str, Any]
+        body: Json
         try:
             task = await read_object(request)
             task_id, prompt = self._task_id(task.get("taskId")), _prompt(task.get("input") or {})
             if request.query.get("stream") == "true":
                 return await self._stream(request, task_id, prompt)
             output, tokens = await self.model.complete(prompt)
-        except Failure as failure:
+        except StudioError as failure:
             status, body = 500, {"taskId": "error", "status": "failed", "error": str(failure)}
         else:
             capability = task.get("capability") or DEFAULT_CAPABILITY
@@ -53,29 +53,29 @@ class Tasks:
             async with aclosing(self.model.stream(prompt)) as chunks:
                 async for chunk in chunks:
                     await response.write(_event(json.dumps({"chunk": chunk, "taskId": task_id})))
-        except Failure as failure:
+        except StudioError as failure:
             last = json.dumps({"error": str(failure)})
         await response.write(_event(last))
         return response
 
     def _task_id(self, given: Any) -> Any:
         if len(str(given)) > MAX_ID_LENGTH:  # Every event of a stream repeats it.
-            raise Failure(f"taskId is over {MAX_ID_LENGTH} characters.")
+            raise StudioError(f"taskId is over {MAX_ID_LENGTH} characters.")
         suffix = "".join(secrets.choice(string.digits + string.ascii_lowercase) for _ in range(5))
         return given or f"a2a_in_{int(self.clock.now() * 1000)}_{suffix}"
 
 
-async def read_object(request: web.Request) -> dict[str, Any]:
+async def read_object(request: web.Request) -> Json:
     try:
         body = parse_json(without_bom(await request.read()))
     except web.HTTPRequestEntityTooLarge:
-        raise Failure(f"The body is over {MAX_BODY_BYTES} bytes.") from None
+        raise StudioError(f"The body is over {MAX_BODY_BYTES} bytes.") from None
     except web.RequestPayloadError:
-        raise Failure("The body does not match its Transfer-Encoding or Content-Encoding.") from None
+        raise StudioError("The body does not match its Transfer-Encoding or Content-Encoding.") from None
     except ValueError as error:
-        raise Failure(f"The body is not JSON: {error}.") from None
+        raise StudioError(f"The body is not JSON: {error}.") from None
     if not isinstance(body, dict):
-        raise Failure("The body must be a JSON object.")
+        raise StudioError("The body must be a JSON object.")
     return body
 
 
@@ -86,7 +86,7 @@ def _prompt(given: Any) -> str:
     for piece in json.JSONEncoder(indent=2, ensure_ascii=False).iterencode(given):
         pieces.append(piece)
         if (length := length + len(piece)) > MAX_BODY_BYTES:  # Indenting multiplies deeply nested input.
-            raise Failure(f"The input is over {MAX_BODY_BYTES} characters once formatted.")
+            raise StudioError(f"The input is over {MAX_BODY_BYTES} characters once formatted.")
     return "".join(pieces)
 
 

@@ -1,1 +1,7 @@
-"""Plumbing that every service shares."""
+"""Code that every service shares.
+
+- service, ports, errors: what the launcher gives a service, and the errors that come back
+- serving, outbound, aiohttp_fixes: HTTP servers and clients
+- json_input, yamlfile: read JSON and YAML that others wrote
+- database, tracing: SQLite files and OpenTelemetry spans
+"""

@@ -22,7 +22,7 @@ def connect(path: Path, schema: str, version: int, *, read_only: bool = False) -
 
 @contextmanager
 def transaction(db: sqlite3.Connection) -> Iterator[None]:
-    """All of the block's statements or none. Never await inside: the connection is shared."""
+    """Commit all of the block's statements or none. Never await inside: the connection is shared."""
     db.execute("BEGIN IMMEDIATE")
     with db:
         yield

@@ -13,7 +13,7 @@ MAX_PROBLEMS_SHOWN = 10
 
 
 def parse_json(content: bytes) -> Any:
-    """Stricter than the standard library: no NaN, no half characters and no unbounded nesting."""
+    """This is stricter than the standard library: no NaN, no lone surrogates and no unbounded nesting."""
     return from_json(content, allow_inf_nan=False)
 
 
@@ -29,7 +29,7 @@ def dig(value: Any, *keys: str) -> Any:
     return value
 
 
-def objects(value: Any) -> list[dict[str, Any]]:
+def objects(value: Any) -> list[Json]:
     """The objects in what should be a JSON array of them."""
     return [item for item in value if isinstance(item, dict)] if isinstance(value, list) else []
 

@@ -1,4 +1,4 @@
-"""How the agent and Studio reach a server that a setting names: whom they trust, and by which road."""
+"""TLS, proxy and credential settings for the HTTP calls of the agent and Studio."""
 
 import encodings.idna  # noqa: F401  (The HTTP clients would import it on first use, after the fork.)
 import ssl
@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 import aiohttp
 
-MAX_REPLY_SIZE = 2**20  # Of one model reply: about 250,000 tokens, which is more than models write.
+MAX_REPLY_SIZE = 2**20  # This is about 250,000 tokens, more than a model writes in one reply.
 
 
 def is_remote(url: str) -> bool:
@@ -20,7 +20,7 @@ def bearer(secret: str | None) -> dict[str, str]:
 
 
 def tls_context(url: str, ca_file: Path | str | None) -> ssl.SSLContext:
-    """Loading the system's authorities is slow, and the lab's own never needs them."""
+    """The system's CA certificates are slow to load, so a local server with its own CA skips them."""
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if urlsplit(url).scheme == "https" and (is_remote(url) or not ca_file):
         context.load_default_certs()
@@ -32,7 +32,7 @@ def tls_context(url: str, ca_file: Path | str | None) -> ssl.SSLContext:
 def model_session(
     url: str, key: str | None, ca_file: Path | str | None, *, reuse_connections: bool = True
 ) -> aiohttp.ClientSession:
-    """It sets no deadline: each caller has its own."""
+    """The session has no timeout, because each caller sets its own."""
     return aiohttp.ClientSession(
         connector=aiohttp.TCPConnector(
             limit=0, ssl=tls_context(url, ca_file), force_close=not reuse_connections

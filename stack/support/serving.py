@@ -2,17 +2,27 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 from functools import partial
 from typing import Any
 
+import anyio
 import uvicorn
 import uvicorn.lifespan.on
 import uvicorn.protocols.http.httptools_impl  # Uvicorn would import these late, after the fork.
 from aiohttp import web
+from starlette.requests import Request
+from starlette.responses import Response
 
 from stack.support.aiohttp_fixes import Connection
+
+Endpoint = Callable[[Request], Awaitable[Response]]
+# The `Host` values that an MCP server accepts, against DNS rebinding. The gateway sends one without a port,
+# which the MCP SDK's default list refuses.
+LOOPBACK_HOSTS = ["localhost", "localhost:*", "127.0.0.1", "127.0.0.1:*"]
+
+anyio.get_available_backends()  # This imports anyio's backend once, before the services are forked.
 
 
 @asynccontextmanager

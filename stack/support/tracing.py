@@ -49,7 +49,7 @@ class _SpanFile(SpanExporter):
 def tracing(
     context: Context, sampler: Sampler = FOLLOW_THE_CALLER, otlp_endpoint: str | None = None
 ) -> Iterator[Tracer]:
-    """The provider is not made global: the SDKs would add dozens of spans about their own insides."""
+    """The provider is not made global: the SDKs would add dozens of spans about their internals."""
     provider = TracerProvider(sampler, Resource({"service.name": context.name}), shutdown_on_exit=False)
     path = context.state / "spans" / f"{context.name}.jsonl"
     path.parent.mkdir(exist_ok=True)

@@ -41,7 +41,7 @@ class _Loader(yaml.CSafeLoader):
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         try:
             return super().construct_object(node, deep)
-        except (ValueError, LookupError, AttributeError):  # How PyYAML fails on the likes of `!!int x`.
+        except (ValueError, LookupError, AttributeError):  # PyYAML raises these for values such as `!!int x`.
             raise _problem(f"this is not a valid {node.tag.removeprefix(_TAG)}", node) from None
 
 

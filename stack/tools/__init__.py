@@ -1,1 +1,6 @@
-"""The MCP servers: six reads of the world, and a second, smaller server of change records."""
+"""The two MCP servers.
+
+- reads, server: the six tools that read the world, and their service
+- changes: a second, smaller server of change records
+- hosting: what both servers share
+"""

@@ -10,9 +10,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any
 
-# The SDK would import these two on first use, which is after the fork.
-import anyio._backends._asyncio  # noqa: F401
-import rich.logging  # noqa: F401
+import rich.logging  # noqa: F401  (The SDK would import it on first use, after the fork.)
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
@@ -22,28 +20,26 @@ from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapProp
 from pydantic import ValidationError
 
 from stack.support.errors import StackError
-from stack.support.json_input import field_problems
+from stack.support.json_input import Json, field_problems
 from stack.support.service import Context, Controls
-from stack.support.serving import serve_asgi
+from stack.support.serving import LOOPBACK_HOSTS, serve_asgi
 from stack.support.tracing import tracing
 from stack.world.database import DATABASE, open_database
-from stack.world.records import Record, Refusal
+from stack.world.records import ToolRefusal
 
 logger = logging.getLogger(__name__)
 
-# A guard against DNS rebinding. The gateway sends a Host without a port, which the SDK's default refuses.
 LOOPBACK_ONLY = TransportSecuritySettings(
-    allowed_hosts=["localhost", "localhost:*", "127.0.0.1", "127.0.0.1:*"],
-    allowed_origins=["http://localhost:*", "http://127.0.0.1:*"],
+    allowed_hosts=LOOPBACK_HOSTS, allowed_origins=["http://localhost:*", "http://127.0.0.1:*"]
 )
-REMEMBERED_CALLS = 10_000
+MAX_RECORDED_CALLS = 10_000
 
 
-class Script:
+class ToolScript:
     """Lets a lab make calls hang, and see which calls arrived."""
 
     def __init__(self, tools: list[str]) -> None:
-        self.calls: deque[Record] = deque(maxlen=REMEMBERED_CALLS)
+        self.calls: deque[Json] = deque(maxlen=MAX_RECORDED_CALLS)
         self._tools = tools
         self._stalled: set[str] = set()
         self._stalls_left: float = 0
@@ -63,7 +59,7 @@ class Script:
         self._released.set()
         self._released = asyncio.Event()
 
-    async def admit(self, name: str, arguments: Record) -> None:
+    async def admit(self, name: str, arguments: Json) -> None:
         self.calls.append({"name": name, "arguments": arguments})
         if name in self._stalled and self._stalls_left > 0:
             self._stalls_left -= 1
@@ -77,12 +73,12 @@ class ReadServer(MCPServer):
         super().__init__(name, log_level="WARNING")
         self._tracer = tracer
         self._names = [name for name in vars(type(reads)) if not name.startswith("_")]
-        self.script = Script(self._names)
+        self.script = ToolScript(self._names)
         for tool in (getattr(reads, name) for name in self._names):
             hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
             self.add_tool(tool, description=inspect.getdoc(tool), annotations=hints)
 
-    async def call_tool(self, name: str, arguments: Record, context: Any = None) -> Any:
+    async def call_tool(self, name: str, arguments: Json, context: Any = None) -> Any:
         caller = TraceContextTextMapPropagator().extract(context.headers)
         with self._tracer.start_as_current_span(
             f"tools/call {name}", caller, SpanKind.SERVER, {"gen_ai.tool.name": name}
@@ -99,7 +95,7 @@ class ReadServer(MCPServer):
     def _explain(self, name: str, cause: BaseException | None) -> str:
         if name not in self._names:
             return f"Unknown tool: {name}"
-        if isinstance(cause, Refusal):
+        if isinstance(cause, ToolRefusal):
             return str(cause)
         if isinstance(cause, ValidationError):
             return f"Invalid arguments. {field_problems(cause)}"
@@ -113,7 +109,7 @@ async def serve_reads(
 ) -> AsyncIterator[Controls]:
     with open_database(context.state / DATABASE, read_only=True) as db, tracing(context) as tracer:
         server = ReadServer(f"agentops-{context.name}", reads(db), tracer)
-        # Stateless, so that a restart costs no client its session.
+        # The server is stateless, so no client loses a session when it restarts.
         app = server.streamable_http_app(
             stateless_http=True, json_response=True, transport_security=LOOPBACK_ONLY
         )

@@ -7,21 +7,22 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
+from stack.support.json_input import Json
 from stack.world import records
-from stack.world.records import IncidentId, Record, Refusal, ServiceName
+from stack.world.records import IncidentId, ServiceName, ToolRefusal
 
 Query = Annotated[str, Field(max_length=200)]
 
 
 @dataclass
-class Reads:
+class ReadTools:
     db: sqlite3.Connection
 
     async def list_incidents(
         self,
         status: Literal["open", "investigating", "resolved"] | None = None,
         service: ServiceName | None = None,
-    ) -> Record:
+    ) -> Json:
         """List incidents, most severe first. Filter by status, by service, or by both."""
         incidents = self.db.execute(
             """SELECT id, service, title, severity, status FROM incidents
@@ -30,11 +31,11 @@ class Reads:
         ).fetchall()
         return {"count": len(incidents), "incidents": incidents}
 
-    async def get_incident(self, incident_id: IncidentId) -> Record:
+    async def get_incident(self, incident_id: IncidentId) -> Json:
         """Get one incident, with its summary and the slug of its runbook."""
         return records.incident(self.db, incident_id)
 
-    async def get_service_status(self, name: ServiceName) -> Record:
+    async def get_service_status(self, name: ServiceName) -> Json:
         """Get a service's health and its unresolved incidents."""
         service = records.service(self.db, name)
         unresolved = self.db.execute(
@@ -47,7 +48,7 @@ class Reads:
         service: ServiceName,
         query: Query | None = None,
         limit: Annotated[int, Field(ge=1, le=100)] = 20,
-    ) -> Record:
+    ) -> Json:
         """Get a service's log lines, newest first. With a query, only the lines that contain it."""
         name = records.service(self.db, service)["name"]
         lines = self.db.execute(
@@ -60,19 +61,19 @@ class Reads:
 
     async def get_runbook(
         self, slug: Annotated[str, Field(max_length=64, description="A runbook, such as high-latency")]
-    ) -> Record:
+    ) -> Json:
         """Get one runbook by its slug."""
         if found := self.db.execute(
             "SELECT * FROM runbooks WHERE slug = ?", [slug.strip().lower()]
         ).fetchone():
             return found
-        raise Refusal(f"There is no runbook {slug!r}. Find one with search_runbooks.")
+        raise ToolRefusal(f"There is no runbook {slug!r}. Find one with search_runbooks.")
 
-    async def search_runbooks(self, query: Query, limit: Annotated[int, Field(ge=1, le=3)] = 3) -> Record:
+    async def search_runbooks(self, query: Query, limit: Annotated[int, Field(ge=1, le=3)] = 3) -> Json:
         """Find the runbooks that best match a few keywords."""
         wanted = _keywords(query)
 
-        def score(runbook: Record) -> int:
+        def score(runbook: Json) -> int:
             return 3 * len(wanted & _keywords(runbook["title"])) + len(wanted & _keywords(runbook["body"]))
 
         matches = filter(score, self.db.execute("SELECT * FROM runbooks ORDER BY slug"))
@@ -81,4 +82,4 @@ class Reads:
 
 
 def _keywords(text: str) -> set[str]:
-    return set(re.findall(r"\w{4,}", text.lower()))  # The length leaves out "the", "for" and their like.
+    return set(re.findall(r"\w{4,}", text.lower()))  # The length leaves out "the", "for" and similar words.

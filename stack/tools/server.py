@@ -4,8 +4,8 @@ from contextlib import AbstractAsyncContextManager
 
 from stack.support.service import Context, Controls
 from stack.tools.hosting import serve_reads
-from stack.tools.reads import Reads
+from stack.tools.reads import ReadTools
 
 
 def serve(context: Context) -> AbstractAsyncContextManager[Controls]:
-    return serve_reads(context, Reads)
+    return serve_reads(context, ReadTools)

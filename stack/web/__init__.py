@@ -1,1 +1,4 @@
-"""The browser client: one HTML file, served from an origin of its own."""
+"""The browser client.
+
+- index.html, server: the whole client in one file, served from an origin of its own
+"""

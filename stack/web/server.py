@@ -1,3 +1,5 @@
+"""Serves index.html, with the address of this stack's gateway filled in."""
+
 import html
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager

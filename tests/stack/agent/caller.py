@@ -13,7 +13,7 @@ IDENTITY = "x-verified-subject"
 VERIFIED = {"AGENT_TRUSTED_IDENTITY_HEADER": IDENTITY, "AGENT_RETRY_BACKOFF_S": 0}
 STATUS = "what is the status of inventory?"
 RESTART = "restart the inventory service"
-PATIENCE_S = 60
+TIMEOUT_S = 60
 NO_TLS = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # The default one is slow to make.
 
 
@@ -24,9 +24,7 @@ class RpcError(Exception):
 
 
 def client(base_url="", **headers):
-    return httpx.Client(
-        base_url=base_url, headers=headers, trust_env=False, timeout=PATIENCE_S, verify=NO_TLS
-    )
+    return httpx.Client(base_url=base_url, headers=headers, trust_env=False, timeout=TIMEOUT_S, verify=NO_TLS)
 
 
 class Caller:
@@ -131,7 +129,7 @@ def restarts(stack, service="inventory"):
 
 
 def wait_until(condition):
-    deadline = time.monotonic() + PATIENCE_S
+    deadline = time.monotonic() + TIMEOUT_S
     while not condition():
         assert time.monotonic() < deadline, "the condition never held"
         time.sleep(0.005)

@@ -14,13 +14,13 @@ from tests.stack.agent.caller import IDENTITY, RESTART, Caller, RpcError, answer
     ],
 )
 def test_a_request_needs_exactly_one_valid_identity(stack, values, status, error):
-    http = client(stack.urls["agent"], **{"A2A-Version": "1.0"})
     headers = [(IDENTITY.encode(), value) for value in values]
-    for response in (
-        http.post("/a2a/v1/invoke", json=envelope("ListTasks"), headers=headers),
-        http.get("/a2a/v1/rest/tasks", headers=headers),
-    ):
-        assert (response.status_code, response.json()) == (status, {"error": error})
+    with client(stack.urls["agent"], **{"A2A-Version": "1.0"}) as http:
+        for response in (
+            http.post("/a2a/v1/invoke", json=envelope("ListTasks"), headers=headers),
+            http.get("/a2a/v1/rest/tasks", headers=headers),
+        ):
+            assert (response.status_code, response.json()) == (status, {"error": error})
 
 
 def test_another_caller_cannot_tell_that_a_task_exists(stack, admin, stalled_task):

@@ -14,7 +14,6 @@ from tests.stack.agent.caller import (
     RpcError,
     answer,
     audit_rows,
-    client,
     failure,
     rows,
     state,
@@ -63,7 +62,7 @@ def test_shutdown_refuses_new_work_and_lets_running_work_finish(stack, admin, st
     assert stored_state(stack, task) == "TASK_STATE_COMPLETED"
 
 
-def test_work_that_outlasts_the_drain_is_failed_and_its_stream_is_told(stack, admin, stalled_task):
+def test_work_that_outlasts_the_drain_is_failed_and_its_stream_says_so(stack, admin, stalled_task):
     stack.restart("agent", AGENT_DRAIN_TIMEOUT_S=0)
     task = stalled_task()
     with admin.events("SubscribeToTask", id=task["id"]) as events:
@@ -185,7 +184,7 @@ def test_the_agent_starts_alone():
         stack.kill("model")
         stack.restart("agent", AGENT_MAX_RETRIES=0)
         anyone = Caller(stack.urls["agent"], None)
-        assert client().get(f"{stack.urls['agent']}/healthz").status_code == 200
+        assert anyone.http.get("/healthz").status_code == 200
         assert failure(anyone.send(STATUS))[1]["error"] == "tools_unreachable"
         stack.start("tools")
         assert failure(anyone.send(STATUS))[1]["error"] == "model_unreachable"

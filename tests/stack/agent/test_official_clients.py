@@ -11,7 +11,7 @@ from google.protobuf.json_format import ParseDict
 
 from stack.launcher import Stack
 from tests.node_sdk import run_with_a2a_js
-from tests.stack.agent.caller import NO_TLS, PATIENCE_S, RESTART, STATUS, message
+from tests.stack.agent.caller import NO_TLS, RESTART, STATUS, TIMEOUT_S, message
 
 STATES = ["TASK_STATE_COMPLETED", "TASK_STATE_INPUT_REQUIRED", "TASK_STATE_CANCELED"]
 
@@ -32,7 +32,7 @@ def a2a_paths(stack, since):
 )
 async def test_the_python_client_uses_each_interface_in_the_version_it_names(governed, index, path):
     logged = len(governed.access_log())
-    async with httpx.AsyncClient(trust_env=False, verify=NO_TLS, timeout=PATIENCE_S) as http:
+    async with httpx.AsyncClient(trust_env=False, verify=NO_TLS, timeout=TIMEOUT_S) as http:
         card = await A2ACardResolver(http, governed.urls["gateway_a2a"]).get_agent_card()
         del card.supported_interfaces[index + 1 :], card.supported_interfaces[:index]
         bindings = [card.supported_interfaces[0].protocol_binding]

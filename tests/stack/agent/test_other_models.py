@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stack.agent.completions import Assembler, usage_metadata
+from stack.agent.completions import CompletionAssembler, usage_metadata
 from stack.protocols.chat_stream import CompletionChunk
 from tests.stack.agent.caller import RpcError, answer, audit_rows, failure, state, tool_results
 from tests.stack.gateway.backend import Backend
@@ -130,7 +130,7 @@ def test_a_reply_is_bounded_by_size_however_it_is_sent(admin, model):
     st.booleans(),
 )
 def test_streamed_calls_come_out_whole_however_they_are_cut(arguments, size, indexed):
-    assembler = Assembler()
+    assembler = CompletionAssembler()
 
     def send(index, **piece):
         call = {**piece, "index": index} if indexed else piece

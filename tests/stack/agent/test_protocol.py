@@ -39,7 +39,8 @@ def old(stack):
 def test_the_card_is_valid_public_and_names_the_real_port(stack):
     origin = stack.urls["agent"]
     calls = len(stack.call("model", "calls"))
-    card = client().get(f"{origin}/.well-known/agent-card.json").json()
+    with client() as http:
+        card = http.get(f"{origin}/.well-known/agent-card.json").json()
     validate_proto_required_fields(ParseDict(card, AgentCard(), ignore_unknown_fields=True))
     assert card["name"] == "AgentOps Agent"
     assert [skill["id"] for skill in card["skills"]] == ["incident-triage", "remediation"]

@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from stack.door import jsonrpc
-from stack.launcher.stack import Stack
+from stack.launcher import Stack
 from stack.protocols import cards
 from stack.support.errors import StackError
 from tests.stack.agent.caller import NO_TLS
@@ -214,11 +214,5 @@ def test_a_test_key_never_signs(stack, tmp_path):
 
 
 def test_it_is_written_without_the_sdk():
-    code = """
-import sys, unittest.mock
-for name in "mcp", "mcp.server", "mcp.server.lowlevel", "mcp.server.transport_security":
-    sys.modules[name] = unittest.mock.MagicMock()  # Slow to import, and not what is in question.
-sys.modules["a2a"] = None
-import stack.door.server
-"""
+    code = "import sys, stack.door.server; sys.exit('a2a' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0

@@ -2,9 +2,9 @@ import pytest
 
 from stack.guard import find_tampering
 from stack.guard.audit import next_record
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 
-RECEIVER = Key()
+RECEIVER = SigningKey()
 
 
 def trail(amounts, key=RECEIVER):
@@ -30,7 +30,7 @@ def test_an_untouched_trail_holds_every_receipt():
         ([FIRST, THIRD], "Record 2 does not follow"),
         ([SECOND, THIRD], "Record 1 does not follow"),
         ([FIRST, THIRD, SECOND], "Record 2 does not follow"),
-        ([FIRST, *trail(["10", "2", "30"], Key())[1:]], "Record 2 was not signed"),
+        ([FIRST, *trail(["10", "2", "30"], SigningKey())[1:]], "Record 2 was not signed"),
         ([FIRST, SECOND], "cut short"),
     ],
 )

@@ -4,11 +4,11 @@ import pytest
 
 from stack.guard import Signer, gate
 from stack.guard.bundle import sign_bundle
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 from tests.stack.guard.support import REVIEW_HIGH_RISK, SKILL, budget, cap, constraint, policy
 
 NOW = 1767225600
-ISSUER, CALLER = Key(), Signer(clock=lambda: NOW)
+ISSUER, CALLER = SigningKey(), Signer(clock=lambda: NOW)
 ALLOW, OVER = ("allow", "AUTHORIZED"), ("block", "SPEND_LIMIT_EXCEEDED")
 REVIEW, UNVERIFIABLE = ("escalate", "RISK_REVIEW"), ("escalate", "CONTEXT_UNVERIFIABLE")
 ONLY_ACME = constraint("mm:merchant", "isAnyOf", ["acme"])

@@ -12,14 +12,14 @@ from metamynd_client import MetaMyndClient
 from stack.guard import EXTENSION, Signer, gate
 from stack.guard.bundle import sign_bundle
 from stack.guard.envelope import context_bytes, payload_bytes, request_bytes
-from stack.guard.keys import Key, signed_by
+from stack.guard.keys import SigningKey, signed_by
 from stack.guard.request import authenticate
-from stack.guard.verdict import Refusal
+from stack.guard.verdict import RequestRefused
 from tests.stack.guard.support import SKILL, edited, policy
 
 NOW = 1767225600  # 2026-01-01T00:00:00Z
-AUDIENCE = Key(b"r" * 32).did
-ISSUER = Key(b"i" * 32)
+AUDIENCE = SigningKey(b"r" * 32).did
+ISSUER = SigningKey(b"i" * 32)
 CALLER = Signer(bytes(range(32)), clock=lambda: NOW)
 OTHER = Signer(b"o" * 32, clock=lambda: NOW)
 
@@ -61,7 +61,7 @@ def order(**terms):
 
 
 def refusal(message, now=NOW):
-    with pytest.raises(Refusal) as refused:
+    with pytest.raises(RequestRefused) as refused:
         authenticate(message, skill=SKILL, audience=AUDIENCE, now=now)
     return refused.value.verdict.code
 

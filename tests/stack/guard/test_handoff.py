@@ -2,11 +2,11 @@ import pytest
 
 from stack.guard import Signer, gate
 from stack.guard.bundle import sign_bundle
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 from tests.stack.guard.support import SKILL, budget, cap, policy
 
 NOW = 1767225600
-ISSUER = Key()
+ISSUER = SigningKey()
 FIRST, SECOND, THIRD = (Signer(clock=lambda: NOW) for _ in range(3))
 GRANT = FIRST.hand_off(SECOND.did, SKILL, audience="shop", budget=100, merchants=["acme", "globex"])
 

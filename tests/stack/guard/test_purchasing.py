@@ -69,7 +69,7 @@ def test_the_callers_word_on_time_spend_or_its_own_verdict_is_ignored(shop):
     assert outcome_of(shop.send(edited(message, **claims))) == OVER
 
 
-def test_strangers_and_revoked_callers_are_rejected(shop):
+def test_unknown_and_revoked_callers_are_rejected(shop):
     assert shop.buy(Signer(), 1) == ("REJECTED", "NO_MANDATE")
     caller = shop.caller(policy())
     assert shop.buy(caller, 1) == DONE

@@ -8,7 +8,7 @@ from contextlib import aclosing, asynccontextmanager, closing
 import pytest
 
 from stack.guard import Guard, IssuerClient, Ledger, Signer, find_tampering
-from stack.guard.keys import Key
+from stack.guard.keys import SigningKey
 from stack.support.errors import StackError
 from stack.support.ports import bind
 from tests.stack.guard.support import SKILL, budget, edited, policy
@@ -48,7 +48,7 @@ async def test_a_handler_runs_only_for_its_own_skill_and_only_on_an_allow(shop, 
 
 @pytest.mark.anyio
 async def test_a_bundle_from_any_issuer_but_the_pinned_one_is_refused(shop, tmp_path):
-    async with own_guard(shop, tmp_path, pinned=Key().did) as guard:
+    async with own_guard(shop, tmp_path, pinned=SigningKey().did) as guard:
         verdict = (await guard.verify(order(shop, policy()), SKILL)).verdict
     assert (verdict.state, verdict.code) == ("TASK_STATE_AUTH_REQUIRED", "POLICY_BUNDLE_SIGNATURE_INVALID")
 

@@ -4,7 +4,7 @@ import httpx
 import openai
 import pytest
 
-from stack.launcher.stack import Stack
+from stack.launcher import Stack
 
 
 @pytest.fixture(scope="package")

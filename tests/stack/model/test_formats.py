@@ -76,7 +76,7 @@ def test_a_response_calls_a_tool_and_answers_from_its_result(client, stream):
 def test_replies_have_every_field_that_the_openai_types_require(
     http, path, history, tool, whole, event, with_tools
 ):
-    body = {"model": "m", history: [QUESTION], "tools": [{"type": "function", **tool}] * with_tools}
+    body = {"model": "m", history: [QUESTION], "tools": [{"type": "function", **tool}] if with_tools else []}
     whole.model_validate(http.post(f"/v1/{path}", json=body).json())
     lines = http.post(f"/v1/{path}", json=body | {"stream": True}).text.splitlines()
     events = [line.removeprefix("data: ") for line in lines if line.startswith("data: {")]

@@ -5,7 +5,7 @@ from datetime import datetime
 import httpx
 import pytest
 
-from stack.launcher.stack import Stack
+from stack.launcher import Stack
 from stack.protocols import cards
 
 MANIFEST, TASKS, MESSAGES = (f"/api/a2a/{name}" for name in ("manifest", "tasks", "messages"))

@@ -130,8 +130,8 @@ async def test_a_stalled_call_is_listed_and_waits_for_a_reset(stack):
     [({"Host": "localhost"}, 200), ({"Host": "evil.invalid"}, 421), ({"Origin": "http://evil.invalid"}, 403)],
 )
 def test_only_loopback_names_are_served(stack, headers, status):
-    http = client(stack.urls["tools"], Accept="application/json, text/event-stream", **headers)
-    assert http.post("/mcp", json=envelope("tools/list")).status_code == status
+    with client(stack.urls["tools"], Accept="application/json, text/event-stream", **headers) as http:
+        assert http.post("/mcp", json=envelope("tools/list")).status_code == status
 
 
 def test_the_tools_connection_cannot_write(tmp_path):

@@ -6,14 +6,14 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from stack.model.conversation import Conversation, Message, ToolCall
-from stack.model.decisions import reply
-from stack.tools.changes import Changes
-from stack.tools.reads import Reads
+from stack.model.conversation import ChatMessage, Conversation, FunctionCall
+from stack.model.planner import next_step
+from stack.tools.changes import ChangeTools
+from stack.tools.reads import ReadTools
 from stack.world.database import open_database
-from stack.world.records import Refusal
+from stack.world.records import ToolRefusal
 
-READS = [name for name in vars(Reads) if not name.startswith("_")]
+READS = [name for name in vars(ReadTools) if not name.startswith("_")]
 ELSEWHERE = {
     "restart_service": {"status": "healthy"},
     "resolve_incident": {"status": "resolved"},
@@ -29,21 +29,21 @@ def talk(tmp_path_factory):
         if name in ELSEWHERE:
             return ELSEWHERE[name]
         try:
-            return await getattr(Reads(db) if name in READS else Changes(db), name)(**arguments)
-        except Refusal as refusal:
+            return await getattr(ReadTools(db) if name in READS else ChangeTools(db), name)(**arguments)
+        except ToolRefusal as refusal:
             return {"error": str(refusal)}
 
     async def talk(*questions, tools=TOOLS):
         """The calls made for the last question, and its answer."""
         messages = []
         for question in questions:
-            messages.append(Message("user", question))
+            messages.append(ChatMessage("user", question))
             calls = []
-            while isinstance(step := reply(Conversation("m", False, messages, tools, 0)), ToolCall):
+            while isinstance(step := next_step(Conversation("m", False, messages, tools, 0)), FunctionCall):
                 calls.append(step)
                 result = await use(step.name.removeprefix("ops_"), step.arguments)
-                messages.append(Message("tool", json.dumps(result), step))
-            messages.append(Message("assistant", step))
+                messages.append(ChatMessage("tool", json.dumps(result), step))
+            messages.append(ChatMessage("assistant", step))
         return calls, step
 
     with open_database(tmp_path_factory.mktemp("world") / "incidents.db") as db:
@@ -97,7 +97,7 @@ async def test_a_question_leads_to_its_calls_and_an_answer_from_their_results(ta
 )
 async def test_it_means_what_was_last_spoken_of(talk, before, service):
     calls, _ = await talk("status of auth", before, "restart it")
-    assert calls == [ToolCall("restart_service", {"name": service})]
+    assert calls == [FunctionCall("restart_service", {"name": service})]
 
 
 @pytest.mark.anyio
@@ -126,9 +126,9 @@ RESULTS = st.recursive(
 
 @given(st.lists(st.sampled_from(WORDS.split()), max_size=4), st.sets(st.sampled_from(TOOLS)), RESULTS)
 def test_whatever_the_tools_return_it_soon_answers(words, tools, result):
-    messages = [Message("user", " ".join(words))]
-    while isinstance(step := reply(Conversation("m", False, messages, sorted(tools), 0)), ToolCall):
+    messages = [ChatMessage("user", " ".join(words))]
+    while isinstance(step := next_step(Conversation("m", False, messages, sorted(tools), 0)), FunctionCall):
         assert step.name in tools
         assert len(messages) <= 5
-        messages.append(Message("tool", json.dumps(result), step))
+        messages.append(ChatMessage("tool", json.dumps(result), step))
     assert step.strip()

@@ -6,17 +6,18 @@ import textwrap
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 
-from stack.model.conversation import Conversation, Message
+from stack.model.conversation import ChatMessage, Conversation
 from stack.support.json_input import Json
 
 INSTRUCTION = re.compile(r"\bcall (\w{1,64}) (?:for|on) ([\w-]+)", re.IGNORECASE)
+_INCIDENT = "{id} ({severity}, {status}) affects the {service} service: {title}. {summary}"
 
 
-def report(results: Sequence[Message]) -> str:
+def report(results: Sequence[ChatMessage]) -> str:
     return " ".join(_describe(message) for message in results)
 
 
-def recollection(earlier: Sequence[str]) -> str:
+def earlier_questions(earlier: Sequence[str]) -> str:
     if not earlier:
         return "This is the first thing that you have asked me in this conversation."
     return "Earlier you asked: " + ", then ".join(f'"{_short(question)}"' for question in earlier[-5:]) + "."
@@ -36,14 +37,14 @@ def without_tools(conversation: Conversation, missing: Sequence[str]) -> str:
     )
 
 
-def _describe(message: Message) -> str:
+def _describe(message: ChatMessage) -> str:
     call, result = message.answers, message.result
     assert call
     if "error" in result:
         return f"The {call.name} call did not succeed: {_sentence(result['error'])}"
     for tool, describe in DESCRIPTIONS.items():
         if call.is_for(tool):
-            with suppress(LookupError, TypeError):  # Some other server's tool of the same name.
+            with suppress(LookupError, TypeError):  # Another server's tool may have the same name.
                 return describe(call.arguments | result)
     return f"{call.name} returned {_short(json.dumps(result), 400)}."
 
@@ -53,10 +54,6 @@ def _incidents(result: Json) -> str:
         "{id} ({severity}, {status}) on {service}: {title}.".format_map(each) for each in result["incidents"]
     ]
     return " ".join([f"I found {_count(len(listed), 'incident')}.", *listed])
-
-
-def _incident(result: Json) -> str:
-    return "{id} ({severity}, {status}) affects the {service} service: {title}. {summary}".format_map(result)
 
 
 def _status(result: Json) -> str:
@@ -93,29 +90,17 @@ def _changes(result: Json) -> str:
     return " ".join([f"I found {_count(len(listed), 'change')}.", *listed])
 
 
-def _restarted(result: Json) -> str:
-    return "I restarted the {name} service, and it is now {status}.".format_map(result)
-
-
-def _resolved(result: Json) -> str:
-    return "{incident_id} is now {status}.".format_map(result)
-
-
-def _specialist(result: Json) -> str:
-    return "The specialist reports: {answer}".format_map(result)
-
-
 DESCRIPTIONS: dict[str, Callable[[Json], str]] = {
     "list_incidents": _incidents,
-    "get_incident": _incident,
+    "get_incident": _INCIDENT.format_map,
     "get_service_status": _status,
     "search_service_logs": _logs,
     "get_runbook": _runbook,
     "search_runbooks": _runbooks,
     "list_changes": _changes,
-    "restart_service": _restarted,
-    "resolve_incident": _resolved,
-    "ask_specialist": _specialist,
+    "restart_service": "I restarted the {name} service, and it is now {status}.".format_map,
+    "resolve_incident": "{incident_id} is now {status}.".format_map,
+    "ask_specialist": "The specialist reports: {answer}".format_map,
 }
 
 
