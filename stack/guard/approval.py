@@ -7,7 +7,7 @@ from typing import Any
 from stack.guard.envelope import digest
 from stack.guard.keys import SigningKey, signed_by, statement
 from stack.guard.request import Request
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 from stack.guard.wire import timestamp
 
 KIND = "LAB-APPROVAL-v1"
@@ -30,10 +30,8 @@ def check_approval(approval: Any, request: Request, *, issuer: str, now: float) 
         and approval.get("authorizationId") == request.authorization_id
         and signed_by(issuer, statement(KIND, approval), approval.get("signature"))
     ):
-        raise RequestRefused(
-            "AUTHORIZATION_INVALID", "The issuer has approved nothing under this authorizationId."
-        )
+        raise Blocked("AUTHORIZATION_INVALID", "The issuer has approved nothing under this authorizationId.")
     if approval["termsDigest"] != digest(request.terms):
-        raise RequestRefused("AUTHORIZATION_MISMATCH", "This is not the request that was approved.")
+        raise Blocked("AUTHORIZATION_MISMATCH", "This is not the request that was approved.")
     if now > datetime.fromisoformat(approval["expiresAt"]).timestamp():
-        raise RequestRefused("AUTHORIZATION_EXPIRED", f"The approval expired at {approval['expiresAt']}.")
+        raise Blocked("AUTHORIZATION_EXPIRED", f"The approval expired at {approval['expiresAt']}.")

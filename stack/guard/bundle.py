@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, ValidationError
 from stack.guard.keys import SigningKey, signed_by, statement
 from stack.guard.policy import Policy
 from stack.guard.request import MAX_AHEAD_S
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 from stack.guard.wire import timestamp
 from stack.support.json_input import Json, field_problems
 
@@ -48,21 +48,17 @@ def open_bundle(as_sent: Any, *, subject: str, issuer: str, now: float) -> Bundl
     """The bundle, if `issuer` signed it for `subject` a short while ago."""
     proof = as_sent.get("proof") if isinstance(as_sent, dict) else None
     if not isinstance(proof, dict):
-        raise RequestRefused("POLICY_BUNDLE_UNSIGNED", "The policy bundle has no proof.")
+        raise Blocked("POLICY_BUNDLE_UNSIGNED", "The policy bundle has no proof.")
     try:
         # The key that the proof names is never read: a forger would name their own.
         if not signed_by(issuer, statement(KIND, as_sent, without="proof"), proof.get("signature")):
-            raise RequestRefused(
-                "POLICY_BUNDLE_SIGNATURE_INVALID", "The pinned issuer did not sign this bundle."
-            )
+            raise Blocked("POLICY_BUNDLE_SIGNATURE_INVALID", "The pinned issuer did not sign this bundle.")
         bundle = Bundle.model_validate(as_sent)
     except (ValueError, RecursionError) as error:
         cause = field_problems(error) if isinstance(error, ValidationError) else error
-        raise RequestRefused("POLICY_BUNDLE_MALFORMED", f"The policy bundle is malformed. {cause}") from None
+        raise Blocked("POLICY_BUNDLE_MALFORMED", f"The policy bundle is malformed. {cause}") from None
     if bundle.subject != subject:
-        raise RequestRefused("BUNDLE_SUBJECT_MISMATCH", "The policy bundle is another agent's.")
+        raise Blocked("BUNDLE_SUBJECT_MISMATCH", "The policy bundle is another agent's.")
     if not -MAX_AHEAD_S <= now - bundle.issued_at.timestamp() <= bundle.max_staleness.total_seconds():
-        raise RequestRefused(
-            "POLICY_BUNDLE_STALE", "The policy bundle is out of date, so it may hide a revocation."
-        )
+        raise Blocked("POLICY_BUNDLE_STALE", "The policy bundle is out of date, so it may hide a revocation.")
     return bundle

@@ -19,7 +19,7 @@ from stack.guard.policy import (
     RiskAtom,
 )
 from stack.guard.request import Request
-from stack.guard.verdict import AUTHORIZED, Decision, RequestRefused, Verdict
+from stack.guard.verdict import AUTHORIZED, Blocked, Decision, Verdict
 from stack.guard.wire import EXACT, folded
 
 RISKS = get_args(Risk)
@@ -63,21 +63,17 @@ def evaluate(
     """
     try:
         if request.amount < 0:
-            raise RequestRefused(
-                "AMOUNT_NEGATIVE", "A negative amount would pass every cap and refill the budget."
-            )
+            raise Blocked("AMOUNT_NEGATIVE", "A negative amount would pass every cap and refill the budget.")
         mandate = _mandate_in_force(request, policies, now)
         handoff.check_budgets(request.chain, request.amount, spent)
         facts = Facts(request, EXACT.add(spent.get(request.first_caller, 0), request.amount))
         for prohibition in mandate.prohibition:
             if all(_holds(constraint, facts) is not False for constraint in prohibition.constraint):
-                raise RequestRefused(prohibition.reason_code, "The mandate prohibits this request.")
+                raise Blocked(prohibition.reason_code, "The mandate prohibits this request.")
         permissions = [permission for permission in mandate.permission if permission.target == request.action]
         if not permissions:
-            raise RequestRefused(
-                "NO_PERMISSION_FOR_ACTION", f"No permission has the target {request.action}."
-            )
-    except RequestRefused as refusal:
+            raise Blocked("NO_PERMISSION_FOR_ACTION", f"No permission has the target {request.action}.")
+    except Blocked as refusal:
         return refusal.verdict
 
     # One satisfied permission is enough, but within a permission an escalation never hides a block.
@@ -95,19 +91,17 @@ def _strictest(verdicts: Iterable[Verdict]) -> Verdict:
 def _mandate_in_force(request: Request, policies: Mapping[str, Policy], now: float) -> MandateDocument:
     for agent in request.agents:
         if agent not in policies:
-            raise RequestRefused("NO_MANDATE", f"The issuer has no policy for {agent}.")
+            raise Blocked("NO_MANDATE", f"The issuer has no policy for {agent}.")
         if request.action in policies[agent].revoked_actions:
-            raise RequestRefused("MANDATE_REVOKED", f"{request.action} is revoked for {agent}.")
+            raise Blocked("MANDATE_REVOKED", f"{request.action} is revoked for {agent}.")
     mandates = policies[request.first_caller].mandates
     mandate = next((each.document for each in mandates if each.action == request.action), None)
     if mandate is None:
-        raise RequestRefused("NO_MANDATE", f"The policy has no mandate for {request.action}.")
+        raise Blocked("NO_MANDATE", f"The policy has no mandate for {request.action}.")
     if mandate.valid_from and now < mandate.valid_from.timestamp():
-        raise RequestRefused(
-            "MANDATE_NOT_YET_VALID", f"The mandate starts at {mandate.valid_from.isoformat()}."
-        )
+        raise Blocked("MANDATE_NOT_YET_VALID", f"The mandate starts at {mandate.valid_from.isoformat()}.")
     if mandate.valid_until and now > mandate.valid_until.timestamp():
-        raise RequestRefused("MANDATE_EXPIRED", f"The mandate ended at {mandate.valid_until.isoformat()}.")
+        raise Blocked("MANDATE_EXPIRED", f"The mandate ended at {mandate.valid_until.isoformat()}.")
     return mandate
 
 

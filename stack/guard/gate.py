@@ -7,7 +7,7 @@ from typing import Any
 from stack.guard.bundle import open_bundle
 from stack.guard.core import evaluate
 from stack.guard.request import authenticate_as_addressed
-from stack.guard.verdict import RequestRefused, Verdict
+from stack.guard.verdict import Blocked, Verdict
 
 
 def gate(
@@ -21,6 +21,6 @@ def gate(
             for agent in request.agents
             if agent in bundles
         }
-    except RequestRefused as refusal:
+    except Blocked as refusal:
         return refusal.verdict
     return evaluate(request, policies, {request.first_caller: Decimal(str(spent))}, now)

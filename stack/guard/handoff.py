@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 from pydantic import AwareDatetime, Field, TypeAdapter
 
 from stack.guard.keys import signed_by, statement
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 from stack.guard.wire import EXACT, Currency, Did, Limit, StrictModel, folded
 
 KIND = "LAB-HANDOFF-v1"
@@ -44,16 +44,16 @@ def open_chain(links: Any, sender: str) -> tuple[Link, ...]:
     chain: tuple[Link, ...] = _CHAIN.validate_python(links)
     for number, (link, as_sent) in enumerate(zip(chain, links, strict=True), 1):
         if not signed_by(link.grantor, statement(KIND, as_sent), link.signature):
-            raise RequestRefused("SIGNATURE_INVALID", f"Handoff link {number} is not signed by its grantor.")
+            raise Blocked("SIGNATURE_INVALID", f"Handoff link {number} is not signed by its grantor.")
     if chain[0].parent is not None:
-        raise RequestRefused("HANDOFF_BROKEN", "The chain does not start at the first caller.")
+        raise Blocked("HANDOFF_BROKEN", "The chain does not start at the first caller.")
     if chain[-1].grantee != sender:
-        raise RequestRefused("HANDOFF_BROKEN", "The chain ends at another agent than the sender.")
+        raise Blocked("HANDOFF_BROKEN", "The chain ends at another agent than the sender.")
     for number, (parent, link) in enumerate(pairwise(chain), 2):
         if (link.parent, link.grantor) != (parent.signature, parent.grantee):
-            raise RequestRefused("HANDOFF_BROKEN", f"Handoff link {number} does not follow the one before.")
+            raise Blocked("HANDOFF_BROKEN", f"Handoff link {number} does not follow the one before.")
         if widened := _widened(parent, link):
-            raise RequestRefused("HANDOFF_WIDENED", f"Handoff link {number} widens: {', '.join(widened)}.")
+            raise Blocked("HANDOFF_WIDENED", f"Handoff link {number} widens: {', '.join(widened)}.")
     return chain
 
 
@@ -77,7 +77,7 @@ def _names(merchants: list[str]) -> set[str]:
 def check_scope(link: Link, *, action: str, audience: str, currency: str, merchant: str, now: float) -> None:
     """Check a request against the last link, which is the narrowest."""
     if now > link.expires_at.timestamp():
-        raise RequestRefused("HANDOFF_EXPIRED", f"The handoff expired at {link.expires_at.isoformat()}.")
+        raise Blocked("HANDOFF_EXPIRED", f"The handoff expired at {link.expires_at.isoformat()}.")
     covers = {
         "action": action == link.action,
         "audience": audience == link.audience,
@@ -85,13 +85,13 @@ def check_scope(link: Link, *, action: str, audience: str, currency: str, mercha
         "merchant": link.permits(merchant),
     }
     if outside := [term for term, holds in covers.items() if not holds]:
-        raise RequestRefused("HANDOFF_EXCEEDED", f"The handoff does not cover this {' and '.join(outside)}.")
+        raise Blocked("HANDOFF_EXCEEDED", f"The handoff does not cover this {' and '.join(outside)}.")
 
 
 def check_budgets(chain: tuple[Link, ...], amount: Decimal, spent: Mapping[str, Decimal]) -> None:
     """Every link is charged, so an agent gains nothing by granting its budget twice."""
     for number, link in enumerate(chain, 1):
         if (total := EXACT.add(spent.get(link.signature, 0), amount)) > link.budget:
-            raise RequestRefused(
+            raise Blocked(
                 "HANDOFF_EXCEEDED", f"This would take handoff link {number} to {total}, past {link.budget}."
             )

@@ -15,7 +15,7 @@ from starlette.routing import Route
 from stack.guard.endpoints import application, data, owner_only
 from stack.guard.issuer import Issuer
 from stack.guard.request import authenticate_as_addressed
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 from stack.support.json_input import Json, field_problems
 
 NO_POLICY = "The issuer has no policy for this agent."
@@ -36,7 +36,7 @@ def issuer_app(issuer: Issuer, owner_token: str) -> Starlette:
     async def escalate(request: Request) -> Response:
         try:
             signed = authenticate_as_addressed(await _body(request), issuer.clock())
-        except RequestRefused as refusal:
+        except Blocked as refusal:
             raise HTTPException(403, str(refusal)) from None
         return data(issuer.escalate(signed), NO_POLICY)
 

@@ -10,7 +10,7 @@ from stack.guard.envelope import EXTENSION
 from stack.guard.keys import public_key
 from stack.guard.policy import Policy
 from stack.guard.request import Request
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 
 
 class IssuerClient:
@@ -46,4 +46,4 @@ class IssuerClient:
             return None if response.status_code == 404 else response.raise_for_status().json()["data"]
         except (httpx.HTTPError, ValueError, LookupError, TypeError) as error:
             cause = type(error).__name__
-            raise RequestRefused("GATE_UNREACHABLE", f"The issuer gave no usable answer ({cause}).") from None
+            raise Blocked("GATE_UNREACHABLE", f"The issuer gave no usable answer ({cause}).") from None

@@ -21,7 +21,7 @@ from stack.guard.purchasing import AS_SENT, SKILL, PurchasingAgent
 from stack.guard.receiver import Guard
 from stack.guard.request import authenticate
 from stack.guard.tasks import UnlistedTasks
-from stack.guard.verdict import REPLAYED, RequestRefused
+from stack.guard.verdict import REPLAYED, Blocked
 from stack.protocols.a2a_calls import VersionedContexts, json_rpc_endpoint
 from stack.support.json_input import Json, dig, without_bom
 
@@ -49,7 +49,7 @@ class OwnTasksOnly(DefaultRequestHandler):
         if task := await self._tasks.get(params.message.task_id, context):
             try:
                 self._claim(task.id, context.state[AS_SENT])
-            except RequestRefused as refusal:
+            except Blocked as refusal:
                 if self._tasks.sender_of(task.id):
                     raise InvalidParamsError(
                         f"The task is unchanged: only its own sender continues it. {refusal}"
@@ -68,10 +68,10 @@ class OwnTasksOnly(DefaultRequestHandler):
         guard = self._guard
         request = authenticate(message, skill=SKILL, audience=guard.key.did, now=guard.clock())
         if guard.ledger.is_used(request.sender, request.nonce):
-            raise RequestRefused(*REPLAYED)
+            raise Blocked(*REPLAYED)
         self._tasks.claim(task_id, request.sender)
         if self._tasks.sender_of(task_id) != request.sender:
-            raise RequestRefused("AGENT_NOT_ADMITTED", "Another agent signed this message.")
+            raise Blocked("AGENT_NOT_ADMITTED", "Another agent signed this message.")
 
 
 def _read(body: bytes) -> Any:

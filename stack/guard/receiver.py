@@ -14,7 +14,7 @@ from stack.guard.keys import SigningKey
 from stack.guard.ledger import Ledger
 from stack.guard.policy import Policy
 from stack.guard.request import Request, authenticate
-from stack.guard.verdict import REPLAYED, Decision, RequestRefused, Verdict
+from stack.guard.verdict import REPLAYED, Blocked, Decision, Verdict
 from stack.guard.wire import timestamp
 
 log = logging.getLogger(__name__)
@@ -68,7 +68,7 @@ class Guard:
             request = authenticate(message, skill=skill_id, audience=self.key.did, now=now)
             # The signatures are checked first, so that a forged copy cannot use up the real nonce.
             if not self.ledger.use_once(request.sender, request.nonce):
-                raise RequestRefused(*REPLAYED)
+                raise Blocked(*REPLAYED)
             policies = await self.issuer.policies(request, now)
             if request.authorization_id:
                 await self.issuer.check_approval(request, now)
@@ -79,7 +79,7 @@ class Guard:
                     return self._record(verdict, request, now)
             if verdict.decision is Decision.ESCALATE:
                 verdict = replace(verdict, escalation_id=await self.issuer.escalate(message))
-        except RequestRefused as refusal:
+        except Blocked as refusal:
             verdict = refusal.verdict
         except Exception:
             log.exception("The guard failed")
@@ -96,7 +96,7 @@ class Guard:
         if request.authorization_id is None or verdict.decision is Decision.BLOCK:
             return verdict  # An approval lifts an escalation, never a block.
         if not self.ledger.use_once("approvals", request.authorization_id):
-            raise RequestRefused("AUTHORIZATION_ALREADY_CLAIMED", "This approval has been used.")
+            raise Blocked("AUTHORIZATION_ALREADY_CLAIMED", "This approval has been used.")
         return APPROVED
 
     def _record(self, verdict: Verdict, request: Request | None, now: float) -> GuardResult:

@@ -11,7 +11,7 @@ from pydantic import ValidationError
 from stack.guard import handoff
 from stack.guard.envelope import EXTENSION, Envelope, context_bytes, digest, payload_bytes, request_bytes
 from stack.guard.keys import signed_by
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 from stack.support.json_input import Json, dig, field_problems, levels
 
 MAX_AGE_S = 300
@@ -70,11 +70,9 @@ def authenticate(message: Any, *, skill: str, audience: str, now: float) -> Requ
     try:
         return _authenticate(message, skill, audience, now)
     except ValidationError as error:
-        raise RequestRefused(
-            "MALFORMED_REQUEST", f"The envelope is malformed. {field_problems(error)}"
-        ) from None
+        raise Blocked("MALFORMED_REQUEST", f"The envelope is malformed. {field_problems(error)}") from None
     except ValueError as error:
-        raise RequestRefused("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
+        raise Blocked("MALFORMED_REQUEST", f"The message holds an impossible value: {error}") from None
 
 
 def authenticate_as_addressed(message: Any, now: float) -> Request:
@@ -89,18 +87,18 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
     envelope = Envelope.model_validate(as_sent)
     issued_at = datetime.fromisoformat(envelope.issued_at).timestamp()
     if not isinstance(message.get("parts"), list):
-        raise RequestRefused("MALFORMED_REQUEST", "The message has no list of parts.")
+        raise Blocked("MALFORMED_REQUEST", "The message has no list of parts.")
     if _deeper_than(MAX_DEPTH, message):
-        raise RequestRefused("MALFORMED_REQUEST", f"The message is nested more than {MAX_DEPTH} levels deep.")
+        raise Blocked("MALFORMED_REQUEST", f"The message is nested more than {MAX_DEPTH} levels deep.")
 
     if not signed_by(envelope.agent_did, request_bytes(as_sent), envelope.signature):
-        raise RequestRefused("SIGNATURE_INVALID", "The signature does not match the envelope's fields.")
+        raise Blocked("SIGNATURE_INVALID", "The signature does not match the envelope's fields.")
     if envelope.action != skill:
-        raise RequestRefused("SIGNATURE_INVALID", f"The envelope was signed for another skill than {skill}.")
+        raise Blocked("SIGNATURE_INVALID", f"The envelope was signed for another skill than {skill}.")
     itinerary = _signed_itinerary(envelope, as_sent, audience)
     _check_payload(envelope, as_sent, message["parts"])
     if not -MAX_AHEAD_S <= now - issued_at <= MAX_AGE_S:
-        raise RequestRefused(
+        raise Blocked(
             "REQUEST_EXPIRED",
             f"issuedAt may be at most {MAX_AGE_S} s old or {MAX_AHEAD_S} s ahead. Sign the request again.",
         )
@@ -133,9 +131,7 @@ def _authenticate(message: Any, skill: str, audience: str, now: float) -> Reques
 
 def _envelope_of(message: Any) -> Any:
     if (envelope := dig(message, "metadata", EXTENSION)) is None:
-        raise RequestRefused(
-            "MAGP_ENVELOPE_MISSING", f"The message's metadata has no envelope under {EXTENSION}."
-        )
+        raise Blocked("MAGP_ENVELOPE_MISSING", f"The message's metadata has no envelope under {EXTENSION}.")
     return envelope
 
 
@@ -147,29 +143,21 @@ def _deeper_than(most: int, message: Json) -> bool:
 def _signed_itinerary(envelope: Envelope, as_sent: Json, audience: str) -> Json:
     # MAGP makes this signature and the payload's optional, so whoever relays a message could strip them.
     if envelope.envelope_signature is None:
-        raise RequestRefused("CONTEXT_SIGNATURE_REQUIRED", "The envelope has no envelopeSignature.")
+        raise Blocked("CONTEXT_SIGNATURE_REQUIRED", "The envelope has no envelopeSignature.")
     if not signed_by(envelope.agent_did, context_bytes(as_sent), envelope.envelope_signature):
-        raise RequestRefused(
-            "CONTEXT_SIGNATURE_INVALID", "The envelopeSignature does not match the itinerary."
-        )
+        raise Blocked("CONTEXT_SIGNATURE_INVALID", "The envelopeSignature does not match the itinerary.")
     itinerary = envelope.itinerary or {}
     if itinerary.get("audience") is None:
-        raise RequestRefused(
-            "AUDIENCE_REQUIRED", "itinerary.audience must name the receiver, as its card gives it."
-        )
+        raise Blocked("AUDIENCE_REQUIRED", "itinerary.audience must name the receiver, as its card gives it.")
     if itinerary["audience"] != audience:
-        raise RequestRefused("AUDIENCE_MISMATCH", "The envelope was signed for another receiver.")
+        raise Blocked("AUDIENCE_MISMATCH", "The envelope was signed for another receiver.")
     return itinerary
 
 
 def _check_payload(envelope: Envelope, as_sent: Json, parts: list[Any]) -> None:
     if envelope.payload_digest is None or envelope.payload_signature is None:
-        raise RequestRefused(
-            "PAYLOAD_BINDING_REQUIRED", "The envelope needs payloadDigest and payloadSignature."
-        )
+        raise Blocked("PAYLOAD_BINDING_REQUIRED", "The envelope needs payloadDigest and payloadSignature.")
     if not signed_by(envelope.agent_did, payload_bytes(as_sent), envelope.payload_signature):
-        raise RequestRefused(
-            "PAYLOAD_BINDING_INVALID", "The payloadSignature does not match the payloadDigest."
-        )
+        raise Blocked("PAYLOAD_BINDING_INVALID", "The payloadSignature does not match the payloadDigest.")
     if digest(parts) != envelope.payload_digest:
-        raise RequestRefused("PAYLOAD_NOT_BOUND", "The message's parts are not the ones that were signed.")
+        raise Blocked("PAYLOAD_NOT_BOUND", "The message's parts are not the ones that were signed.")

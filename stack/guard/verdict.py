@@ -67,8 +67,8 @@ AUTHORIZED = Verdict(Decision.ALLOW, "AUTHORIZED", "The policy allows this reque
 REPLAYED = "REQUEST_REPLAYED", "This nonce has been used. Sign a new request."
 
 
-class RequestRefused(Exception):
-    """Skips the remaining checks. The library's entry points return its verdict and never raise it."""
+class Blocked(Exception):
+    """A check blocks the request. The library's entry points return its verdict and never raise it."""
 
     def __init__(self, code: str, detail: str) -> None:
         super().__init__(f"{code}: {detail}")

@@ -14,7 +14,7 @@ from stack.guard.bundle import sign_bundle
 from stack.guard.envelope import context_bytes, payload_bytes, request_bytes
 from stack.guard.keys import SigningKey, signed_by
 from stack.guard.request import authenticate
-from stack.guard.verdict import RequestRefused
+from stack.guard.verdict import Blocked
 from tests.stack.guard.support import SKILL, edited, policy
 
 NOW = 1767225600  # 2026-01-01T00:00:00Z
@@ -61,7 +61,7 @@ def order(**terms):
 
 
 def refusal(message, now=NOW):
-    with pytest.raises(RequestRefused) as refused:
+    with pytest.raises(Blocked) as refused:
         authenticate(message, skill=SKILL, audience=AUDIENCE, now=now)
     return refused.value.verdict.code
 
