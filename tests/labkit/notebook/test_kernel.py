@@ -1,19 +1,12 @@
 from jupyter_client.manager import start_new_kernel
 
-WITH_A_RESOURCE_TRACKER = """
-from multiprocessing import resource_tracker
-from labkit.notebook.kernel import prepare_kernel
 
-prepare_kernel()
-resource_tracker.ensure_running()
-"""
-
-
-def test_a_kernel_with_multiprocessings_helpers_exits_when_asked():
-    """Unless ipykernel calls our `do_shutdown`, it waits over 14 s for the tracker before it exits."""
-    manager, client = start_new_kernel()
+def test_a_kernel_with_a_running_lab_exits_when_asked(tmp_path):
+    """Unless ipykernel calls our `do_shutdown`, it waits over 14 s for multiprocessing's processes."""
+    manager, client = start_new_kernel(cwd=tmp_path)
     try:
-        assert client.execute_interactive(WITH_A_RESOURCE_TRACKER)["content"]["status"] == "ok"
+        reply = client.execute_interactive('import labkit\nlab = labkit.start("0.2")')
+        assert reply["content"]["status"] == "ok"
         manager.request_shutdown()
         assert manager.provisioner.process.wait(14) == 0
     finally:
