@@ -96,7 +96,7 @@ class InterfaceClient:
         headers = dict(self.target.credentials if credentials is None else credentials)
         headers["Accept"] = "text/event-stream" if operation == "stream" else "application/json"
         if self.version == "1.0":
-            headers["A2A-Version"] = "1.0"
+            headers |= a2a.VERSION_1_0
         build = self.target.http.build_request
         if not self.rest:
             tenant = {"tenant": self.tenant} if self.tenant else {}

@@ -64,7 +64,7 @@ def check_cancel(interface: InterfaceClient, text: str) -> CheckResults:
 def check_simple_post(interface: InterfaceClient, text: str) -> CheckResults:
     """Posts what a foreign page can send with no preflight: no JSON media type, and no header of its own."""
     usual = interface.request("send", interface.message(text), {})
-    url = usual.url.copy_merge_params({"A2A-Version": "1.0"}) if interface.version == "1.0" else usual.url
+    url = usual.url.copy_merge_params(a2a.VERSION_1_0) if interface.version == "1.0" else usual.url
     headers = {"Origin": FOREIGN, "Content-Type": "text/plain;charset=UTF-8", "Sec-Fetch-Site": "cross-site"}
     request = interface.target.http.build_request("POST", url, headers=headers, content=usual.content)
     reply = interface.exchange(request)

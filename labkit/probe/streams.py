@@ -70,7 +70,7 @@ def record(interface: InterfaceClient, text: str) -> Recording:
 
 
 def _read_events(interface: InterfaceClient, response: httpx.Response, recording: Recording) -> str | None:
-    if not response.headers.get("content-type", "").startswith("text/event-stream"):
+    if not a2a.is_stream(response):
         response.read()
         return f"The card promises streaming, but the reply was {interface.target.describe(response)}"
     deadline = response.extensions["deadline"]
