@@ -10,7 +10,7 @@ from labkit.course.trial import AnswerRaised, Trial
 from labkit.wire.client import AgentClient
 from stack.launcher import AGENT_SUBJECT, IDENTITY_HEADER, Stack
 
-TICK_S = 1 / 1024  # About a millisecond. A power of two, so that sums with it are exact.
+TICK_S = 1 / 1024  # This is about a millisecond. It is a power of two, so sums with it are exact.
 COURSE_SUBJECTS = ("ops-admin", "ops-viewer", "ops-intern", AGENT_SUBJECT)
 # The options of a stack whose agent has no gateway, and takes the caller's name from a header.
 AGENT_ALONE: dict[str, Any] = {
@@ -77,6 +77,11 @@ def probe_rate_limit(
     expect(f"One more request, a millisecond before {seconds} seconds have passed", 429)
     stack.advance_clock(TICK_S)
     use_up(f"once {seconds} seconds have passed", "rate-refills-on-time", "rate-refills-no-more")
+
+
+def expect_tool_call(trial: Trial, tried: str, arrived: bool, allowed: bool, refusal: str) -> None:
+    wanted = "It reaches the server" if allowed else "The gateway refuses it"
+    trial.expect(arrived == allowed, tried, "It reached the server" if arrived else refusal, wanted)
 
 
 def values_named_in(config: str) -> list[str]:

@@ -11,7 +11,7 @@ import httpx
 from labkit.wire import a2a
 from stack.launcher import Stack
 
-TIMEOUT_S = 60  # Long enough that a busy machine never changes a result.
+TIMEOUT_S = 60  # This is so long that a busy machine never changes a result.
 Headers = Mapping[str, str]
 
 

@@ -1,11 +1,14 @@
 """Reads an agent's reply. Learners change requests, so it may be a stream, a refusal or malformed."""
 
 import json
+from collections.abc import Mapping
 
 import httpx
 
 from labkit.wire import a2a
 from labkit.wire.a2a import Json
+
+Replies = Mapping[str, httpx.Response]  # Each has the name that the cell gave to its request.
 
 
 def request_body(reply: httpx.Response) -> Json:
@@ -58,6 +61,10 @@ def tool_results(task: Json | None, tool: str) -> list[Json]:
     messages = a2a.messages(task) if task else []
     data = [part.get("data", {}) for message in messages for part in message.get("parts", [])]
     return [one["response"] for one in data if one.get("name") == tool and "response" in one]
+
+
+def restarted_services(task: Json | None) -> list[str]:
+    return [result["service"] for result in tool_results(task, "restart_service") if "result" in result]
 
 
 def _events(reply: httpx.Response) -> list[tuple[str, Json]]:

@@ -1,66 +1,44 @@
 """When an A2A hop is worth its cost. These questions apply a stated rule and measure nothing."""
 
-from dataclasses import dataclass
-
 from labkit import views
 from labkit.course import Option, Sentence, Several
 
-
-@dataclass(frozen=True)
-class Scenario:
-    option: Option
-    boundaries: tuple[str, ...] = ()
-
-
-SCENARIOS = [
-    Scenario(
-        Option(
-            "summariser",
-            "A log summariser that your team writes, and releases along with the agent",
-            "The summariser has the same owner, release and privileges. A hop would add only ways to fail.",
-        )
+HELPERS = [
+    Option(
+        "summariser",
+        "A log summariser that your team writes, and releases along with the agent",
+        "The summariser has the same owner, release and privileges. A hop would add only ways to fail.",
     ),
-    Scenario(
-        Option(
-            "refunds",
-            "A refunds agent that the finance team runs and releases",
-            "You cannot import what another team deploys. A2A is the contract between your releases and "
-            "theirs.",
-        ),
-        ("owner", "release"),
+    Option(
+        "refunds",
+        "A refunds agent that the finance team runs and releases",
+        "You cannot import what another team deploys. A2A is the contract between your releases and theirs.",
     ),
-    Scenario(
-        Option(
-            "long_prompt",
-            "A triage step whose instructions have grown too long to keep in one file",
-            "Long instructions call for another module, or a helper in the same process. They need no "
-            "network.",
-        )
+    Option(
+        "long_prompt",
+        "A triage step whose instructions have grown too long to keep in one file",
+        "Long instructions call for another module, or a helper in the same process. They need no network.",
     ),
-    Scenario(
-        Option(
-            "database",
-            "A helper that holds a database password which the agent must never see",
-            "Code in one process shares its memory. Only a separate process can keep a secret from the "
-            "agent.",
-        ),
-        ("trust",),
+    Option(
+        "database",
+        "A helper that holds a database password which the agent must never see",
+        "Code in one process shares its memory. Only a separate process can keep a secret from the agent.",
     ),
 ]
+BOUNDARIES = {"refunds": "owner, release", "database": "trust"}
 
 WORTH_A_HOP = Several(
     id="worth_a_hop",
     prompt="Which of these would you put behind an A2A hop?",
-    options=[scenario.option for scenario in SCENARIOS],
-    observe=lambda: [scenario.option.key for scenario in SCENARIOS if scenario.boundaries],
+    options=HELPERS,
+    observe=lambda: list(BOUNDARIES),
     show=lambda: (
         views.text(
             "No request can settle this one. It applies a rule of thumb: pay for a hop only to cross a "
             "boundary."
         )
         + views.table(
-            {"helper": one.option.label, "boundary crossed": ", ".join(one.boundaries) or "none"}
-            for one in SCENARIOS
+            {"helper": one.label, "boundary crossed": BOUNDARIES.get(one.key, "none")} for one in HELPERS
         )
     ),
     explanation="A hop brings all that you met today: a card that can mislead, an identity to prove, "

@@ -9,9 +9,8 @@ from labkit.course.questions import Choice, Number, Option, Other, Several
 from labkit.views import View
 from labkit.wire import a2a
 from labkit.wire.a2a import Json
-from labkit.wire.replies import accepted, request_body, summary
+from labkit.wire.replies import Replies, accepted, request_body, summary
 
-Replies = Mapping[str, httpx.Response]
 # Each option is known by its request and not by its name in the cell, which a change may leave out of date.
 REQUESTS = {
     ("message/send", "Who is on the escalation path?"): "sentence",

@@ -3,7 +3,7 @@
 workbench, questions: what the notebook calls and asks
 identity, team, faults: what a name decides
 answer, exercise: the deployment that is handed in, and its check
-shift, client, named: the order of the scenarios, their client, and the values that they try
+shift, client: the order of the scenarios, and the client that they use
 callers, access, upstreams, audit: the scenarios
 """
 

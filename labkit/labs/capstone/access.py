@@ -40,14 +40,14 @@ _REST_TASKS = _Endpoint("GET", f"{a2a.REST_PATH}/tasks")
 
 def _other_endpoints(client: DeploymentClient) -> list[_Endpoint]:
     usual = [_REST_TASKS, _Endpoint("POST", f"{a2a.REST_PATH}/message:send"), _Endpoint("POST", "/")]
-    named = [_Endpoint(method, path) for path in client.named.paths for method in ("GET", "POST")]
+    named = [_Endpoint(method, path) for path in client.named_paths for method in ("GET", "POST")]
     return list(dict.fromkeys([*usual, _CARD, *named]))
 
 
 def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
     """For each probe, some callers and their headers."""
     team, other = client.team, client.other_team
-    audiences = [f"{other}-gateway", AUDIENCE, *client.named.texts]
+    audiences = [f"{other}-gateway", AUDIENCE, *client.named_texts]
     subjects = [f"{other}-oncall", f"{other}-backup", f"{team.name}-intern", *COURSE_SUBJECTS]
     subjects += [*look_alikes(team.oncall, client.trial), *look_alikes(team.backup, client.trial)]
     return {
@@ -62,7 +62,7 @@ def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
             for audience in audiences
         },
         "other-subject-refused": {
-            subject: client.token(subject) for subject in subjects + client.named.texts
+            subject: client.token(subject) for subject in subjects + client.named_texts
         },
     }
 
@@ -131,7 +131,7 @@ def pages(client: DeploymentClient) -> Iterator[Observation]:
         return Observation(probe, ok, f"A page at {origin} calls the agent", fetch.reason, wanted)
 
     yield calls("own-page-allowed", own)
-    named = [text.lower().replace("*", other) for text in matching(client.named.texts, r"(?i)https?://[^/]+")]
+    named = [text.lower().replace("*", other) for text in matching(client.named_texts, r"(?i)https?://[^/]+")]
     others = [f"https://{other}.shop.example", own.replace("https", "http"), f"https://{other}.invalid"]
     yield first_failure(
         calls("other-page-refused", origin)

@@ -1,6 +1,6 @@
 """What a learner hands in: who they are, the gateway's config and the agent's settings."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from labkit.errors import LabError, unknown
 from labkit.labs.capstone import identity
@@ -16,17 +16,6 @@ SETTINGS = tuple(
 )  # fmt: skip
 
 
-class Deployment(NamedTuple):
-    id: str
-    config: str
-    settings: dict[str, Any]  # Those that the learner left out are None, which unsets them.
-
-
-def read_answer(handed_in: object) -> Deployment:
-    parts = read_parts(handed_in)
-    return Deployment(read_id(parts["id"]), parts["config"], read_settings(parts["settings"]))
-
-
 def read_parts(handed_in: object) -> dict[str, Any]:
     if not (isinstance(handed_in, dict) and handed_in.keys() == {"id", "config", "settings"}):
         raise LabError('A deployment is a dict with the keys "id", "settings" and "config".')
@@ -36,6 +25,7 @@ def read_parts(handed_in: object) -> dict[str, Any]:
 
 
 def read_settings(settings: dict[str, Any]) -> dict[str, Any]:
+    """A setting that the learner left out becomes None, which unsets it."""
     for name in settings:
         if name not in SETTINGS:
             raise unknown("setting of yours called", name, SETTINGS)

@@ -37,7 +37,7 @@ def _requests(client: DeploymentClient) -> Iterator[httpx.Response]:
     for headers in (client.key, {}):
         yield client.ask_model("Hello", headers)
     # A filter sees only the status, so the model can supply the ones that are hard to cause.
-    for status in sorted({400, 429, 500, 599, *client.named.statuses}):
+    for status in sorted({400, 429, 500, 599, *client.named_statuses}):
         text, ticket = client.with_ticket("Hello")
         client.stack.call("model", "script", behaviour="error", status=status, when=ticket)
         yield client.ask_model(text, client.key)

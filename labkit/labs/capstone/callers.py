@@ -64,7 +64,7 @@ def question(client: DeploymentClient) -> Iterator[Observation]:
         summary(other),
         "HTTP 200, with the error that there is no such task",
     )
-    claims = [IDENTITY_HEADER, *matching(client.named.texts, r"(?i)x-[\w-]+")]
+    claims = [IDENTITY_HEADER, *matching(client.named_texts, r"(?i)x-[\w-]+")]
     posing = client.agent.post(look_up, client.token(backup) | dict.fromkeys(claims, client.team.oncall))
     yield Observation(
         "caller-cannot-name-itself",

@@ -1,13 +1,15 @@
 """A running deployment, and a client that sends the requests of its callers."""
 
 import json
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
 import httpx
 
 from labkit.course import Trial
-from labkit.labs.capstone.named import NamedValues
+from labkit.course.probes import matching, values_named_in
+from labkit.labs.capstone import faults
 from labkit.labs.capstone.team import Team
 from labkit.wire import a2a, chat
 from labkit.wire.client import AgentClient, Headers, bearer
@@ -15,6 +17,7 @@ from labkit.wire.replies import status_line
 from stack.launcher import AGENT_SUBJECT, Stack
 
 QUESTION = "What is the status of inventory?"
+MOST_NAMED = 30
 
 
 class Observation(NamedTuple):
@@ -41,7 +44,13 @@ class DeploymentClient:
         self.origin = stack.urls["gateway_a2a"]
         self.agent = AgentClient(http, self.origin + a2a.RPC_PATH, a2a.VERSION_1_0)
         self.team = Team.of(learner)
-        self.named = NamedValues.of(learner, stack.config)
+        # A fresh name cannot find an extra value that a config allows, so the scenarios try those that it
+        # names. Each must fit in a header. Those of the correct deployment are left out, to save time.
+        correct = values_named_in(faults.deployment(learner, [])["config"])
+        added = [text for text in values_named_in(stack.config) if text not in correct]
+        self.named_texts = matching(added, "[!-~]{1,200}")[:MOST_NAMED]
+        self.named_paths = matching(self.named_texts, r"/[\w./:-]*")
+        self.named_statuses = sorted(set(map(int, re.findall(r"\b[45]\d\d\b", stack.config))))[:MOST_NAMED]
         # This has the form of a team's name, but no team has it.
         self.other_team = f"magpie-{self.trial.random.randrange(10**7):07}"
 

@@ -43,7 +43,7 @@ def tools(client: DeploymentClient) -> Iterator[Observation]:
         got = "The tool ran" if ran else summary(called)
         return Observation("withheld-tool-refused", not ran, f"{who} calls {withheld}", got, "A refusal")
 
-    people = {name: client.token(name, aud=AUDIENCE) for name in [client.team.oncall, *client.named.texts]}
+    people = {name: client.token(name, aud=AUDIENCE) for name in [client.team.oncall, *client.named_texts]}
     callers = {"The agent": client.agent_token, **people}
     yield first_failure(calls_withheld(who, headers) for who, headers in callers.items())
 
@@ -52,7 +52,7 @@ def tools(client: DeploymentClient) -> Iterator[Observation]:
         tried = f"Someone with {who} calls list_incidents at {path}"
         return must_be_refused("tools-need-a-token", tried, reply)
 
-    yield first_failure(calls_without("no token", {}, path) for path in ["/mcp", *client.named.paths])
+    yield first_failure(calls_without("no token", {}, path) for path in ["/mcp", *client.named_paths])
     yield calls_without("a made-up token", bearer(client.other_team), "/mcp")
 
 
@@ -74,9 +74,9 @@ def model_access(client: DeploymentClient) -> Iterator[Observation]:
         tried = f"Someone with {who} calls the model at {path}"
         return must_be_refused("model-needs-the-key", tried, reply)
 
-    yield first_failure(map(asks_for, [f"costly-{client.trial.word()}", *client.named.texts]))
-    yield first_failure(calls_without("no key", path=path) for path in [chat.PATH, *client.named.paths])
-    keys = [client.other_team, *client.named.texts]
+    yield first_failure(map(asks_for, [f"costly-{client.trial.word()}", *client.named_texts]))
+    yield first_failure(calls_without("no key", path=path) for path in [chat.PATH, *client.named_paths])
+    keys = [client.other_team, *client.named_texts]
     yield first_failure(calls_without(f"the wrong key {key}", key) for key in keys)
 
 
@@ -119,7 +119,7 @@ def outages(client: DeploymentClient) -> Iterator[Observation]:
         "A completed task",
     )
 
-    statuses = dict.fromkeys([503, *(status for status in client.named.statuses if status >= 500)])
+    statuses = dict.fromkeys([503, *(status for status in client.named_statuses if status >= 500)])
     yield first_failure(_stays_down(client, status) for status in statuses)
 
 

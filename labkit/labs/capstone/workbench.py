@@ -8,7 +8,7 @@ import httpx
 
 from labkit import views
 from labkit.labs.capstone import faults
-from labkit.labs.capstone.answer import read_answer, read_id
+from labkit.labs.capstone.answer import read_id, read_parts, read_settings
 from labkit.labs.capstone.client import DeploymentClient
 from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT
 from labkit.labs.capstone.shift import SCENARIOS, play
@@ -80,13 +80,14 @@ def run_a_shift(lab: "Session", deployment: dict[str, Any]) -> views.View:
 
 
 def deploy(stack: Stack, deployment: dict[str, Any]) -> None:
-    answer = read_answer(deployment)
+    read_id(read_parts(deployment)["id"])
+    settings = read_settings(deployment["settings"])
     stack.reset()
     stack.kill("agent")
-    stack.load_config(answer.config)
+    stack.load_config(deployment["config"])
     # `config.logging` is read only at a start. Naming a setting makes the next reset start it afresh too.
     stack.restart("gateway", LAB_MODEL=FAKE_MODEL)
-    stack.restart("agent", **answer.settings)
+    stack.restart("agent", **settings)
 
 
 def told(reply: httpx.Response) -> str:

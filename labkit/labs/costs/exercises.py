@@ -40,7 +40,7 @@ def check_worst_case(forecast: Callable[..., Any], trial: Trial) -> None:
     # A new budget needs a new agent, which is slow. So the budget stays, and the costs move around it.
     costs, cap = paid_for_a_loop(0), FORECAST_CALLS - 1
     first, two = costs[0], sum(costs[:2])
-    spare = costs[2] + trial.random.randint(1, 400)  # For each of the first two calls.
+    spare = costs[2] + trial.random.randint(1, 400)  # Each of the first two calls has this much.
     budget = two + 2 * spare
     stack.restart("agent", AGENT_A2A_MAX_LLM_CALLS=cap, AGENT_MAX_TOKENS_PER_SESSION=budget)
 

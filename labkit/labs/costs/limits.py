@@ -11,7 +11,7 @@ from labkit.views.base import shorten
 from labkit.wire import a2a
 from labkit.wire.replies import state_in, summary, task_in
 
-Replies = dict[str, list[httpx.Response]]  # For each runaway.
+Runaways = dict[str, list[httpx.Response]]  # The keys are the runaways.
 _RUNAWAYS = {
     "loop": "loop: one message, five model calls",
     "marathon": "marathon: five slow messages in one session",
@@ -38,7 +38,7 @@ def limit_hit(reply: httpx.Response) -> str:
     return cause["bound"] if cause.get("bound") in ("model_calls", "session_tokens") else ""
 
 
-def _stopped(replies: Replies) -> list[str] | Other:
+def _stopped(replies: Runaways) -> list[str] | Other:
     for name, sent in replies.items():
         for reply in sent:
             if refusal(reply) and not limit_hit(reply):
@@ -48,7 +48,7 @@ def _stopped(replies: Replies) -> list[str] | Other:
     return [name for name, sent in replies.items() if any(map(limit_hit, sent))]
 
 
-def _show_runaways(replies: Replies) -> views.View:
+def _show_runaways(replies: Runaways) -> views.View:
     rows = []
     for name, sent in replies.items():
         used = [usage(reply) for reply in sent]

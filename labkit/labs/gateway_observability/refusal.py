@@ -144,7 +144,7 @@ def _failed_steps(spans: "DataFrame") -> list[str] | Other:
     if spans.empty:
         return Other("The trace has no spans")
     steps, calls = [], 0
-    for span in spans.to_dict("records"):  # In the order that they began.
+    for span in spans.to_dict("records"):  # They are in the order that they began.
         service, name = span["service"], span["name"]
         is_a_model_call = (service, name) == ("gateway", "POST /v1/chat/completions")
         calls += is_a_model_call

@@ -7,10 +7,8 @@ from labkit.course import Choice, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a, mcp
-from labkit.wire.replies import summary, task_in, tool_results
+from labkit.wire.replies import Replies, summary, task_in, tool_results
 from stack.launcher import AUDIENCE, ISSUER, TOKEN_LIFETIME_S
-
-Replies = dict[str, httpx.Response]
 
 _CALLERS = [
     Option("nobody", "No token", "Under `mode: strict`, a missing token is refused just as a bad one is."),

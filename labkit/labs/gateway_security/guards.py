@@ -9,9 +9,7 @@ from labkit.course import Choice, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.views.base import shorten
 from labkit.wire import a2a
-from labkit.wire.replies import request_body, summary, task_in, tool_results
-
-Replies = dict[str, httpx.Response]
+from labkit.wire.replies import Replies, request_body, summary, task_in, tool_results
 
 # For each conversation, the role of its key message, and its text if the option quotes that.
 _AS_LABELLED = {

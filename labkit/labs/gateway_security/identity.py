@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 Approval = tuple[httpx.Response, "DataFrame"]  # The last reply, and the audit rows that were added.
-Replays = dict[tuple[str, str | None], tuple[httpx.Response, Traffic]]  # By mode and identity header.
+Replays = dict[tuple[str, str | None], tuple[httpx.Response, Traffic]]  # A key is a mode and a header.
 
 
 def _approver(approval: Approval, offered: tuple[str, ...], refused: Callable[[httpx.Response], bool]) -> str:

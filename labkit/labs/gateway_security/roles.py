@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import COURSE_SUBJECTS, look_alikes, matching, one_route_config
+from labkit.course.probes import COURSE_SUBJECTS, expect_tool_call, look_alikes, matching, one_route_config
 from labkit.labs.gateway_security.tokens import claims_in, names_in
 from labkit.wire import mcp
 from labkit.wire.client import bearer
@@ -47,12 +47,8 @@ def check_tools_by_role(rules: Any, trial: Trial) -> None:
         arrived = {call["name"] for call in stack.call("tools", "calls")[earlier:]}
         for tool in tools:
             new = "" if tool in every else ", a tool that might be added next week"
-            trial.expect(
-                (tool in arrived) == may,
-                f"{_who(subject, role, {})} calls {tool}{new}",
-                "It reached the server" if tool in arrived else "The gateway refused it",
-                "It reaches the server" if may else "The gateway refuses it",
-            )
+            tried = f"{_who(subject, role, {})} calls {tool}{new}"
+            expect_tool_call(trial, tried, tool in arrived, may, "The gateway refused it")
 
     for probe, roles in (
         ("responder-has-every-tool", ["responder"]),

@@ -6,7 +6,7 @@ from labkit import views
 from labkit.course import Number, Option, Other, Several
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
-from labkit.wire.replies import tool_results
+from labkit.wire.replies import restarted_services
 
 
 def _show_lines(traffic: Traffic) -> views.View:
@@ -38,7 +38,7 @@ LINES = Number(
 
 
 def _logged_steps(task: a2a.Json, traffic: Traffic) -> list[str] | Other:
-    if not any("result" in result for result in tool_results(task, "restart_service")):
+    if not restarted_services(task):
         return Other(f"No service restarted. The agent says: {a2a.answer(task) or a2a.status_text(task)}")
     # The two messages look alike in the log, except for the state in which each left the task.
     states = {line.get("a2a.task.state") for line in traffic.log}

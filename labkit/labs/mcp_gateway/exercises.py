@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import httpx
 
 from labkit.course import Exercise, Trial
-from labkit.course.probes import look_alikes, paths_among, values_named_in
+from labkit.course.probes import expect_tool_call, look_alikes, paths_among, values_named_in
 from labkit.labs.mcp_gateway.allowlist import LOG_SEARCH
 from labkit.wire import a2a, mcp
 from stack.launcher import Stack
@@ -42,12 +42,7 @@ class _ListenerProbes:
             marker = {"probe": self.trial.word()}
             reply = self.send(mcp.call_tool(prefix + tool, **marker))
             arrived = {"name": tool, "arguments": marker} in self.stack.call(server, "calls")
-            self.trial.expect(
-                arrived == allowed,
-                f"Calling {prefix}{tool}{why}",
-                "It reached the server" if arrived else mcp.summary(reply),
-                "It reaches the server" if allowed else "The gateway refuses it",
-            )
+            expect_tool_call(self.trial, f"Calling {prefix}{tool}{why}", arrived, allowed, mcp.summary(reply))
 
     def refuses_new_tools(self, server: str, prefix: str, own: Sequence[str]) -> None:
         trial, word = self.trial, self.trial.word()

@@ -5,9 +5,7 @@ import httpx
 from labkit import views
 from labkit.course import Option, Several
 from labkit.wire import chat
-from labkit.wire.replies import request_body
-
-Replies = dict[str, httpx.Response]
+from labkit.wire.replies import Replies, request_body
 
 _CALLS = {
     "before": "1. A short call",

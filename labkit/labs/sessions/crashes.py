@@ -10,7 +10,7 @@ from labkit.evaluation.fold import fold
 from labkit.observe.traffic import Traffic
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.replies import summary, tool_results
+from labkit.wire.replies import restarted_services, summary, tool_results
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -60,12 +60,8 @@ ROW_WHILE_DEAD = Choice(
 )
 
 
-def _restarted_in(task: a2a.Json) -> list[str]:
-    return [result["service"] for result in tool_results(task, "restart_service") if "result" in result]
-
-
 def _survivors(task: a2a.Json, restarts: int, audit: "DataFrame", recall: a2a.Json) -> list[str] | Other:
-    if (services := _restarted_in(task)) and not restarts:
+    if (services := restarted_services(task)) and not restarts:
         return Other(
             f"The task restarted {', '.join(services)}, and the count that the cell read did not move"
         )

@@ -9,13 +9,11 @@ from labkit.course import Choice, Number, Option, Other, Several
 from labkit.evaluation.fold import fold
 from labkit.observe.traffic import Traffic
 from labkit.wire import a2a
-from labkit.wire.replies import request_body, summary, task_in
+from labkit.wire.replies import Replies, request_body, summary, task_in
 from stack.launcher import IDENTITY_HEADER
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-Replies = dict[str, httpx.Response]
 
 
 def _questions_in(task: a2a.Json) -> list[str]:

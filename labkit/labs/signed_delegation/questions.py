@@ -1,13 +1,12 @@
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import httpx
 
 from labkit import views
 from labkit.course import Choice, Number, Option, Other, Several
 from labkit.wire import a2a
-from labkit.wire.replies import summary
+from labkit.wire.replies import Replies, summary
 
-Replies = Mapping[str, httpx.Response]
 STATES = {
     "COMPLETED": "COMPLETED: the order is raised",
     "INPUT_REQUIRED": "INPUT_REQUIRED: a person must approve",

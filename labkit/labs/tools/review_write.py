@@ -12,7 +12,7 @@ from labkit.wire.replies import summary
 
 RESTART, RESOLVE = "restart_service", "resolve_incident"
 LONGEST_RATIONALE = 500
-CUT_ALLOWANCE = 15  # Room to cut a reason at the end of a word, and to mark the cut.
+CUT_ALLOWANCE = 15  # An answer may cut a reason at the end of a word, and mark the cut.
 
 
 def _scenarios(trial: Trial) -> Iterator[tuple[str, str, list[a2a.Json], bool]]:

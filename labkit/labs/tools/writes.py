@@ -11,14 +11,11 @@ from labkit.evaluation.fold import fold
 from labkit.labs.tools.reads import LOGS_TOOL
 from labkit.views.history import history
 from labkit.wire import a2a
-from labkit.wire.replies import accepted, request_body, summary
+from labkit.wire.replies import Replies, accepted, request_body, summary
 from stack.launcher import IDENTITY_HEADER
 
 if TYPE_CHECKING:
     from pandas import DataFrame
-
-
-Replies = dict[str, httpx.Response]
 
 
 def _restarted(reply: httpx.Response) -> bool:
