@@ -140,7 +140,7 @@ class OutputFolder:
         if not self._backup.names:
             return ""
         return (
-            f"Replaced {self._backup}. The earlier content was not labkit's, so it is in {self._backup.path}."
+            f"Replaced {self._backup}. The earlier content may be yours, so a copy is in {self._backup.path}."
         )
 
     def write(self, name: str, content: bytes) -> None:

@@ -15,7 +15,7 @@ from stack.launcher import Stack
 from stack.support.errors import StackError
 
 
-def examine() -> Iterator[Step]:
+def run_checks() -> Iterator[Step]:
     return (check() for check in (_labs, _kernel, _widgets, _folder, _stack))
 
 

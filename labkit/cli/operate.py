@@ -80,7 +80,11 @@ def up(
                 typer.echo(f"Port {stack.busy_port} is in use, so the stack took free ports.", err=True)
             for warning in stack.config_warnings:
                 typer.echo(f"warning: {warning}", err=True)
-            ca = str(stack.credentials.ca) if stack.ports.tls else None
+            ca = (
+                str(stack.credentials.ca)
+                if any(url.startswith("https") for url in stack.urls.values())
+                else None
+            )
             if as_json:
                 typer.echo(
                     json.dumps({"urls": stack.urls, "pids": stack.pids, "state": str(stack.state), "ca": ca})
@@ -142,9 +146,9 @@ def doctor() -> None:
     from stack.launcher import warm_up
 
     warm_up()
-    from labkit.cli.doctor import examine
+    from labkit.cli.doctor import run_checks
 
-    _report(examine(), "")
+    _report(run_checks(), "")
 
 
 def _report(steps: Iterable["Step"], lead_in: str) -> None:

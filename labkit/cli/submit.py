@@ -38,7 +38,8 @@ def submit(
     labs = handed_out(folder) | entries()
     packed = pack(folder, labs, only or [], out, include or [])
     typer.echo(f"Wrote {out}, from the notebooks as last saved. {packed.notice}".strip())
-    _list("Packed", [*packed.labs, *packed.other_files])
+    _list("Packed", packed.labs)
+    _list("Also packed", packed.other_files)
     _list("Left out, as not begun", packed.not_begun)
     _list("Left out, as no cell names them (--include packs one)", packed.left_out)
     for problem in packed.problems:

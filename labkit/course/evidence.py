@@ -2,13 +2,18 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from functools import cache
 from typing import Any
 
 import httpx
 
 from labkit import views
+from labkit.course.answers import parse_answers
+from labkit.course.catalog import entries
+from labkit.course.lab import Lab
 from labkit.course.questions import Question
 from labkit.views.base import shorten
+from stack.support.yamlfile import read_yaml
 
 UNREADABLE = "Something that this question does not ask about. The evidence below shows it."
 _MAX_SHOWN = 8
@@ -19,6 +24,19 @@ def truth_of(question: Question, evidence: Sequence[Any]) -> Any:
         return question.truth(*evidence)
     except Exception:
         return UNREADABLE
+
+
+def is_as_written(lab: Lab, question: Question, truth: Any) -> bool:
+    """Whether this is the outcome that the question's explanation and notes were written for."""
+    written_for = _solved_predictions(lab.id).get(question.id)
+    return question.offers(truth) and (written_for is None or question.matches(written_for, truth))
+
+
+@cache
+def _solved_predictions(lab_id: str) -> dict[str, Any]:
+    """An instructor's lab is handed out without its solution."""
+    entry = entries().get(lab_id)
+    return parse_answers(entry.lab, read_yaml(entry.solution)["predictions"]) if entry else {}
 
 
 def read_evidence(question: Question, evidence: Sequence[Any]) -> tuple[Any, views.View]:

@@ -45,10 +45,20 @@ class Exercise:
     hints: Sequence[str]
     points: int = 3
     returns_dict: bool = False  # Whether the function's result has keys, so that a Series keeps its labels.
+    ignores_result: bool = False  # Whether the check only looks at what the function does or raises.
 
     def as_json(self, value: Any) -> Any:
         """An answer that is data, or the result of one that is a function."""
         return as_json(value, wants_dict=self.returns_dict or self.takes == "data")
+
+    def call(self, function: Callable[..., Any], arguments: Sequence[Any]) -> Any:
+        try:
+            result = function(*arguments)
+            return None if self.ignores_result else self.as_json(result)
+        except (AnswerRaised, KeyboardInterrupt):
+            raise
+        except BaseException as error:  # What `pytest.fail` and `sys.exit` raise is not an Exception.
+            raise AnswerRaised(type(error).__name__, str(error)) from None
 
 
 def judge(
@@ -147,11 +157,7 @@ class _Attempt:
             copies, began = as_json(arguments), time.monotonic()
             self._trial.doing = shorten(f"{self._exercise.id}({', '.join(map(repr, copies))})", 1200)
             try:
-                return self._exercise.as_json(function(*copies))
-            except AnswerRaised:
-                raise
-            except (Exception, SystemExit) as error:
-                raise AnswerRaised(type(error).__name__, str(error)) from None
+                return self._exercise.call(function, copies)
             finally:
                 self.had_a_slow_call |= time.monotonic() - began >= STALL_S
 

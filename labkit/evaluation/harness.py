@@ -32,9 +32,6 @@ class CaseResult:
         return all(check.ok for check in self.checks)
 
 
-Outcome = CaseResult
-
-
 def evaluate(
     case: Case,
     transport: Transport = "a2a",

@@ -5,13 +5,13 @@ from dataclasses import asdict
 from typing import Any
 
 from labkit.evaluation.fold import Usage
-from labkit.evaluation.harness import Outcome
+from labkit.evaluation.harness import CaseResult
 from labkit.views.base import counted, printable, shorten
 
 FORMAT_VERSION = 1
 
 
-def lines(outcome: Outcome) -> Iterator[str]:
+def lines(outcome: CaseResult) -> Iterator[str]:
     yield f"{'ok' if outcome.passed else 'FAILED':<7} {_printable(outcome.id)} ({_spent(outcome.usage)})"
     for check in outcome.checks:
         if not check.ok:
@@ -22,12 +22,12 @@ def lines(outcome: Outcome) -> Iterator[str]:
         yield f"        partial text, not scored: {_printable(outcome.result.partial)}"
 
 
-def summary(outcomes: Sequence[Outcome]) -> str:
+def summary(outcomes: Sequence[CaseResult]) -> str:
     passed = sum(outcome.passed for outcome in outcomes)
     return f"{passed} of {len(outcomes)} passed ({_spent(_total(outcomes))})."
 
 
-def document(outcomes: Sequence[Outcome], transport: str, model: str, fake_model: bool) -> dict[str, Any]:
+def document(outcomes: Sequence[CaseResult], transport: str, model: str, fake_model: bool) -> dict[str, Any]:
     return {
         "version": FORMAT_VERSION,
         "transport": transport,
@@ -40,7 +40,7 @@ def document(outcomes: Sequence[Outcome], transport: str, model: str, fake_model
     }
 
 
-def _total(outcomes: Sequence[Outcome]) -> Usage:
+def _total(outcomes: Sequence[CaseResult]) -> Usage:
     return sum((outcome.usage for outcome in outcomes), Usage())
 
 

@@ -118,6 +118,7 @@ class Results(BaseModel):
     students: list[Student]
     rows: list[Row]  # For what was handed in. `standings` adds what was not.
     worksheet: list[list[str]] | None = None  # Moodle's, before it was filled in.
+    before_worksheet: list[str] = []  # The students who were last graded before that worksheet was given.
 
     def replaced(self, **fields: Any) -> "Results":
         """A copy with other fields, in the usual order. `model_copy` would also copy `standings`."""

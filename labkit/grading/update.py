@@ -9,7 +9,7 @@ from labkit.grading.intake.returning import name_of
 from labkit.grading.intake.roster import names_of
 from labkit.grading.lms.moodle import with_earlier_worksheet
 from labkit.grading.results import MARKS_FILE, LabFacts, Results, Row, Student
-from labkit.grading.text import comparable, listed
+from labkit.grading.text import comparable, listed, number
 
 
 @dataclass
@@ -49,7 +49,7 @@ def updated(earlier: Results | None, new: Results, folder: Path) -> Update:
     else:
         gone, cause = _renamed(earlier, new), "Their work is gone from its path, and seems to be renamed"
     kept = {student.id for student in others} - {student.id for student in gone}
-    losses = _lost_labs(earlier, new)
+    losses = _lost_labs(earlier, new) + _lowered(earlier, new)
     if gone:
         losses.append(f"Removed the marks of {listed([student.id for student in gone])}. {cause}.")
     if not kept:
@@ -79,6 +79,7 @@ def _joined(earlier: Results, new: Results, kept: set[str]) -> Results:
         shard=earlier.shard if into_shard else (1, 1),
         labs=earlier.labs | new.labs,
         students=students,
+        before_worksheet=sorted(kept if new.worksheet else kept.intersection(earlier.before_worksheet)),
         rows=[row for row in earlier.rows if row.student in kept] + new.rows,
     )
 
@@ -124,6 +125,18 @@ def _lost_labs(earlier: Results, new: Results) -> list[str]:
         for row in earlier.rows
         if row.score and earlier.rubric == new.rubric and (standing := now.get(keys[row.student]))
         if not any(other.lab == row.lab and other.status != "missing" for other in standing.rows)
+    ]
+
+
+def _lowered(earlier: Results, new: Results) -> list[str]:
+    """An old download that is graded again replaces a student's corrected upload."""
+    before = {one.student.key: one for one in earlier.standings if earlier.rubric == new.rubric}
+    return [
+        f"{now.student.id} had {number(then.score)} and now has {number(now.score) or 'no score'}. "
+        "If this run had older files of theirs, grade the newer ones again."
+        for now in new.standings
+        if (then := before.get(now.student.key)) and then.score and not now.student.absent
+        if (now.score or 0) < then.score
     ]
 
 

@@ -11,7 +11,8 @@ from labkit.course.exercises import Exercise, Verdict
 from labkit.course.lab import Lab
 from labkit.errors import LabError
 from labkit.notebook import kernel, panels
-from labkit.notebook.passes import VARIABLE, Passes
+from labkit.notebook.history import CellHistory
+from labkit.notebook.passes import Passes
 from labkit.notebook.predictions import Predictions
 
 
@@ -21,6 +22,8 @@ class Checks:
     ) -> None:
         self.last_verdicts: dict[str, bool] = {}
         self._lab, self._passes, self._predictions, self._judge = lab, passes, predictions, judge
+        self.history = CellHistory()
+        self._failed_values: dict[str, Any] = {}  # What the running cell has checked, by exercise.
         self._outputs = predictions.outputs
         self._summary: Any = None  # Its display handle, once it is shown.
 
@@ -33,10 +36,14 @@ class Checks:
         self.last_verdicts[name] = verdict.passed
         if not verdict.fault:
             self._passes.note_check(name, kernel.running_cell()[0], verdict.passed)
+            if not verdict.passed and answer is kernel.variables().get(name):
+                self._passes.note_variable(name, passed=False)
+                self._failed_values[name] = answer
         self._outputs.show(panels.verdict_panel(exercise, verdict, self._passes.passed_a_check(name)))
         self.update_summary()
 
     def show_summary(self) -> None:
+        self._passes.forget_removed_cells()
         for exercise in self._lab.exercises:
             self._judge_variable(exercise)
         self._summary = display(self._summary_bundle(), raw=True, display_id=True)
@@ -45,19 +52,26 @@ class Checks:
         if self._summary is not None:
             self._summary.update(self._summary_bundle(), raw=True)
 
-    def before_cell(self) -> None:
-        """A cell that runs again, or was deleted, no longer holds the pass that it once made."""
+    def before_cell(self, source: str) -> None:
+        """A pass ends when its cell runs again or is deleted, or when a cell that it reads is edited."""
         running, deleted = kernel.running_cell()
+        self._failed_values.clear()
+        outdated = [running, *self.history.note(running, source)] if running else []
         with suppress(LabError):  # The next lock or check reports a damaged ledger.
-            before = self._passes.places
-            self._passes.forget([running or "", *deleted])
-            if self._passes.places != before:
+            before = self._passes.cells
+            self._passes.forget([*outdated, *deleted])
+            if self._passes.cells != before:
                 self.update_summary()
 
     def after_cell(self, source: str) -> None:
+        """A cell may give an answer a new value without checking it."""
         with suppress(LabError):
             for exercise in self._lab.exercises:
-                if exercise.id in source and self._passes.places.get(exercise.id) == {VARIABLE}:
+                name = exercise.id
+                has_failed = name in self._failed_values and self._failed_values[
+                    name
+                ] is kernel.variables().get(name)
+                if not has_failed and self.history.affects(source, name):
                     self._judge_variable(exercise)
                     self.update_summary()
 
@@ -65,12 +79,12 @@ class Checks:
         """An exercise with no check that passed still earns its points if its variable passes."""
         name, variables = exercise.id, kernel.variables()
         if exercise.check and not self._passes.passed_a_check(name) and name in variables:
-            with redirect_stdout(io.StringIO()):
-                verdict = self._judge(exercise, variables[name])
-            if not verdict.fault:
-                self._passes.note_variable(name, verdict.passed)
+            # The learner did not ask for this check, so it neither prints nor raises.
+            with redirect_stdout(io.StringIO()), suppress(Exception):
+                if not (verdict := self._judge(exercise, variables[name])).fault:
+                    self._passes.note_variable(name, verdict.passed)
 
     def _summary_bundle(self) -> dict[str, Any]:
-        passed, answers = sorted(self._passes.places), self._predictions.answers()
-        panel = panels.progress_panel(self._lab, answers, self._predictions.truths, passed)
+        passed, answers = sorted(self._passes.cells), self._predictions.answers()
+        panel = panels.progress_panel(self._lab, answers, self._predictions.truths_as_written, passed)
         return self._outputs.bundle(panel, passed=passed)

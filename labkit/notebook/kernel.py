@@ -36,10 +36,10 @@ def running_cell() -> tuple[str | None, list[str]]:
 
 
 @contextmanager
-def around_each_cell(before: Callable[[], None], after: Callable[[str], None]) -> Iterator[None]:
-    """`after` is given the cell's source."""
+def around_each_cell(before: Callable[[str], None], after: Callable[[str], None]) -> Iterator[None]:
+    """Both are given the cell's source."""
     callbacks = {
-        "pre_run_cell": lambda info: before(),
+        "pre_run_cell": lambda info: before(info.raw_cell),
         "post_run_cell": lambda result: after(result.info.raw_cell if result else ""),
     }
     with ExitStack() as registered:

@@ -31,7 +31,7 @@ class Record(BaseModel):
     lab: str
     predictions: dict[str, Prediction] = {}
     passed: list[str] = []  # This only shows progress. A grader judges every exercise again.
-    passed_in: dict[str, list[str]] = {}  # The ids of the cells in which each of those passed, where known.
+    passed_in: dict[str, list[str]] = {}  # Where each of those passed: see passes.py.
     observed: dict[str, JsonValue] = {}  # Only the output of an open reveal has this.
 
 

@@ -39,7 +39,7 @@ def locked_question(question: Question, answer: Any) -> View:
     return views.card("Prediction locked", body)
 
 
-def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> View:
+def open_reveal(question: Question, answer: Any, truth: Any, evidence: View, as_written: bool) -> View:
     if isinstance(question, Sentence):
         return views.card("One way to put it", evidence + views.prose(question.explanation))
     right = question.matches(answer, truth)
@@ -49,11 +49,13 @@ def open_reveal(question: Question, answer: Any, truth: Any, evidence: View) -> 
         evidence,
     ]
     # The notes and the explanation were written for one request, and the learner may have changed it.
-    why, explanation = "Why, for the request as the lab wrote it", views.prose(question.explanation)
-    if not question.offers(truth):
-        return views.card("Another outcome", views.stacked([*parts, views.folded(why, explanation)]))
-    notes = question.misconceptions(answer, truth)
-    parts += [views.heading(why), *([views.prose(_listed(notes))] if notes else []), explanation]
+    explanation = views.prose(question.explanation)
+    if not as_written:
+        why = views.folded("The explanation, which is for the request as the lab wrote it", explanation)
+        return views.card("A different outcome", views.stacked([*parts, why]))
+    if notes := question.misconceptions(answer, truth):
+        parts += [views.heading("Where you differed"), views.prose(_listed(notes))]
+    parts += [views.heading("Why"), explanation]
     title = "✓ As you predicted" if right else "✗ Not what you predicted"
     return views.card(title, views.stacked(parts), "good" if right else "bad")
 

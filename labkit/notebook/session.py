@@ -29,8 +29,10 @@ class Session(LabStack):
     def __init__(self, lab: Lab, answers: Mapping[str, Any] | None, workspace: Path) -> None:
         self._lab, self._ledger = lab, Ledger(workspace, lab.id)
         self._predictions = Predictions(lab, self._ledger, answers)
+        named = os.environ.get("JPY_SESSION_NAME")  # JupyterLab sets it, and other editors may not.
+        self._notebook = Path(named) if named else None
         # A run that was given its answers does not change the workspace.
-        self._passes = Passes(self._ledger, saving=not self._predictions.given)
+        self._passes = Passes(self._ledger, self._notebook, saving=not self._predictions.given)
         self._checks = Checks(lab, self._passes, self._predictions, self._judge)
         # A grader's subclass writes to these two.
         self._truths, self._last_verdicts = self._predictions.truths, self._checks.last_verdicts
@@ -91,12 +93,16 @@ class Session(LabStack):
         return judge(exercise, self.portable(exercise, answer))
 
     def _read_saved_notebook(self) -> None:
+        if self._notebook is None:
+            return
         try:
-            notebook = saved.read_notebook(Path(os.environ["JPY_SESSION_NAME"]))
-        except (KeyError, LabError):
+            notebook = saved.read_notebook(self._notebook)
+        except LabError:
             return
         # A notebook that was moved without its ledger would otherwise lose its predictions on Run All.
         found = saved.predictions_in(notebook, self._lab.id)
         if found.keys() - self._predictions.locked().keys():
             self._ledger.lock(found)
-        self._passes.keep_only([cell.get("id", "") for cell in saved.code_cells(notebook["cells"])])
+        self._passes.forget_removed_cells()
+        code = saved.code_cells(notebook["cells"])
+        self._checks.history.sources = {cell.get("id", ""): saved.source_of(cell) for cell in code}

@@ -13,7 +13,7 @@ from stack.support.json_input import Json
 
 Cell = Json
 CHECK_CALL = re.compile(r"""\blab\.check\(\s*(?:name\s*=\s*)?["'](\w+)["']""")
-_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|([%!][%!\w].*))")
+_MAGIC = re.compile(r"(?m)^([ \t]*)(?:%time +|(?:\w+ *= *)?([%!][%!\w].*))")
 _NOT_PYTHON = re.compile(r"\s*%%(?!time\b|capture\b)")
 _RUNS_OTHER_CODE = re.compile(r"(?m)^\s*%(run|store -r)\b|\bimport +\*|\b(exec|globals)\(")
 _LOOKS_LIKE_DEFINITION = re.compile(r"(?m)^(?:(?:async +)?def +|class +|(?=\w+ *[:=]))(\w+)")

@@ -64,7 +64,8 @@ class Workspace:
         name = None if exercise_id is None else entry.lab.exercise(exercise_id).id
         theirs = saved.read_notebook(path) if name else None
         if theirs and name:
-            content = encode(_with_cells(theirs, with_starter(name, theirs["cells"], edition.cells)))
+            cells = with_starter(name, theirs["cells"], edition.cells)
+            content = encode(_with_cells(theirs, [_without_pass(cell, name, entry) for cell in cells]))
         else:
             content = encode(edition)
         for target in filter(Path.exists, (path, ledger.path, self.folder / MANIFEST)):
@@ -167,6 +168,12 @@ def encode(notebook: Json) -> bytes:
     except (AttributeError, TypeError, nbformat.ValidationError) as error:
         raise LabError(f"The notebook is damaged ({error!r}). Open it in JupyterLab and save it.") from None
     return text.encode(errors="backslashreplace") + b"\n"  # JSON spells a lone surrogate the same way.
+
+
+def _without_pass(cell: Cell, name: str, entry: Entry) -> Cell:
+    """An old summary would go on showing the pass, and the grader would ask for a review."""
+    shows_it = name in saved.passes_shown_in({"cells": [cell]}, entry.lab)
+    return cell | {"outputs": [], "execution_count": None} if shows_it else cell
 
 
 def _with_cells(notebook: Json, cells: list[Cell]) -> Json:

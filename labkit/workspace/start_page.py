@@ -12,6 +12,7 @@ from labkit.errors import LabError
 from labkit.files import Backup, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
+from labkit.notebook.passes import passed_in
 from labkit.workspace.folder import encode
 from stack.support.json_input import Json
 
@@ -76,11 +77,12 @@ def _row(workspace: Path, entry: Entry) -> str:
     lab = entry.lab
     start = f"| [{lab.id} {lab.title}]({entry.notebook.name}) | {lab.minutes} |"
     try:
-        record = Ledger(workspace, lab.id).read()
+        ledger = Ledger(workspace, lab.id)
+        record, passes = ledger.read(), passed_in(workspace, ledger)
     except LabError:
         return f"{start} ? | ? | ⚠ open the lab to see what is wrong |"
     locked = sum(question.id in record.predictions for question in lab.questions)
-    passed = sum(exercise.id in record.passed for exercise in lab.exercises)
+    passed = sum(exercise.id in passes for exercise in lab.exercises)
     done = locked + passed == len(lab.questions) + len(lab.exercises)
     status = "✓ done" if done else "begun" if locked + passed else ""
     return f"{start} {locked} of {len(lab.questions)} | {passed} of {len(lab.exercises)} | {status} |"

@@ -29,6 +29,9 @@ exercises:
         return a2a.confirm(task, rationale=ticket["reason"][:500], confirmed=covered)
 mistakes:
   bounded_read:
+    - edit: {"[-limit:]": "[len(logs[service]) - limit :]"}
+      probe: short-log-returned-whole
+      feedback: 9 lines
     - edit: {"limit must be a whole number from 1 to 50.": Bad service or limit.}
       probe: error-names-no-other-argument
       feedback: and not 'service'

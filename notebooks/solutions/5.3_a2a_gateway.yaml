@@ -176,6 +176,16 @@ also_right:
   cors_test:
     - |
       import httpx
+      import pytest
+
+      def cors_test(gateway, allowed_origin):
+          for origin, wanted in ((allowed_origin, allowed_origin), ("https://evil.example", None)):
+              reply = httpx.options(gateway, headers={"Origin": origin, "Access-Control-Request-Method": "POST"})
+              if reply.headers.get("access-control-allow-origin") != wanted:
+                  pytest.fail(origin)
+          return reply
+    - |
+      import httpx
 
       def cors_test(gateway, allowed_origin):
           for origin, wanted in ((allowed_origin, allowed_origin), ("https://stranger.example", None)):

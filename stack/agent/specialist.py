@@ -55,7 +55,7 @@ async def analyse(reads: ReadToolsClient, question: str, meter: InvocationMeter)
     return {"answer": reply.text}
 
 
-class Hop:
+class RemoteSpecialist:
     """Asks the specialist over A2A, so it must pass on the identity, the cost and a cancellation itself."""
 
     def __init__(self, http: httpx2.AsyncClient, url: str, identity_header: str | None) -> None:
@@ -121,4 +121,4 @@ async def connect_specialist(settings: Settings, reads: ReadToolsClient) -> Asyn
         yield partial(analyse, reads)
         return
     async with outbound.sdk_client(settings.specialist_url, settings, {}) as http:
-        yield Hop(http, str(settings.specialist_url), settings.trusted_identity_header).ask
+        yield RemoteSpecialist(http, str(settings.specialist_url), settings.trusted_identity_header).ask

@@ -60,7 +60,9 @@ def files_used(cells: Sequence[notebooks.Cell], beside: Sequence[File]) -> list[
 
 def _is_named(file: File, names: set[str], patterns: list[str]) -> bool:
     *folders, name = file.path.parts
-    named = name in names or any(fnmatchcase(name, pattern) for pattern in patterns)
+    # A pattern such as `{name}.json`, or a word with no extension, would match private files by chance.
+    specific = [pattern for pattern in patterns if folders or not pattern.startswith("*.")]
+    named = (name in names and "." in name) or any(fnmatchcase(name, pattern) for pattern in specific)
     return names.issuperset(folders) and (named or (bool(folders) and name == "__init__.py"))
 
 

@@ -15,6 +15,7 @@ from labkit.grading.text import readable
 from labkit.notebook import saved
 from labkit.notebook.statements import parse
 from labkit.workspace.cells import fingerprint
+from stack.support.json_input import Json
 
 MAX_CODE_CELLS = 2000
 MAX_CODE_MB = 4
@@ -37,11 +38,11 @@ class Cell:
         return f"Cell {self.number} (`{first_line}`)"
 
 
-def read(file: File) -> saved.Json:
+def read(file: File) -> Json:
     return saved.parse_notebook(file.read(saved.MAX_NOTEBOOK_BYTES), file.path.name)
 
 
-def code_cells(notebook: saved.Json) -> list[Cell]:
+def code_cells(notebook: Json) -> list[Cell]:
     cells = []
     for number, cell in enumerate(notebook["cells"], 1):
         if cell.get("cell_type") not in ("code", "markdown", "raw"):
@@ -68,13 +69,13 @@ def edited(cells: list[Cell], fingerprints: Mapping[str, str]) -> list[Cell]:
     return [cell for cell in cells if fingerprint({"source": cell.source}) not in written]
 
 
-def checks_that_never_run(notebook: saved.Json) -> dict[str, int]:
+def checks_that_never_run(notebook: Json) -> dict[str, int]:
     """The exercises that a Markdown or raw cell checks, each with that cell's number."""
     others = [(n, cell) for n, cell in enumerate(notebook["cells"], 1) if cell.get("cell_type") != "code"]
     return {name: number for number, cell in others for name in _CHECK_LINE.findall(saved.source_of(cell))}
 
 
-def lab_of(notebook: saved.Json, labs: Mapping[str, Entry]) -> str | None:
+def lab_of(notebook: Json, labs: Mapping[str, Entry]) -> str | None:
     """Finds the lab from the start call, then from the outputs, then from the ids that the code names."""
     if started := saved.lab_started_by(notebook):
         return started

@@ -43,7 +43,12 @@ class Moodle(Lms):
             yield self.gradebook, Worksheet(results.worksheet).filled(results)
 
     def warnings(self, results: Results) -> list[str]:
-        causes = Worksheet(results.worksheet).unplaced(results) if results.worksheet else {}
+        if not results.worksheet:
+            return []
+        worksheet = Worksheet(results.worksheet)
+        causes = worksheet.unplaced(results)
+        if kept := worksheet.graded_in_moodle(results):
+            causes["Moodle has another grade, which stays until you grade their work again"] = kept
         return [f"No mark in moodle.csv for {', '.join(names)}: {cause}." for cause, names in causes.items()]
 
 
@@ -113,16 +118,33 @@ class Worksheet:
         """Scores are scaled to the worksheet's maximum. A student without one keeps what Moodle had."""
         # "-" is Moodle's "never".
         lines = [[cell if cell == "-" else as_text(cell) for cell in row] for row in self._rows]
-        places, _ = self._places(results)
+        (places, _), regraded = self._places(results), self.graded_in_moodle(results)
         for standing in results.standings:
-            if (percent := standing.final_percent) is None:
+            if (percent := standing.final_percent) is None or standing.student.id in regraded:
                 continue
             for line in (lines[place] for place in places.get(standing.student.id, [])):
-                grade = f"{percent / 100 * float(line[self._maximum].replace(',', '.')):.2f}"
-                line[self._grade] = grade.replace(".", ",") if "," in line[self._maximum] else grade
+                line[self._grade] = self._grade_for(percent, line)
                 if self._comments is not None and _is_ours(line[self._comments]):
                     line[self._comments] = _comment(standing)
         return encoded([self._header, *lines])
+
+    def graded_in_moodle(self, results: Results) -> list[str]:
+        """Those whose marks are older than the worksheet, and who have another grade in it."""
+        places, _ = self._places(results)
+        return [
+            one.student.id
+            for one in results.standings
+            if one.student.id in results.before_worksheet and one.final_percent is not None
+            if any(
+                self._rows[place][self._grade]
+                not in ("", self._grade_for(one.final_percent, self._rows[place]))
+                for place in places.get(one.student.id, [])
+            )
+        ]
+
+    def _grade_for(self, percent: float, row: list[str]) -> str:
+        grade = f"{percent / 100 * float(row[self._maximum].replace(',', '.')):.2f}"
+        return grade.replace(".", ",") if "," in row[self._maximum] else grade
 
     def unplaced(self, results: Results) -> dict[str, list[str]]:
         """The students whose marks belong in no row, by cause."""

@@ -12,6 +12,7 @@ from typing import Any
 
 from labkit.course.evidence import truth_of
 from labkit.course.exercises import Exercise, type_failure
+from labkit.course.trial import AnswerRaised
 from labkit.grading.labs import load_lab
 from labkit.grading.worker.ipython_kernel import KernelClient, new_kernel
 from labkit.notebook import kernel
@@ -144,6 +145,8 @@ def _serialised(exercise: Exercise, answer: Any) -> dict[str, Any]:
 
 def _called(exercise: Exercise, function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:
     try:
-        return {"returned": exercise.as_json(function(*arguments))}
-    except (Exception, SystemExit) as error:
-        return {"raised": [type(error).__name__[:100], shorten(error, 1000)]}
+        return {"returned": exercise.call(function, arguments)}
+    except AnswerRaised as error:
+        return {"raised": [error.kind[:100], shorten(error.message, 1000)]}
+    except KeyboardInterrupt:  # Nobody presses Stop here, so the function raised it.
+        return {"raised": ["KeyboardInterrupt", ""]}

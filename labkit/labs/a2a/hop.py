@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from statistics import median
-from typing import Any
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
@@ -10,12 +9,11 @@ from labkit.views.history import history
 from labkit.wire import a2a
 from labkit.wire.replies import tool_results
 
-Measurement = dict[str, Any]
 _COUNTS = ("model calls", "model tokens", "tool calls", "tasks stored")
 _TIMES: dict[str, Callable[[list[float]], float]] = {"shortest": min, "median": median, "longest": max}
 
 
-def _show_measurements(inside: Measurement, across: Measurement) -> views.View:
+def _show_measurements(inside: a2a.Json, across: a2a.Json) -> views.View:
     # The columns have the names of the cell's variables: counts cannot show where the specialist ran.
     def row(label: str, left: object, right: object) -> dict[str, object]:
         return {"for one question": label, "in_process": left, "behind_a_hop": right}
@@ -107,7 +105,7 @@ SPECIALIST_DOWN = Choice(
     explanation="This is the larger price of a hop: **one side can be down while the other is up**, which "
     "cannot happen to a function call. A dashboard that counts completed tasks would show a perfect day. "
     "The agent must also carry across, by hand, what one process shares for free: the caller's name, the "
-    "cost and a cancellation. See `Hop` in `stack/agent/specialist.py`.",
+    "cost and a cancellation. See `RemoteSpecialist` in `stack/agent/specialist.py`.",
 )
 
 WHEN_TO_HOP = Sentence(

@@ -188,6 +188,7 @@ def check_cors_test(test: Callable[..., Any], trial: Trial) -> None:
 
 CORS_TEST = Exercise(
     id="cors_test",
+    ignores_result=True,
     title="a test that catches the wildcard",
     takes="function",
     check=check_cors_test,

@@ -28,7 +28,7 @@ def _error_in(result: Any) -> str:
 
 def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
     busy, quiet, silent, unknown, invented = (trial.word() for _ in range(5))
-    sizes = {busy: MOST_LINES + trial.random.randint(5, 20), quiet: 3, silent: 0}
+    sizes = {busy: MOST_LINES + trial.random.randint(5, 20), quiet: DEFAULT_LINES - 1, silent: 0}
     logs = {service: [trial.word() for _ in range(size)] for service, size in sizes.items()}
     some = trial.random.randint(DEFAULT_LINES + 1, MOST_LINES - 1)
 
@@ -43,6 +43,7 @@ def check_bounded_read(read: Callable[..., Any], trial: Trial) -> None:
         "returns-the-last-lines": {"service": busy, "limit": some},
         "limit-defaults-to-10": {"service": busy},
         "short-log-returned-whole": {"service": quiet},
+        "limit-above-the-length": {"service": quiet, "limit": MOST_LINES},
         "empty-log-is-no-error": {"service": silent},
     }
     for probe, arguments in honest.items():

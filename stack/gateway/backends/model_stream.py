@@ -5,14 +5,18 @@ from collections.abc import AsyncIterator
 from stack.gateway import sse
 from stack.gateway.backends.model_apis import Completions, Text
 from stack.gateway.exchange import BUFFER_LIMIT, Exchange, Runtime
-from stack.gateway.policies.prompt_guard import Guard, Rejected, run_guards
+from stack.gateway.policies.prompt_guard import GuardSettings, Rejected, run_guards
 
 BATCH_BYTES = 1024
 OVERLAP_BYTES = 256  # These are checked again with the next batch, because a match may span both.
 
 
 async def guarded(
-    frames: AsyncIterator[bytes], guards: list[Guard], api: Completions, exchange: Exchange, runtime: Runtime
+    frames: AsyncIterator[bytes],
+    guards: list[GuardSettings],
+    api: Completions,
+    exchange: Exchange,
+    runtime: Runtime,
 ) -> AsyncIterator[bytes]:
     overlap = b""
     try:

@@ -34,7 +34,7 @@ class Rejection(Section):
         return Response(self.status, kept, Body(self.body.encode()))
 
 
-class Guard(Section):
+class GuardSettings(Section):
     unsupported = "openAIModeration bedrockGuardrails googleModelArmor azureContentSafety"
     one_of = ("regex", "webhook")
     regex: RegexGuard | None = None
@@ -43,8 +43,8 @@ class Guard(Section):
 
 
 class PromptGuard(Section):
-    request: list[Guard] = []
-    response: list[Guard] = []
+    request: list[GuardSettings] = []
+    response: list[GuardSettings] = []
     streaming: Literal["Disabled", "Enabled"] | None = None
 
     def warning(self) -> str | None:
@@ -63,7 +63,7 @@ class Rejected(ProxyError):
 
 
 async def run_guards(
-    guards: Sequence[Guard], phase: Phase, texts: list[Text], exchange: Exchange, runtime: Runtime
+    guards: Sequence[GuardSettings], phase: Phase, texts: list[Text], exchange: Exchange, runtime: Runtime
 ) -> bool:
     """Run the guards in order, each on what the one before left. Returns whether any masked something."""
     masked = False

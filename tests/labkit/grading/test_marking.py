@@ -80,6 +80,8 @@ ARRIVALS = {
                                          "  lab.check('motto', word)\n"
                                          "  if lab.outcome('motto') == 'Passed': break\n"
                                          "assert word == words[1]")},
+    "fails as pytest does": {NAME: notebook(MOTTO, "import pytest\n"
+                                            "double = lambda n: n * 2 if n else pytest.fail('none')")},
     "shell command": {NAME: notebook("!printf measure > motto.txt", "motto = open('motto.txt').read()",
                                      DOUBLE)},
     "among many files": {NAME: notebook("motto = open('motto.txt').read().strip()", DOUBLE),

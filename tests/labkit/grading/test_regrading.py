@@ -173,3 +173,23 @@ def test_moodle_csv_is_updated_from_the_earlier_worksheet(grade):
     folders(["C_3_assignsubmission_file"], SIX, parent="late")
     assert "give --moodle a new worksheet" in grade("late").output
     assert moodle() == {1: "28.57", 2: "28.57", 3: "85.71"}
+
+
+def test_an_old_download_that_lowers_a_corrected_mark_says_so_and_keeps_a_copy(grade):
+    write(Path(), {"all.zip": zipped({"a_41_8_x.ipynb": TWO, "b_42_8_x.ipynb": TWO}), "a_41_9_x.ipynb": SIX})
+    assert "had" not in grade("all.zip").output + grade("a_41_9_x.ipynb").output
+    assert "a_41 had 6 and now has 2" in grade("all.zip").output
+    (kept,) = Path("marks").glob(".labkit/kept/*/grades.csv")
+    assert table(kept)[0]["score"] == "6"
+
+
+def test_a_grade_that_was_changed_in_moodle_stays_while_others_are_regraded(grade):
+    folders(["A_1_assignsubmission_file", "B_2_assignsubmission_file"], TWO)
+    write(Path(), {"sheet.csv": worksheet({1: "A", 2: "B"})})
+    grade("class --moodle sheet.csv")
+    write(Path(), {"sheet.csv": Path("marks/moodle.csv").read_text().replace("28.57", "80.00", 1)})
+    folders(["B_2_assignsubmission_file"], SIX, parent="late")
+    assert "for A_1: Moodle has another grade" in grade("late --moodle sheet.csv").output
+    assert moodle() == {1: "80.00", 2: "85.71"}
+    grade("class")
+    assert moodle() == {1: "28.57", 2: "28.57"}

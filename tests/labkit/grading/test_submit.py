@@ -19,7 +19,12 @@ from tests.labkit.grading.classroom import (
 )
 from tests.labkit.grading.commands import run
 
-PRIVATE = {"secrets.env": "made-up", "personal/passport.txt": "made-up", "personal/desk.yaml": "made-up"}
+PRIVATE = {
+    "auth": "made-up",
+    "secrets.env": "made-up",
+    "personal/passport.txt": "made-up",
+    "personal/desk.yaml": "made-up",
+}
 UNTOUCHED = {"0.2.ipynb": find("0.2").notebook.read_bytes()}
 LOCKED = {"shade": "red", "why": "Because."}
 
@@ -39,7 +44,8 @@ def packed_names(path):
                          "deeper/__init__.py": "", "data.csv": ""}),
         ("%run helpers.ipynb", {"helpers.ipynb": bare_notebook("import mine"), "mine.py": ""}),
         ("%time x = 1\nif x:\n    %run mine\nopen('desk.yaml')", {"mine.py": "", "desk.yaml": ""}),
-        ('# secrets.env\nprint("see secrets.env", "*", f"s{1}")', {}),
+        ('# secrets.env\nprint("see secrets.env", "*", f"s{1}", f"{1}.env", "auth")', {}),
+        ("lines = !cat desk.yaml", {"desk.yaml": ""}),
     ],
 )  # fmt: skip
 def test_only_begun_labs_and_the_files_that_they_use_are_packed(labs, tmp_path, cell, used):

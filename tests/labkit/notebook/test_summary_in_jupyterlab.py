@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from labkit.course.catalog import find
-from labkit.course.editions import check_call, solution
+from labkit.course.editions import check_call, learner_edition, solution
 from labkit.workspace.start_page import overview
 from tests.browser import Notebook, chromium, jupyterlab, new_page
 from tests.labs import labkit
@@ -33,8 +33,9 @@ def expect_passed(visit, count):
     assert f"| 0 of 3 | {count} of 1 |" in overview(visit.workspace).text.splitlines()[2]
 
 
-def graded(visit):
-    visit.notebook.save()
+def graded(visit, save=True):
+    if save:
+        visit.notebook.save()
     result = labkit("grade", visit.workspace / ENTRY.notebook.name, "--out", visit.root / "marks")
     assert result.returncode == 0, result.stderr
     (row,) = csv.DictReader((visit.root / "marks" / "grades.csv").read_text("utf-8").splitlines())
@@ -67,9 +68,20 @@ def test_so_does_deleting_it(visit):
     expect_passed(visit, 0)
 
 
+def test_so_does_breaking_the_answer_that_a_later_cell_checked(visit):
+    visit.notebook.rewrite(ANSWER, RIGHT + CHECK)
+    again = visit.notebook.insert_below(ANSWER)
+    expect(visit.notebook.rewrite(again, CHECK)).to_contain_text("✓ Passed")
+    broken = visit.notebook.rewrite(ANSWER, NEARLY_RIGHT + CHECK)
+    expect(broken).to_contain_text("Not yet")
+    expect(broken).not_to_contain_text("keeps its points")
+    expect_passed(visit, 0)
+    visit.notebook.cell(again)
+    visit.notebook.command("notebook:delete-cell")
+
+
 def test_a_right_variable_with_no_check_passes(visit):
     visit.notebook.rewrite(ANSWER, RIGHT)
-    visit.notebook.rewrite(visit.summary, "lab.progress()")
     expect_passed(visit, 1)
     assert graded(visit) == ("graded", "1")
 
@@ -77,3 +89,25 @@ def test_a_right_variable_with_no_check_passes(visit):
 def test_an_answer_that_was_changed_and_not_run_again_goes_to_review(visit):
     visit.notebook.rewrite(ANSWER, NEARLY_RIGHT, run=False)
     assert graded(visit) == ("review", "0")
+
+
+def test_a_reset_exercise_is_not_attempted_and_needs_no_review(visit):
+    visit.notebook.rewrite(ANSWER, RIGHT + CHECK)
+    expect_passed(visit, 1)
+    visit.notebook.save()
+    assert labkit("reset", "0.2", "desk_limit", "--dir", visit.workspace).returncode == 0
+    assert graded(visit, save=False) == ("graded", "0")
+
+
+def test_a_changed_request_is_neither_right_nor_wrong(visit):
+    visit.notebook.rewrite(visit.notebook.insert_below(ANSWER), 'lab.lock("unadvertised_limit", 60)')
+    reveal, ids = "reveal-unadvertised_limit", visit.notebook.cell_ids()
+    expect(visit.notebook.cell(reveal)).to_contain_text("As you predicted")
+    request = ids[ids.index(reveal) - 1]
+    (source,) = [cell.source for cell in learner_edition(ENTRY).cells if cell.id == request]
+    visit.notebook.rewrite(request, source.replace("range(100)", "range(30)"))
+    changed = visit.notebook.rewrite(reveal, 'lab.reveal("unadvertised_limit", replies)')
+    expect(changed).to_contain_text("A different outcome")
+    expect(changed).to_contain_text("30 requests")
+    expect(changed).not_to_contain_text("Fewer got through")
+    expect(visit.notebook.rewrite(visit.summary, "lab.progress()")).to_contain_text("locked, and correct")
