@@ -89,7 +89,7 @@ def test_no_evidence_gives_no_rows_with_the_usual_columns():
 def test_a_span_that_is_half_written_is_left_for_next_time():
     with Stack([]) as idle:
         (idle.state / "spans").mkdir()
-        (idle.state / "spans" / "s.jsonl").write_text(json.dumps(span("whole")) + '\n{"trace_id": "')
+        (idle.state / "spans" / "agent.jsonl").write_text(json.dumps(span("whole")) + '\n{"trace_id": "')
         assert telemetry.spans(idle).name.tolist() == ["whole"]
 
 
