@@ -1,4 +1,15 @@
-"""Drive the lab's stack from a notebook. Begin with `labkit.start`."""
+"""Drive the lab's stack from a notebook. Begin with `labkit.start`.
+
+cli                 the `labkit` command
+grading             from submissions to marks
+labs, workspace     each lab's questions and checks; a learner's folder
+notebook            the `lab` object
+course              what a lab is made of
+probe, evaluation   tools that need no lab
+views               what learners look at
+observe, wire       a running stack's records; the protocols as a client sees them
+files, errors       safe writes; the error that is shown as a message
+"""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any

@@ -7,10 +7,9 @@ from typing import TypeVar, cast
 from stack.gateway.backends import mcp_wire as wire
 from stack.gateway.backends.mcp_settings import McpSettings
 from stack.gateway.backends.mcp_target import McpTarget, TargetError
-from stack.gateway.backends.mcp_wire import Message
 from stack.gateway.exchange import Exchange, ProxyError, Response, Runtime
 from stack.gateway.policies.mcp_authorization import McpRules
-from stack.support.json_input import dig
+from stack.support.json_input import Json, dig
 
 T = TypeVar("T")
 
@@ -86,7 +85,7 @@ class McpBackend:
         finally:
             await asyncio.gather(*(target.close_session() for target in targets))
 
-    async def _dispatch(self, exchange: Exchange, message: Message, targets: list[McpTarget]) -> Response:
+    async def _dispatch(self, exchange: Exchange, message: Json, targets: list[McpTarget]) -> Response:
         """Only the body decides. The `Mcp-Method` and `Mcp-Name` headers can be forged by the client."""
         method = message.get("method")
         if method in _USES:
@@ -102,7 +101,7 @@ class McpBackend:
             raise wire.rpc_error(400, message, wire.METHOD_NOT_FOUND, f"unsupported method: {method}")
         return await targets[0].relay(message)
 
-    async def _ask_all(self, message: Message, targets: list[McpTarget]) -> Response:
+    async def _ask_all(self, message: Json, targets: list[McpTarget]) -> Response:
         answers = await self._each(targets, lambda target: target.ask(message))
         reply = wire.result_of(
             message,
@@ -113,7 +112,7 @@ class McpBackend:
             reply.headers[wire.SESSION_HEADER] = wire.encode_session(self._name, self._addresses, sessions)
         return reply
 
-    async def _list(self, exchange: Exchange, message: Message, targets: list[McpTarget]) -> Response:
+    async def _list(self, exchange: Exchange, message: Json, targets: list[McpTarget]) -> Response:
         kind, name_key, list_key = _LISTS[message["method"]]
         exchange.log["mcp.resource.type"] = kind
         answers = await self._each(targets, lambda target: target.list_all(message, list_key))
@@ -129,7 +128,7 @@ class McpBackend:
             result["cacheScope"] = "private"  # The rules filtered this list for this caller.
         return wire.result_of(message, result)
 
-    async def _use(self, exchange: Exchange, message: Message, targets: list[McpTarget]) -> Response:
+    async def _use(self, exchange: Exchange, message: Json, targets: list[McpTarget]) -> Response:
         kind, name_key = _USES[message["method"]]
         exchange.log["mcp.resource.type"] = kind
         asked = dig(message, "params", name_key)
@@ -147,7 +146,7 @@ class McpBackend:
         target.renamed = {asked: name}
         return await target.relay(message | {"params": message["params"] | {name_key: name}})
 
-    async def _owner(self, message: Message, targets: list[McpTarget], asked: str) -> McpTarget | None:
+    async def _owner(self, message: Json, targets: list[McpTarget], asked: str) -> McpTarget | None:
         kind, name_key = _USES[message["method"]]
         if self._prefix(kind, targets[0]) or not self._federated:
             return next((target for target in targets if asked.startswith(self._prefix(kind, target))), None)

@@ -9,13 +9,12 @@ from stack.gateway.backends.mcp_wire import (
     GATEWAY_INFO,
     INTERNAL_ERROR,
     SESSION_HEADER,
-    Message,
     event_stream,
     rpc_error,
 )
 from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json, media_type
 from stack.gateway.schema import Address
-from stack.support.json_input import dig, objects
+from stack.support.json_input import Json, dig, objects
 
 MAX_PAGES = 100
 _INITIALIZE_PARAMS = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GATEWAY_INFO}
@@ -37,7 +36,7 @@ class McpTarget:
     runtime: Runtime
     renamed: dict[str, str] = field(default_factory=dict)  # The client's name for a tool, and the target's.
 
-    async def send(self, message: Message | None, method: str = "POST") -> Response:
+    async def send(self, message: Json | None, method: str = "POST") -> Response:
         headers = self.exchange.headers.copy()
         # Replaying events after `last-event-id` could hand out a list that was never filtered.
         for name in (SESSION_HEADER, "accept-encoding", "last-event-id"):
@@ -66,23 +65,23 @@ class McpTarget:
             raise TargetError(reply)
         return reply
 
-    async def relay(self, message: Message | None, method: str = "POST") -> Response:
+    async def relay(self, message: Json | None, method: str = "POST") -> Response:
         """Pass on whatever the target answers, progress included, as it comes."""
         reply = await self.send(message, method)
         if media_type(reply.headers) == sse.MEDIA_TYPE:
             return event_stream(Body(rest=(sse.frame_of(event) async for event in _events(reply.body))))
         return event_stream(Body(sse.frame_of(await self._answer(message or {}, reply))))
 
-    async def ask(self, message: Message) -> Message:
+    async def ask(self, message: Json) -> Json:
         """The `result` of a request."""
         answer = await self._answer(message, await self.send(message))
         if not isinstance(answer.get("result"), dict):
             raise TargetError(event_stream(Body(sse.frame_of(answer))))
         return answer["result"]
 
-    async def list_all(self, message: Message, key: str) -> Message:
+    async def list_all(self, message: Json, key: str) -> Json:
         """One result that holds every page, since one cursor could not stand for several targets."""
-        items: list[Message] = []
+        items: list[Json] = []
         for _ in range(MAX_PAGES):
             result = await self.ask(message)
             items += objects(result.get(key))
@@ -102,7 +101,7 @@ class McpTarget:
             with suppress(ProxyError, TargetError):
                 await self.send(None, "DELETE")
 
-    async def _answer(self, message: Message, reply: Response) -> Message:
+    async def _answer(self, message: Json, reply: Response) -> Json:
         try:
             if media_type(reply.headers) != sse.MEDIA_TYPE:
                 if isinstance(answer := await reply.body.json(), dict):
@@ -115,13 +114,13 @@ class McpTarget:
             raise self._failed(message, f"invalid reply: {error}") from None
         raise self._failed(message, "the reply holds no answer")
 
-    def _failed(self, message: Message, cause: str) -> ProxyError:
+    def _failed(self, message: Json, cause: str) -> ProxyError:
         return rpc_error(
             500, message, INTERNAL_ERROR, f"failed to send message: http upstream error: {cause}"
         )
 
 
-async def _events(body: Body) -> AsyncIterator[Message]:
+async def _events(body: Body) -> AsyncIterator[Json]:
     async for frame in sse.frames(body):
         if isinstance(event := sse.json_in(frame), dict):
             yield event

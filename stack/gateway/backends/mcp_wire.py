@@ -4,20 +4,18 @@ import base64
 import re
 import secrets
 from collections.abc import Collection
-from typing import Any
 
 from multidict import CIMultiDict
 
 from stack.gateway import sse
 from stack.gateway.exchange import Body, Exchange, ProxyError, Response, dump_json, media_type
-from stack.support.json_input import dig, parse_json
+from stack.support.json_input import Json, dig, parse_json
 
 SESSION_HEADER = "mcp-session-id"
 FIRST_SESSIONLESS_VERSION = "2026-07-28"
 GATEWAY_INFO = {"name": "a2a-gateway-lab", "version": "1"}
 METHOD_NOT_FOUND, INVALID_PARAMS, INTERNAL_ERROR = -32601, -32602, -32603
 
-Message = dict[str, Any]
 Sessions = dict[str, str]  # For each target that is in the session, its own session id, or "" if it has none.
 
 
@@ -25,7 +23,7 @@ def refusal(status: int, problem: str) -> ProxyError:
     return ProxyError(status, "MCP", f"mcp: {problem}")
 
 
-def rpc_error(status: int, message: Message, code: int, problem: str) -> ProxyError:
+def rpc_error(status: int, message: Json, code: int, problem: str) -> ProxyError:
     body = dump_json({"jsonrpc": "2.0", "id": message.get("id"), "error": {"code": code, "message": problem}})
     return ProxyError(
         status, "MCP", f"mcp: {problem}", body=body, headers={"content-type": "application/json"}
@@ -36,7 +34,7 @@ def event_stream(body: Body) -> Response:
     return Response(200, CIMultiDict({"content-type": sse.MEDIA_TYPE, "cache-control": "no-cache"}), body)
 
 
-def result_of(message: Message, result: Message) -> Response:
+def result_of(message: Json, result: Json) -> Response:
     return event_stream(Body(sse.frame_of({"jsonrpc": "2.0", "id": message["id"], "result": result})))
 
 
@@ -45,7 +43,7 @@ def is_sessionless(exchange: Exchange) -> bool:
     return bool(re.fullmatch(r"\d{4}-\d\d-\d\d", version)) and version >= FIRST_SESSIONLESS_VERSION
 
 
-async def read_message(exchange: Exchange) -> Message:
+async def read_message(exchange: Exchange) -> Json:
     accept = ",".join(exchange.headers.getall("accept", ()))
     if "application/json" not in accept or sse.MEDIA_TYPE not in accept:
         raise refusal(406, "client must accept both application/json and text/event-stream")
@@ -98,7 +96,7 @@ def decode_session(exchange: Exchange, backend: str, targets: Collection[str]) -
     return sessions
 
 
-def merge_results(results: list[Message]) -> Message:
+def merge_results(results: list[Json]) -> Json:
     """One `initialize` or `server/discover` result, which offers only what every server does."""
     merged = {key: value for key, value in results[0].items() if key != "instructions"}
     if "capabilities" in merged:
