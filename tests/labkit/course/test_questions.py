@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from labkit.course import Choice, Fields, Lab, Number, Option, Order, Sentence, Several
+from labkit.course import Choice, Fields, Lab, Number, Option, Order, Other, Sentence, Several
 from labkit.course.answers import parse_answers, read_answers
 from labkit.errors import LabError
 
@@ -99,3 +99,14 @@ def test_answers_for_other_labs_and_blank_ones_are_passed_over():
 def test_an_answers_file_may_be_in_papermills_form(content, tmp_path):
     (tmp_path / "answers.yaml").write_bytes(content.encode())
     assert parse_answers(LAB, read_answers(tmp_path / "answers.yaml")) == {"choice": "no"}
+
+
+def test_an_order_is_observed_and_described_place_by_place():
+    options = [Option("a", "First", "It comes first."), Option("b", "Second")]
+    question = Order(
+        id="order", prompt="", options=options, observe=lambda seen: seen, show=str, explanation=""
+    )
+    truth = question.truth(("a", "b"))
+    assert question.describe(truth) == "1. First\n2. Second"
+    assert question.misconceptions(["b", "a"], truth) == ["It comes first."]
+    assert question.describe(question.truth(Other("Neither ran"))) == "Neither ran"
