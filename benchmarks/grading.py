@@ -13,6 +13,7 @@ import csv
 import json
 import os
 import site
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -198,7 +199,8 @@ def main() -> None:
         )
     rates = {}
     for tool in [] if options.scale else options.tools:
-        seconds, _ = measure(tool, labs, options.students)
+        runs = 3 if tool == "labkit" else 1  # Its run is so short that a busy moment would decide it.
+        seconds = statistics.median(measure(tool, labs, options.students)[0] for _ in range(runs))
         rates[tool] = 60 * options.students / seconds
         how = "one at a time: it has no parallel mode" if tool == "nbgrader" else f"{JOBS} at a time"
         ratio = f"labkit is {rates['labkit'] / rates[tool]:4.1f}x" if "labkit" in rates else ""

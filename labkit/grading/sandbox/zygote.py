@@ -2,7 +2,7 @@
 
     zygote ── worker group: a network that holds only loopback; one for each notebook
                ├── process 1 ── the learner's cells
-               └── process 1 ── the judge
+               └── process 1, which is the judge
 
 A request is a socket, passed unread to the new child. So no submission and no private check is ever in
 the memory from which a later learner is forked.
@@ -66,9 +66,15 @@ def _init_process(limits: dict[str, int], channel: socket.socket) -> None:
     channel.sendall(b"!")  # The kernel adds our pid, as the grader's own namespace numbers it.
     for stream in (1, 2):
         os.dup2(os.open(os.devnull, os.O_WRONLY), stream)
-    worker = _fork(lambda: serve(channel.makefile("rb"), channel.makefile("wb")))
-    while os.wait()[0] != worker:
-        pass
+    serve(channel.makefile("rb"), channel.makefile("wb"), before_cells=_go_on_in_a_child)
+
+
+def _go_on_in_a_child() -> None:
+    """Process 1 ignores most signals, so a kernel that ran in it would not behave as in Jupyter."""
+    if child := os.fork():
+        while os.wait()[0] != child:
+            pass
+        os._exit(0)
 
 
 def _confine(limits: dict[str, int]) -> None:

@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from typing import IO, Any
 
@@ -14,7 +15,10 @@ from labkit.grading.worker.learner import LearnerWorker
 _encode, _decode = json.JSONEncoder().encode, json.JSONDecoder().decode  # A cell may rebind json's own.
 
 
-def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
+def serve(reader: IO[bytes], writer: IO[bytes], before_cells: Callable[[], None] = lambda: None) -> None:
+    first = _decode(reader.readline().decode())
+    if first["role"] == "learner":
+        before_cells()
     pid = os.getpid()
 
     def exchange(message: dict[str, Any]) -> dict[str, Any]:
@@ -24,7 +28,6 @@ def serve(reader: IO[bytes], writer: IO[bytes]) -> None:
         writer.flush()
         return _decode(reader.readline().decode())
 
-    first = _decode(reader.readline().decode())
     try:
         worker = {"judge": JudgeWorker, "learner": LearnerWorker}[first.pop("role")](exchange, **first)
     except Exception as error:
