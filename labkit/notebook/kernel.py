@@ -37,11 +37,13 @@ def running_cell() -> tuple[str | None, list[str]]:
 
 @contextmanager
 def around_each_cell(before: Callable[[str], None], after: Callable[[str], None]) -> Iterator[None]:
-    """Both are given the cell's source."""
-    callbacks = {
-        "pre_run_cell": lambda info: before(info.raw_cell),
-        "post_run_cell": lambda result: after(result.info.raw_cell if result else ""),
-    }
+    """Both are given the cell's source. After Stop, `after` is not called, so the kernel is free at once."""
+
+    def on_finish(result: Any) -> None:
+        if result and not isinstance(result.error_in_exec, KeyboardInterrupt):
+            after(result.info.raw_cell)
+
+    callbacks = {"pre_run_cell": lambda info: before(info.raw_cell), "post_run_cell": on_finish}
     with ExitStack() as registered:
         for event, callback in callbacks.items() if (shell := get_ipython()) else []:
             shell.events.register(event, callback)

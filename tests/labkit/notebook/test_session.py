@@ -4,8 +4,10 @@ import os
 import signal
 
 import pytest
+from jupyter_client.manager import run_kernel
 
 from labkit.course.catalog import find
+from labkit.course.editions import check_call
 from tests.browser import until
 from tests.course.sections import opened
 
@@ -53,3 +55,18 @@ def test_evidence_that_a_question_cannot_read_is_shown_as_it_is(lab, shown):
     lab.reveal("unadvertised_limit", {"only": lab.http.get(f"{lab.urls.agent}/healthz")})
     (text,) = shown
     assert text.startswith("A different outcome") and "← 200 OK" in text
+
+
+def test_after_stop_an_answer_is_not_checked_again(tmp_path):
+    stopped = "def governed_address(card, gateway):\n    calls.append(1)\n    raise KeyboardInterrupt\n"
+    cells = [
+        ('import labkit\nlab = labkit.start("5.3")\ncalls = []', "ok"),
+        (stopped + check_call("governed_address"), "error"),
+        ("assert calls == [1]", "ok"),
+        (stopped.replace("raise KeyboardInterrupt", "return None"), "ok"),
+        ("assert len(calls) > 1", "ok"),  # A value that its cell did not check is checked afterwards.
+    ]
+    with run_kernel(cwd=str(tmp_path), startup_timeout=300) as client:
+        for source, status in cells:
+            reply = client.execute(source, stop_on_error=False, reply=True, timeout=300)
+            assert reply["content"]["status"] == status, source
