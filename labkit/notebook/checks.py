@@ -24,6 +24,7 @@ class Checks:
         self._lab, self._passes, self._predictions, self._judge = lab, passes, predictions, judge
         self.history = CellHistory()
         self._failed_values: dict[str, Any] = {}  # What the running cell has checked, by exercise.
+        self._judged_variables: set[str] = set()
         self._outputs = predictions.outputs
         self._summary: Any = None  # Its display handle, once it is shown.
 
@@ -78,7 +79,11 @@ class Checks:
     def _judge_variable(self, exercise: Exercise) -> None:
         """An exercise with no check that passed still earns its points if its variable passes."""
         name, variables = exercise.id, kernel.variables()
-        if exercise.check and not self._passes.passed_a_check(name) and name in variables:
+        if name not in variables:
+            if name in self._judged_variables:  # It was deleted. In a new kernel it may not be set yet.
+                self._passes.note_variable(name, passed=False)
+        elif exercise.check and not self._passes.passed_a_check(name):
+            self._judged_variables.add(name)
             # The learner did not ask for this check, so it neither prints nor raises.
             with redirect_stdout(io.StringIO()), suppress(Exception):
                 if not (verdict := self._judge(exercise, variables[name])).fault:

@@ -134,7 +134,8 @@ def passes_in_ipykernel(run, cells, folder):
 
 def test_the_grader_and_the_summary_agree_with_ipykernel(public_labs, sandbox, run, tmp_path, request):
     # The default seeds include each of the four results, which the last assertion needs.
-    seeds = range(300) if request.config.getoption("--thorough") else range(30, 60)
+    # Seed 86 deletes a variable that had passed.
+    seeds = range(300) if request.config.getoption("--thorough") else [*range(30, 60), 86]
     notebooks = {str(seed): edited_cells(Random(seed)) for seed in seeds}
     for seed, cells in notebooks.items():
         # Without outputs, so that the grader's first run must be right: no saved pass asks for a second.
