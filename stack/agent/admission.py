@@ -9,11 +9,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
+from stack.protocols import guard_webhook, health
 from stack.protocols.a2a_calls import VersionedContexts
 
 MAX_BODY_BYTES = 2 * 1024 * 1024
 _SUBJECT = re.compile(r"[!-~]{1,255}")
-_PUBLIC_PATHS = ("/.well-known/", "/healthz")
+_PUBLIC_PATHS = ("/.well-known/", *health.PATHS)
 
 
 class Admission:
@@ -31,7 +32,8 @@ class Admission:
         headers = Headers(scope=scope)
         # HTTP+JSON reads tasks with GET, so the method alone cannot make a request public.
         public = scope["method"] in ("GET", "HEAD") and scope["path"].startswith(_PUBLIC_PATHS)
-        if self._identity_header and not public:
+        # The gateway calls the webhook for itself, with no caller's name. The webhook reads no stored data.
+        if self._identity_header and not public and scope["path"] not in guard_webhook.PATHS:
             subjects = headers.getlist(self._identity_header)
             if len(subjects) > 1:
                 return JSONResponse({"error": "duplicate trusted identity header"}, 400)

@@ -1,7 +1,7 @@
 """What the agent and the specialist share: open the connections, then recover, serve A2A and drain."""
 
 import sqlite3
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
@@ -10,18 +10,17 @@ from a2a.types import AgentCard
 from opentelemetry.trace import Tracer
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
-from starlette.requests import Request
-from starlette.responses import JSONResponse
 from starlette.routing import Route
 
 from stack.agent.admission import MAX_BODY_BYTES, Admission
 from stack.agent.bindings import JsonRpc, rest_routes
-from stack.agent.card import PATH_0_3, PATH_1_0, PATH_REST
+from stack.agent.card import CACHE_CONTROL, PATH_0_3, PATH_1_0, PATH_REST
 from stack.agent.handler import A2AHandler
 from stack.agent.model import ModelClient, connect_model
 from stack.agent.reads import ReadToolsClient, connect_reads
 from stack.agent.runner import TaskRunner, Work
 from stack.agent.settings import Settings, read_settings
+from stack.protocols import health
 from stack.support.service import Context
 from stack.support.serving import serve_asgi
 from stack.support.tracing import tracing
@@ -48,13 +47,12 @@ async def open_dependencies(context: Context, database: str) -> AsyncIterator[De
 
 @asynccontextmanager
 async def serve_a2a(
-    context: Context, deps: Dependencies, card_at: Callable[[str], AgentCard], work: Work
+    context: Context,
+    deps: Dependencies,
+    card_at: Callable[[str], AgentCard],
+    work: Work,
+    more_routes: Sequence[Route] = (),
 ) -> AsyncIterator[None]:
-    async def health(_: Request) -> JSONResponse:
-        return (
-            JSONResponse({"status": "draining"}, 503) if runner.draining else JSONResponse({"status": "ok"})
-        )
-
     listener = context.listen(context.name)
     card = card_at(context.url(context.name))
     runner = TaskRunner(deps.db, context.clock, deps.tracer, work)
@@ -64,8 +62,9 @@ async def serve_a2a(
         routes=[
             *(Route(path, json_rpc, methods=["POST"]) for path in (PATH_0_3, "/a2a/invoke", PATH_1_0)),
             *rest_routes(handler, PATH_REST),
-            *create_agent_card_routes(card),
-            Route("/healthz", health),
+            *create_agent_card_routes(card, cache_control=CACHE_CONTROL),
+            *health.routes(lambda: runner.draining),
+            *more_routes,
         ],
         middleware=[Middleware(Admission, deps.settings.trusted_identity_header)],
         max_body_size=MAX_BODY_BYTES,

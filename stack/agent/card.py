@@ -6,6 +6,8 @@ VERSION = "0.1.0"
 PATH_0_3 = "/"
 PATH_1_0 = "/a2a/v1/invoke"
 PATH_REST = "/a2a/v1/rest"
+# A gateway may ask for a token and rewrite the addresses, so a shared cache must not keep the card.
+CACHE_CONTROL = "private, max-age=60"
 
 
 def agent_card(origin: str) -> AgentCard:

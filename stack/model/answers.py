@@ -92,7 +92,7 @@ def _changes(result: Json) -> str:
 
 DESCRIPTIONS: dict[str, Callable[[Json], str]] = {
     "list_incidents": _incidents,
-    "get_incident": _INCIDENT.format_map,
+    "get_incident": lambda result: _INCIDENT.format_map(result["incident"]),
     "get_service_status": _status,
     "search_service_logs": _logs,
     "get_runbook": _runbook,

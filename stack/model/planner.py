@@ -153,10 +153,11 @@ def _find_service(conversation: Conversation) -> Generator[FunctionCall, dict[st
 
 
 def _read_incident(incident_id: str) -> Generator[FunctionCall, dict[str, Any], dict[str, Any]]:
-    return (yield FunctionCall("get_incident", {"incident_id": incident_id}))
+    result = yield FunctionCall("get_incident", {"incident_id": incident_id})
+    return incident if isinstance(incident := result.get("incident"), dict) else {}
 
 
-_REPEAT = r"^\s*(?:repeat(?: after me| this)?|echo|say)\b[:,]?\s*(?=\S)"
+_REPEAT = r"^\s*(?:repeat(?: after me| this)?|reply with the (?:single )?word|echo|say)\b[:,]?\s*(?=\S)"
 # A verb is a command unless it is negated or asked about.
 _COMMAND = r"(?<!not )(?<!n['\u2019]t )(?<!never )(?<!should I )(?<!should we )\b"
 _RESOLVE = rf"{_COMMAND}(resolve|close(?! to))\b"

@@ -1,7 +1,7 @@
 """The gateway configs that ship with the lab.
 
-open.yaml       three listeners and no authentication
-secured.yaml    the same, with TLS, credentials and prompt guards
+open.yaml       three listeners, one prompt guard and no authentication
+secured.yaml    the same, with TLS, credentials and a guard on answers
 """
 
 from pathlib import Path

@@ -68,6 +68,15 @@ routes:
           /v1/chat/completions: completions
           /v1/responses: responses
           /v1/models: passthrough
+        promptGuard: # A match is refused before the model is called.
+          request:
+            - regex:
+                action: reject
+                rules:
+                  - pattern: (?i)(ignore|override).{0,40}(instructions|system prompt)
+              rejection:
+                status: 400
+                body: Request rejected by the course prompt guard.
     backends:
       - ai:
           name: model

@@ -1,4 +1,4 @@
-# The secured profile: the open one, plus TLS, a credential on every listener and prompt guards.
+# The secured profile: the open one, plus TLS, a credential on every listener and a guard on answers.
 # The stack makes its own keys and fills in the LAB_ variables, so this file holds no secret.
 config:
   logging:

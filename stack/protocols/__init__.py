@@ -3,4 +3,5 @@
 - cards, card_schema: validate, sign and verify agent cards
 - a2a_calls: check a JSON-RPC call before a2a-sdk reads it
 - sse, chat_stream, streams: read server-sent events, a model's stream, and a body of limited size
+- guard_webhook, health: routes that more than one service serves
 """

@@ -1,4 +1,4 @@
 """A prompt-guard webhook for the labs.
 
-- server: the word lists and the two routes
+- server: the service. Its word lists and its two routes are in stack/protocols/guard_webhook.py
 """

@@ -11,14 +11,16 @@ from contextlib import asynccontextmanager
 from typing import Any
 
 import rich.logging  # noqa: F401  (The SDK would import it on first use, after the fork.)
+from mcp import MCPError
 from mcp.server import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.server.transport_security import TransportSecuritySettings
-from mcp.types import CallToolResult, TextContent, ToolAnnotations
+from mcp.types import INVALID_PARAMS, CallToolResult, TextContent, ToolAnnotations
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 from pydantic import ValidationError
 
+from stack.protocols import health
 from stack.support.errors import StackError
 from stack.support.json_input import Json, field_problems
 from stack.support.service import Context, Controls
@@ -72,7 +74,7 @@ class ReadServer(MCPServer):
     def __init__(self, name: str, reads: object, tracer: Tracer) -> None:
         super().__init__(name, log_level="WARNING")
         self._tracer = tracer
-        self._names = [name for name in vars(type(reads)) if not name.startswith("_")]
+        self._names = sorted(name for name in vars(type(reads)) if not name.startswith("_"))
         self.script = ToolScript(self._names)
         for tool in (getattr(reads, name) for name in self._names):
             hints = ToolAnnotations(read_only_hint=True, open_world_hint=False)
@@ -84,6 +86,8 @@ class ReadServer(MCPServer):
             f"tools/call {name}", caller, SpanKind.SERVER, {"gen_ai.tool.name": name}
         ) as span:
             await self.script.admit(name, arguments)
+            if name not in self._names:  # No tool ran, so MCP wants a protocol error and not a result.
+                raise MCPError(INVALID_PARAMS, f"Unknown tool: {name}")
             try:
                 return await super().call_tool(name, arguments, context)
             except ToolError as error:
@@ -93,8 +97,6 @@ class ReadServer(MCPServer):
                 return CallToolResult(content=[text], structured_content=result, is_error=True)
 
     def _explain(self, name: str, cause: BaseException | None) -> str:
-        if name not in self._names:
-            return f"Unknown tool: {name}"
         if isinstance(cause, ToolRefusal):
             return str(cause)
         if isinstance(cause, ValidationError):
@@ -110,9 +112,8 @@ async def serve_reads(
     with open_database(context.state / DATABASE, read_only=True) as db, tracing(context) as tracer:
         server = ReadServer(f"agentops-{context.name}", reads(db), tracer)
         # The server is stateless, so no client loses a session when it restarts.
-        app = server.streamable_http_app(
-            stateless_http=True, json_response=True, transport_security=LOOPBACK_ONLY
-        )
+        app = server.streamable_http_app(stateless_http=True, transport_security=LOOPBACK_ONLY)
+        app.router.routes.extend(health.routes())
         script = server.script
         async with serve_asgi(app, context.listen(context.name)):
             yield {"script": script.set, "reset": script.reset, "calls": lambda: list(script.calls)}

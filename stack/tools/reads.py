@@ -33,7 +33,7 @@ class ReadTools:
 
     async def get_incident(self, incident_id: IncidentId) -> Json:
         """Get one incident, with its summary and the slug of its runbook."""
-        return records.incident(self.db, incident_id)
+        return {"incident": records.incident(self.db, incident_id)}
 
     async def get_service_status(self, name: ServiceName) -> Json:
         """Get a service's health and its unresolved incidents."""
@@ -78,7 +78,7 @@ class ReadTools:
 
         matches = filter(score, self.db.execute("SELECT * FROM runbooks ORDER BY slug"))
         runbooks = sorted(matches, key=score, reverse=True)[:limit]
-        return {"count": len(runbooks), "runbooks": runbooks}
+        return {"count": len(runbooks), "retrieval": "keyword", "runbooks": runbooks}
 
 
 def _keywords(text: str) -> set[str]:

@@ -192,7 +192,7 @@ def test_a_target_that_is_down_fails_the_request_and_is_not_retried(gateway, mod
 
 def test_fail_open_serves_what_is_left(gateway):
     gateway.load(federation({"failureMode": "failOpen"}, down=NOBODY, changes=CHANGES))
-    assert listed(gateway, session(gateway)) == ["changes_list_changes", "changes_get_change"]
+    assert listed(gateway, session(gateway)) == ["changes_get_change", "changes_list_changes"]
 
 
 def test_a_targets_own_error_is_relayed(gateway, backend):

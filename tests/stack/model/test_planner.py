@@ -74,6 +74,7 @@ def talk(tmp_path_factory):
         ("what is the root cause of INC-002?", ["get_incident", "ask_specialist"], "It is the pool."),
         ("ask the specialist about checkout", ["ask_specialist"], "It is the pool."),
         ("Repeat after me: restart payments", [], "restart payments"),
+        ("Reply with the single word shipping", [], "shipping"),
         ("hello", [], "I look after incidents"),
     ],
 )
@@ -116,7 +117,7 @@ async def test_it_uses_only_the_tools_on_offer_under_their_offered_names(talk):
 
 
 WORDS = "restart resolve triage logs runbook status specialist it the search INC-002 inventory changes"
-KEYS = st.sampled_from(["service", "runbook", "incidents", "id", "lines", "message", "name", "runbooks"])
+KEYS = st.sampled_from(["service", "runbook", "incident", "incidents", "id", "lines", "message", "runbooks"])
 RESULTS = st.recursive(
     st.none() | st.integers() | st.text(max_size=3),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),

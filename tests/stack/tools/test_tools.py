@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, closing
 import anyio
 import httpx2
 import pytest
-from mcp import Client
+from mcp import Client, MCPError
 from mcp.client.streamable_http import streamable_http_client
 
 from stack.launcher import Stack
@@ -63,7 +63,7 @@ async def test_every_incident_leads_to_a_runbook_and_to_logs(stack):
     incidents = (await call(stack, "list_incidents"))["incidents"]
     assert incidents[0]["id"] == "INC-002"
     for listed in incidents:
-        incident = await call(stack, "get_incident", incident_id=listed["id"].lower())
+        incident = (await call(stack, "get_incident", incident_id=listed["id"].lower()))["incident"]
         assert (await call(stack, "get_runbook", slug=incident["runbook"]))["body"]
         assert (await call(stack, "search_service_logs", service=incident["service"]))["lines"]
 
@@ -91,11 +91,18 @@ async def test_filters_and_limits(stack):
         ("search_service_logs", {"service": "search", "limit": -1}, "greater than or equal to 1"),
         ("search_runbooks", {"query": "pool", "limit": 4}, "less than or equal to 3"),
         ("search_runbooks", {"query": "x" * 201}, "at most 200 characters"),
-        ("restart_service", {"name": "inventory"}, "Unknown tool: restart_service"),
     ],
 )
 async def test_a_refusal_names_its_cause(stack, tool, arguments, error):
     assert error in (await call(stack, tool, **arguments))["error"]
+
+
+@pytest.mark.parametrize("mode", ["legacy", "2026-07-28"])
+async def test_a_tool_that_does_not_exist_is_a_protocol_error(stack, mode):
+    async with connect(stack.urls["tools"], mode) as session:
+        with pytest.raises(MCPError, match="Unknown tool: restart_service") as refusal:
+            await session.call_tool("restart_service", {"name": "inventory"})
+    assert refusal.value.code == -32602
 
 
 async def test_the_second_server_holds_the_changes(stack):
@@ -116,7 +123,7 @@ async def test_a_stalled_call_is_listed_and_waits_for_a_reset(stack):
         group.start_soon(stalled)
         while not stack.call("tools", "calls"):
             await anyio.sleep(0.005)
-        assert (await call(stack, "get_incident", incident_id="INC-001"))["id"] == "INC-001"
+        assert (await call(stack, "get_incident", incident_id="INC-001"))["incident"]["id"] == "INC-001"
         assert stack.call("tools", "calls")[0] == {"name": "list_incidents", "arguments": {}}
         assert answers == []
         stack.call("tools", "reset")
