@@ -14,6 +14,7 @@ def anyio_backend():
 
 def pytest_addoption(parser):
     parser.addoption("--thorough", action="store_true", help="every near miss, 20 seeds, and more notebooks")
+    parser.addoption("--record", action="store_true", help="save what the real agentgateway does as fixtures")
 
 
 def pytest_terminal_summary(terminalreporter):

@@ -49,7 +49,7 @@ def recording(stack: Stack, http: httpx.Client) -> Iterator[Traffic]:
     sent: dict[int, _SentRequest] = {}
 
     def on_request(request: httpx.Request) -> None:
-        sent[id(request)] = _SentRequest(stack.clock.now(), request)
+        sent[id(request)] = _SentRequest(stack.gateway_clock.now(), request)
 
     def on_response(response: httpx.Response) -> None:
         if record := sent.get(id(response.request)):

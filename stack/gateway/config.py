@@ -28,7 +28,6 @@ _PLAIN_WORDS = {
 @dataclass(frozen=True)
 class LoadedConfig:
     document: Document
-    data: dict[str, Any]  # The YAML as plain values.
     warnings: list[Note]
 
 
@@ -42,7 +41,7 @@ def load(text: str) -> LoadedConfig:
     values = list(_walk(document, ()))
     if problems := [*document.conflicts(), *_loops(document, values)]:
         raise InvalidConfig(problems)
-    return LoadedConfig(document, data, list(_warnings(values)))
+    return LoadedConfig(document, list(_warnings(values)))
 
 
 def _explain(error: ErrorDetails) -> Note:

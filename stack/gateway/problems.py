@@ -1,10 +1,10 @@
 """What is wrong with a config, and where. The launcher turns each place into a line of the user's file."""
 
 from stack.support.errors import ConfigError
+from stack.support.sections import Place
 
 MAX_NOTES = 30
 
-Place = tuple[str | int, ...]  # The keys and indexes that lead to a value.
 Note = tuple[Place, str]
 
 

@@ -10,12 +10,11 @@ import re2
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 from pydantic.alias_generators import to_camel
 
+from stack.support.durations import seconds_in
 from stack.support.errors import StackError
 from stack.support.ports import LOOPBACK
 from stack.support.yamlfile import read_text
 
-_SECONDS = {"ns": 1e-9, "us": 1e-6, "µs": 1e-6, "ms": 1e-3, "s": 1, "m": 60, "h": 3600}
-_DURATION_PART = r"([0-9]{1,12}(?:\.[0-9]+)?)(ns|us|µs|ms|s|m|h)"
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f]*")
 _QUIET = re2.Options()
@@ -78,12 +77,6 @@ def _url(text: str) -> Address:
     return _address(url.netloc if ":" in url.netloc else f"{url.netloc}:80")._replace(path=path)
 
 
-def _duration(text: str) -> float:
-    if not re.fullmatch(f"(?:{_DURATION_PART})+", text):
-        raise ValueError("should be a number with a unit, such as 500ms, 60s, 5m or 1h")
-    return sum(float(number) * _SECONDS[unit] for number, unit in re.findall(_DURATION_PART, text))
-
-
 def _header_name(text: str) -> str:
     if not _HEADER_NAME.fullmatch(text):
         raise ValueError("should be one name, with no spaces, commas or colons")
@@ -123,7 +116,7 @@ def read_file(path: Path) -> str:
 
 HostAndPort = Annotated[Address, from_text(_address, "localhost:8080")]
 Url = Annotated[Address, from_text(_url, "http://localhost:8000/mcp")]
-Duration = Annotated[float, from_text(_duration, "60s")]
+Duration = Annotated[float, from_text(seconds_in, "60s")]
 HeaderName = Annotated[str, from_text(_header_name, "content-type")]
 HeaderValue = Annotated[str, from_text(_header_value, "'1'")]
 Method = Annotated[str, from_text(lambda text: _header_name(text) and text, "POST")]

@@ -13,7 +13,7 @@ from stack.gateway.backends.costs import PriceList
 from stack.gateway.downstream import Downstream
 from stack.gateway.exchange import Runtime
 from stack.gateway.listeners import Binding, Listeners
-from stack.gateway.problems import InvalidConfig, Note
+from stack.gateway.problems import InvalidConfig
 from stack.gateway.routing import Router
 from stack.gateway.telemetry.recorder import Telemetry
 from stack.gateway.upstream import Upstream
@@ -28,8 +28,7 @@ logger = logging.getLogger("gateway")
 
 class GatewayServer:
     def __init__(self, first: config.LoadedConfig, context: Context, resources: AsyncExitStack) -> None:
-        self.warnings: list[Note] = []
-        self._first = first
+        self.loaded = first
         process = first.document.config
         self.telemetry = Telemetry(process.logging, process.tracing, context, resources)
         upstream, prices = Upstream(), PriceList(process.model_catalog)
@@ -58,9 +57,7 @@ class GatewayServer:
             bindings[port] = Binding(handler, tls.context if tls else None)
         await self._listeners.update(bindings)
         self.telemetry.metrics.synchronized.set(1)
-        self.warnings = list(loaded.warnings)
-        if loaded.data.get("config") != self._first.data.get("config"):
-            self.warnings.append((("config",), "changes here take effect when the gateway restarts"))
+        self.loaded = loaded
 
     def config_refused(self, cause: str) -> None:
         self.telemetry.metrics.synchronized.set(0)
@@ -84,9 +81,11 @@ async def serve(context: Context) -> AsyncIterator[Controls]:
         gateway = GatewayServer(first, context, resources)
         await gateway.apply(first)
         yield {
-            "load_config": lambda text: gateway.apply(config.load(text)),
+            # It can give an open port another protocol, so it never needs the restart.
+            "load_config": lambda text, restart: gateway.apply(config.load(text)),
+            "refill": lambda: gateway.apply(gateway.loaded),
             "config_refused": gateway.config_refused,
             "log": lambda message: logger.warning(message),
-            "warnings": lambda: gateway.warnings,
+            "warnings": lambda: gateway.loaded.warnings,
             "flush": gateway.telemetry.access_log.flush,
         }

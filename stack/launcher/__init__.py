@@ -2,8 +2,10 @@
 
 stack.py                      `Stack`, the one way in for labs and tests
 catalog.py, wiring.py         every service, and the settings that connect them
-drivers.py                    what `Stack` needs from a service and from a gateway
-bundled_gateway.py            the driver for stack/gateway
+drivers.py                    starting a service, and reading what it recorded
+gateway_driver.py             the same for the gateway, with its configs
+real_gateway.py               what differs for the real agentgateway
+loopback.py, real_time.py     keeping that one to this machine; letting time pass on it
 rendering.py, variables.py    a gateway config as written, turned into one that can run
 port_map.py, reservations.py  the real port for each of the course's ports, and the sockets that hold them
 process.py, child.py          a service's process, from outside and from inside
@@ -14,6 +16,7 @@ state.py, credentials.py      the state folder and the keys in it
 from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
 from stack.launcher.credentials import AUDIENCE, ISSUER, PUBLIC_HOSTNAME, TOKEN_LIFETIME_S, Credentials
 from stack.launcher.process import warm_up
+from stack.launcher.real_gateway import GATEWAY_VARIABLE, MODELLED_VERSION, Binary
 from stack.launcher.rendering import check_config
 from stack.launcher.stack import Stack
 from stack.launcher.variables import with_defaults
@@ -21,7 +24,7 @@ from stack.launcher.wiring import AGENT_SUBJECT, FAKE_MODEL, IDENTITY_HEADER
 from stack.support.errors import ConfigError, ServiceError, StackError
 
 __all__ = [
-    "AGENT_SUBJECT", "AUDIENCE", "CORE", "COURSE_PORTS", "FAKE_MODEL", "IDENTITY_HEADER", "ISSUER",
-    "PUBLIC_HOSTNAME", "SERVICES", "TOKEN_LIFETIME_S", "ConfigError", "Credentials", "ServiceError", "Stack",
-    "StackError", "check_config", "warm_up", "with_defaults",
+    "AGENT_SUBJECT", "AUDIENCE", "CORE", "COURSE_PORTS", "FAKE_MODEL", "GATEWAY_VARIABLE", "IDENTITY_HEADER",
+    "ISSUER", "MODELLED_VERSION", "PUBLIC_HOSTNAME", "SERVICES", "TOKEN_LIFETIME_S", "Binary", "ConfigError",
+    "Credentials", "ServiceError", "Stack", "StackError", "check_config", "warm_up", "with_defaults",
 ]  # fmt: skip

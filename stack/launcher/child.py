@@ -10,11 +10,14 @@ import signal
 import stat
 import sys
 import threading
+import time
 import traceback
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
+
+import psutil
 
 from stack.support.errors import ServiceError, StackError
 from stack.support.service import Context, Controls
@@ -47,6 +50,16 @@ def main(module: str, context: Context, launcher: Connection, temporary_state: b
     os._exit(0)
 
 
+def kill_programs(programs: list[psutil.Process]) -> None:
+    """End programs that a service started, and the ones that they started. Their ports are then free."""
+    for program in programs:
+        with suppress(psutil.Error):
+            kill_programs(program.children())
+            program.kill()
+            while program.is_running() and (program.num_threads() > 1 or program.status() != "zombie"):
+                time.sleep(0.001)
+
+
 def _release_inherited_sockets(keep: set[int]) -> None:
     """A plain fork inherits every socket, which would keep the port of a killed service open."""
     devnull = os.open(os.devnull, os.O_RDWR)
@@ -66,6 +79,7 @@ async def _serve(module: str, context: Context, launcher: Connection, temporary_
             while True:
                 loop.call_soon_threadsafe(requests.put_nowait, launcher.recv())
         except (EOFError, OSError):
+            kill_programs(psutil.Process().children())
             if temporary_state:
                 shutil.rmtree(context.state, ignore_errors=True)
             os._exit(1)

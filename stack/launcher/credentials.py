@@ -64,7 +64,7 @@ class Credentials:
             "iat": int(now),
             "exp": int(now + lifetime_s),
         }
-        key = (self.folder / "issuer.key").read_bytes()
+        key = jwt.Key.load((self.folder / "issuer.key").read_bytes(), "ES256")
         return jwt.encode(standard | claims, key, "ES256", headers={"kid": KEY_ID})
 
 

@@ -11,6 +11,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
+import psutil
+
 from stack.launcher import child
 from stack.support.errors import ServiceError
 from stack.support.service import Context
@@ -49,6 +51,7 @@ class ServiceProcess:
         self.settings = context.settings
         self.controls: list[str] = []  # Known once the service is ready.
         self.ended = threading.Event()
+        self._program: psutil.Process | None = None
         self._log = context.state / "logs" / f"{context.name}.log"
         self._calling = threading.Lock()
         self._pending_replies = 1  # The first says that the service is ready.
@@ -107,8 +110,13 @@ class ServiceProcess:
         self._process.join(TIMEOUT_S)
         self.kill()
 
+    def follow(self, pid: int) -> None:
+        """Let a program that the service started stand for it. It ends when the service does."""
+        self.pid, self._program = pid, psutil.Process(pid)
+
     def kill(self) -> None:
         self.ended.set()
+        child.kill_programs([self._program] if self._program else [])
         self._process.kill()
         self._process.join()
         self._pipe.close()

@@ -1,7 +1,7 @@
 """Turn a gateway config as written into one that can run, and explain its problems in the writer's terms.
 
-The result is agentgateway's YAML with real ports and no variables. The one exception is `baseUrl`, which
-carries `--model-url`: agentgateway has no key for a whole URL.
+The result is agentgateway's YAML with real ports and no variables. The bundled gateway's may also hold
+`baseUrl`, which carries `--model-url`: it has no other way to reach another machine.
 """
 
 import re
@@ -9,17 +9,21 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import yaml
 
-from stack.gateway.problems import MAX_NOTES, InvalidConfig, Note, Place
+from stack.gateway.problems import MAX_NOTES, InvalidConfig, Note
 from stack.launcher.catalog import COURSE_PORTS
+from stack.launcher.loopback import keep_to_this_machine
 from stack.launcher.port_map import Ports
 from stack.launcher.variables import expand, hide_secrets
 from stack.support.errors import ConfigError, StackError
 from stack.support.ports import LOOPBACK
+from stack.support.sections import Found, Place, sections
 from stack.support.yamlfile import lines_of, load_yaml, read_text
 
+_LISTENERS = ("gateways.*", "binds.*", "llm", "mcp")
 _ROUTES = ("routes.*", "binds.*.listeners.*.routes.*")
 # The sections of a route that name another server or a web page, and the key that names it.
 _ADDRESSES = {
@@ -48,26 +52,43 @@ class WrittenConfig:
             data = load_yaml(self._text, self._source)
         except StackError as error:
             raise ConfigError(hide_secrets(str(error), variables)) from None
-        self._data = {} if data is None else data
-        if isinstance(self._data, dict) and isinstance(process := self._data.get("config", {}), dict):
+        self.data = {} if data is None else data
+        if isinstance(self.data, dict) and isinstance(process := self.data.get("config", {}), dict):
             # Left out, these three would take the same fixed ports in every stack.
             defaults = {key: f"{LOOPBACK}:{port}" for key, port in _OWN_PAGES.items()} | {"adminAddr": "off"}
-            self._data["config"] = defaults | process
+            self.data["config"] = defaults | process
 
     @property
     def listeners(self) -> dict[int, bool]:
         """Each port that the gateway is to listen on, as written, and whether it has TLS."""
-        found = {port: False for _, _, port in _own_pages(self._data)}
-        for _, listener in _sections(self._data, "gateways.*", "binds.*"):
+        found = {port: False for _, _, port in _own_pages(self.data)}
+        for _, listener in sections(self.data, *_LISTENERS):
             if _is_port(listener.get("port")):
-                found[listener["port"]] = any(_sections(listener, "tls", "listeners.*.tls"))
+                found[listener["port"]] = any(sections(listener, "tls", "listeners.*.tls"))
         return found
 
     def render(self) -> str:
-        data, real = _without_aliases(self._data), self._ports.actual
+        return _as_yaml(self._mapped())
+
+    def render_for_agentgateway(self) -> str:
+        data = self._mapped()
+        keep_to_this_machine(data)
+        for _, model in _in_routes(data, "backends.*.ai"):
+            if "baseUrl" in model:
+                url = urlsplit(model.pop("baseUrl"))
+                host, secure = url.netloc.rpartition("@")[2], url.scheme == "https"
+                model["hostOverride"] = host if url.port else f"{host}:{443 if secure else 80}"
+                if "pathOverride" not in model:
+                    model["pathPrefix"] = url.path
+                if secure:
+                    model["policies"] = {"backendTLS": {}} | (model.get("policies") or {})
+        return _as_yaml(data)
+
+    def _mapped(self) -> Any:
+        data, real = _without_aliases(self.data), self._ports.actual
         for process, key, port in _own_pages(data):
             process[key] = f"{LOOPBACK}:{real.get(port, port)}"
-        for _, tracing in _sections(data, "config.tracing"):
+        for _, tracing in sections(data, "config.tracing"):
             self._map_address(tracing, "otlpEndpoint")
         for place, model in _in_routes(data, "backends.*.ai"):
             if "baseUrl" in model:  # It may name any machine, so only the launcher may set it.
@@ -79,11 +100,10 @@ class WrittenConfig:
             for _, section in _in_routes(data, path):
                 self._map_address(section, key)
         targets = _in_routes(data, "backends.*.mcp.targets.*.mcp")
-        for _, section in (*_sections(data, "gateways.*", "binds.*"), *targets):
+        for _, section in (*sections(data, *_LISTENERS), *targets):
             if _is_port(port := section.get("port", 0)):
                 section["port"] = real.get(port, port)
-        # agentgateway would expand a `$` again, but it does not see one that is written as an escape.
-        return yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=-1).replace("$", r"\x24")
+        return data
 
     def explain(self, notes: list[Note], omitted: int = 0) -> list[str]:
         """One message for each note, with the line and the ports as they were written."""
@@ -129,27 +149,17 @@ class _Dumper(yaml.CSafeDumper):
 _Dumper.add_representer(str, lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, '"'))
 
 
-def _sections(data: Any, *paths: str) -> Iterator[tuple[Place, dict[str, Any]]]:
-    """The mappings at these dotted paths, in which `*` stands for every key or index."""
-    for path in paths:
-        found: list[tuple[Place, Any]] = [((), data)]
-        for step in path.split("."):
-            found = [
-                ((*place, key), inner)
-                for place, value in found
-                if isinstance(value, dict | list)
-                for key, inner in (value.items() if isinstance(value, dict) else enumerate(value))
-                if step in ("*", key)
-            ]
-        yield from ((place, value) for place, value in found if isinstance(value, dict))
+def _as_yaml(data: Any) -> str:
+    # agentgateway would expand a `$` again, but it does not see one that is written as an escape.
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, width=-1).replace("$", r"\x24")
 
 
-def _in_routes(data: Any, path: str) -> Iterator[tuple[Place, dict[str, Any]]]:
-    return _sections(data, *(f"{route}.{path}" for route in _ROUTES))
+def _in_routes(data: Any, path: str) -> Found:
+    return sections(data, *(f"{route}.{path}" for route in _ROUTES))
 
 
 def _own_pages(data: Any) -> Iterator[tuple[dict[str, Any], str, int]]:
-    for _, process in _sections(data, "config"):
+    for _, process in sections(data, "config"):
         for key in _OWN_PAGES:
             if (found := _OWN_ADDRESS.fullmatch(str(process[key]))) and _is_port(int(found[1])):
                 yield process, key, int(found[1])

@@ -2,6 +2,7 @@
 
 import copy
 import multiprocessing.connection
+import os
 import time
 import weakref
 from collections.abc import Iterable, Iterator, Mapping
@@ -10,12 +11,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from stack.launcher import wiring
-from stack.launcher.bundled_gateway import BundledGateway
 from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
 from stack.launcher.credentials import Credentials
-from stack.launcher.drivers import Driver, GatewayDriver, ServiceDriver
+from stack.launcher.drivers import ServiceDriver
+from stack.launcher.gateway_driver import GatewayDriver
 from stack.launcher.port_map import Ports
 from stack.launcher.process import ServiceProcess, warm_up
+from stack.launcher.real_gateway import GATEWAY_VARIABLE, Binary, RealGateway
 from stack.launcher.reservations import Reservations
 from stack.launcher.state import StateFolder
 from stack.profiles import profile_path
@@ -34,6 +36,7 @@ class Stack:
     runs its own `services` on ports of their own and reaches the other's for the rest. With
     `frozen_clock`, time passes for buckets and tokens only through `advance_clock`. `external` gives
     the port of a server of your own that takes the place of a listener, as in `{"agent": 9000}`.
+    `gateway` is the real agentgateway's binary, or "" for the bundled one. The default is $LABKIT_GATEWAY.
     """
 
     def __init__(
@@ -50,11 +53,17 @@ class Stack:
         beside: "Stack | None" = None,
         frozen_clock: bool = False,
         external: Mapping[str, int] = {},
+        gateway: str | Path | None = None,
     ) -> None:
         self.services = tuple(_known(name) for name in services)
         self.profile = profile
         self._first_config = profile_path(profile) if config is None else config
         warm_up()
+        self.binary: Binary | None = beside.binary if beside and gateway is None else None
+        if gateway is None and not (beside and "gateway" in beside.services):
+            gateway = os.environ.get(GATEWAY_VARIABLE)
+        if gateway and "gateway" in self.services:
+            self.binary = Binary.find(gateway)
         self._model_url = model_url
         self._bare = bare or not ("gateway" in self.services or (beside and "gateway" in beside.services))
         self._processes: dict[str, ServiceProcess] = {}
@@ -66,8 +75,12 @@ class Stack:
             self.clock.frozen_at = int(time.time())  # A whole number, so that sums with it are exact.
         self.ports: Ports = Ports(free=free_ports or beside is not None)
         self._reservations = Reservations(self.ports)
-        self._gateway: GatewayDriver = BundledGateway(self._first_config, self._folder, self._reservations)
-        self._drivers: dict[str, Driver] = {name: ServiceDriver(name, self._folder) for name in SERVICES}
+        parts = self._first_config, self._folder, self._reservations
+        self._gateway: GatewayDriver = (
+            RealGateway(self.binary, *parts) if self.binary else GatewayDriver(*parts)
+        )
+        self.gateway_clock = Clock() if self.binary else self.clock  # For tokens, and for the log's times.
+        self._drivers = {name: ServiceDriver(name, self._folder) for name in SERVICES}
         self._drivers["gateway"] = self._gateway
         self._finalizer = weakref.finalize(
             self, _tear_down, self._processes, self._reservations, self._folder
@@ -82,7 +95,7 @@ class Stack:
             self.credentials: Credentials = (
                 beside.credentials if beside else Credentials.open_or_create(self.state)
             )
-            self._secured = wiring.secured(self.credentials, self.clock.now()) if profile == "secured" else {}
+            self._secured = wiring.secured(self.credentials, time.time()) if profile == "secured" else {}
             self._settings = settings or {}
             self._start(self.services)
         except BaseException:
@@ -172,15 +185,22 @@ class Stack:
                 self.restart(name, **self._overrides.get(name, {}))
 
     def advance_clock(self, seconds: float) -> None:
+        """Let time pass. The real agentgateway's clock cannot be moved, so there this may wait."""
         if not seconds >= 0:
             raise StackError(f"The clock only moves forward, so it cannot advance by {seconds} s.")
-        self.clock.offset += seconds
+        frozen = self.clock.frozen_at is not None
+        waited = self._gateway.wait(seconds, frozen)
+        self.clock.offset += seconds if frozen else seconds - waited
         for driver in self._drivers.values():
             driver.set_clock(self.clock.offset)
 
+    def refill_buckets(self) -> None:
+        """Fill every rate limit's bucket and begin its period again, as loading a config does."""
+        self._gateway.refill()
+
     def token(self, subject: str, **claims: Any) -> str:
         """A short-lived JWT from this stack's issuer. `lifetime_s` and any claim can be set."""
-        return self.credentials.token(subject, self.clock.now(), **claims)
+        return self.credentials.token(subject, self.gateway_clock.now(), **claims)
 
     def reset(self) -> None:
         """Return to the first services, config and settings, with full buckets and no scripts.

@@ -18,6 +18,7 @@ from opentelemetry.trace import Tracer
 
 from stack.support.service import Context
 
+OTLP_GRPC_PORT = 4317  # The standard port. Spans for a collector there go to the stack's span files.
 # The gateway decides what is traced, so a request that goes around it leaves no span.
 FOLLOW_THE_CALLER = ParentBased(ALWAYS_OFF)
 
@@ -45,22 +46,28 @@ class _SpanFile(SpanExporter):
         return SpanExportResult.SUCCESS
 
 
+def span_file(context: Context) -> TextIO:
+    path = context.state / "spans" / f"{context.name}.jsonl"
+    path.parent.mkdir(exist_ok=True)
+    return path.open("a", encoding="utf-8", buffering=1)
+
+
+def traces_url(endpoint: str) -> str:
+    return f"{endpoint.rstrip('/').removesuffix('/v1/traces')}/v1/traces"
+
+
 @contextmanager
 def tracing(
     context: Context, sampler: Sampler = FOLLOW_THE_CALLER, otlp_endpoint: str | None = None
 ) -> Iterator[Tracer]:
     """The provider is not made global: the SDKs would add dozens of spans about their internals."""
     provider = TracerProvider(sampler, Resource({"service.name": context.name}), shutdown_on_exit=False)
-    path = context.state / "spans" / f"{context.name}.jsonl"
-    path.parent.mkdir(exist_ok=True)
-    with path.open("a", encoding="utf-8", buffering=1) as file:
+    with span_file(context) as file:
         provider.add_span_processor(SimpleSpanProcessor(_SpanFile(context.name, file)))
         if endpoint := otlp_endpoint or context.settings.get("OTEL_EXPORTER_OTLP_ENDPOINT"):
             from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 
-            exporter = OTLPSpanExporter(
-                f"{endpoint.rstrip('/').removesuffix('/v1/traces')}/v1/traces", timeout=2
-            )
+            exporter = OTLPSpanExporter(traces_url(endpoint), timeout=2)
             provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=500))
         try:
             yield provider.get_tracer("a2a-gateway-lab")

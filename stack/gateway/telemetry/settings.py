@@ -6,8 +6,8 @@ from pydantic import BeforeValidator, PlainValidator, model_validator
 
 from stack.gateway.expressions import Cel
 from stack.gateway.schema import Section, Url
+from stack.support.tracing import OTLP_GRPC_PORT
 
-OTLP_GRPC_PORT = 4317  # The standard port. Spans for a collector there go to the stack's span files.
 Level = Annotated[
     Literal["trace", "debug", "info", "warn", "error"], BeforeValidator(lambda level: str(level).lower())
 ]

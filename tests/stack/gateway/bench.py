@@ -1,13 +1,16 @@
 """A running gateway, and short ways to configure it and to read what it recorded."""
 
+import os
 import socket
 import ssl
 import time
 
 import httpx
+import pytest
 import yaml
 from prometheus_client.parser import text_string_to_metric_families
 
+from stack.launcher import GATEWAY_VARIABLE
 from stack.launcher.credentials import AUDIENCE, ISSUER
 from tests.stack.gateway.backend import TIMEOUT_S
 
@@ -15,6 +18,7 @@ NOBODY = "localhost:8081"  # The stack holds this port for a service that these 
 JWT = {"mode": "strict", "issuer": ISSUER, "audiences": [AUDIENCE], "jwks": {"file": "$LAB_JWKS"}}
 TLS = {"cert": "$LAB_TLS_CERT", "key": "$LAB_TLS_KEY"}
 UNTIL_RESET = {"UNUSED": 1}  # `Stack.reset` restarts a service that was started with settings of its own.
+bundled_only = pytest.mark.skipif(bool(os.environ.get(GATEWAY_VARIABLE)), reason="needs the bundled gateway")
 
 
 def bucket(size, **others):

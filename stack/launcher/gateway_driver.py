@@ -1,12 +1,14 @@
-"""The driver for the gateway in stack/gateway: it renders configs, and reloads a file that is saved."""
+"""The gateway's driver: it renders configs, and reloads a file that is saved."""
 
 import threading
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from stack.gateway.problems import Note
+from stack.launcher.catalog import SERVICES
 from stack.launcher.drivers import ServiceDriver
 from stack.launcher.process import ServiceProcess
 from stack.launcher.rendering import WrittenConfig
@@ -16,24 +18,32 @@ from stack.support.errors import StackError
 from stack.support.service import Context
 
 WATCH_INTERVAL_S = 0.1
+_NEEDS_A_RESTART = "agentgateway cannot turn TLS on or off on an open port without a restart, so it got one"
 
 
-class BundledGateway(ServiceDriver):
+class GatewayDriver(ServiceDriver):
+    """Drives stack/gateway. Its subclass for the real agentgateway overrides what differs."""
+
+    _course_ports = tuple(SERVICES["gateway"].ports.values())
+
     def __init__(self, config: str | Path, folder: StateFolder, reservations: Reservations) -> None:
         super().__init__("gateway", folder)
-        self.config = config
+        self.config = config  # As written. The next start uses it.
         self.warnings: list[str] = []
         self._reservations = reservations
         self._variables: Mapping[str, str] = {}
         self._file: Path | None = None
         self._version: tuple[int, ...] | None = None
         self._loading = threading.RLock()
+        self._listeners: dict[int, bool] = {}
+        self._started_with: object = None  # The `config` section, which is read only at a start.
 
     def start(self, context: Context) -> ServiceProcess:
-        self._variables = context.settings
+        """Returns once the gateway is ready, and the stack's ports say which have TLS."""
+        self._variables, self._listeners = context.settings, {}
         try:
-            with self._rendered(self.config) as text:
-                process = super().start(replace(context, settings=context.settings | {"LAB_CONFIG": text}))
+            with self._rendered(self.config, starting=True) as (text, _):
+                process = super().start(replace(context, settings=context.settings | self._settings(text)))
                 process.wait_until_ready()
         except BaseException:
             if self._process:
@@ -43,32 +53,64 @@ class BundledGateway(ServiceDriver):
         return process
 
     def load_config(self, config: str | Path) -> None:
+        """A bad config raises ConfigError, and the old one stays in force."""
         assert self._process
         try:
-            with self._rendered(config) as text:
-                self._process.call("load_config", text=text)
+            with self._rendered(config) as (text, restart):
+                self._process.call("load_config", text=text, restart=restart)
         except StackError as error:
             self._call_if_running("config_refused", cause=str(error))
             raise
+
+    def refill(self) -> None:
+        with self._loading:
+            self._call_if_running("refill")
+
+    def wait(self, seconds: float, frozen: bool) -> float:
+        """Do what it takes beside moving the stack's clock. Returns the seconds that really passed."""
+        return 0
 
     def access_log(self) -> list[dict[str, Any]]:
         self._call_if_running("flush")
         return self._read_rows("logs/access.jsonl")
 
+    def _render(self, written: WrittenConfig) -> str:
+        return written.render()
+
+    def _settings(self, text: str) -> dict[str, str]:
+        return {"LAB_CONFIG": text}
+
+    def _explaining(self, written: WrittenConfig) -> AbstractContextManager[None]:
+        return written.explaining()
+
+    def _loaded(self, written: WrittenConfig) -> None:
+        """Called once the gateway has taken a config."""
+
     @contextmanager
-    def _rendered(self, config: str | Path) -> Iterator[str]:
-        """Yields the text for the gateway to load. If the block raises, nothing here changes."""
+    def _rendered(self, config: str | Path, starting: bool = False) -> Iterator[tuple[str, bool]]:
+        """Yields the text to load, and whether that needs a restart. If the block raises, nothing changes."""
         with self._loading:
             file = config.resolve() if isinstance(config, Path) else None
             version, ports = _version_of(file), self._reservations.ports
             written = WrittenConfig(file or config, self._variables, ports)
             listeners = written.listeners
-            with self._reservations.adding(listeners), written.explaining():
-                yield written.render()
+            restart = any(
+                self._listeners.get(port, has_tls) != has_tls for port, has_tls in listeners.items()
+            )
+            with self._reservations.adding(listeners), self._explaining(written):
+                yield self._render(written), restart
             assert self._process
+            self._loaded(written)
             ports.tls = {port for port, has_tls in listeners.items() if has_tls}
             self.config, self._file, self._version = config, file, version
-            self.warnings = written.explain(self._process.call("warnings"))
+            notes: list[Note] = list(self._process.call("warnings"))
+            if restart:
+                notes.append(((), _NEEDS_A_RESTART))
+            if starting or restart:
+                self._started_with = written.data["config"]
+            elif written.data["config"] != self._started_with:
+                notes.append((("config",), "changes here take effect when the gateway restarts"))
+            self._listeners, self.warnings = listeners, written.explain(notes)
             for warning in self.warnings:
                 self._process.call("log", message=warning)
 
