@@ -99,12 +99,11 @@ class JwtAuth:
             raise _BadToken("the token header does not specify a `kid`")
         if (key := self._settings.jwks.keys.get(header["kid"])) is None:
             raise _BadToken(f"token uses the unknown key {json.dumps(header['kid'])}")
+        # The key decides the algorithm. A token that could choose would choose one it can forge.
+        if header["alg"] not in (_RSA if key.key_type == "RSA" else (key.algorithm_name,)):
+            raise _invalid("InvalidAlgorithm")
         try:
-            # The key decides the algorithm. A token that could choose would choose one it can forge.
-            algorithms = _RSA if key.key_type == "RSA" else (key.algorithm_name,)
-            claims = parse_json(jwt.PyJWS().decode(token, key.key, algorithms))
-        except jwt.InvalidAlgorithmError:
-            raise _invalid("InvalidAlgorithm") from None
+            claims = parse_json(jwt.PyJWS().decode(token, jwt.Key.load(key.key, header["alg"])))
         except jwt.PyJWTError:
             raise _invalid("InvalidSignature") from None
         except ValueError:

@@ -15,7 +15,7 @@ FAR = {"exp": 2**40}
 
 
 def signed(key=STRANGER, algorithm="ES256", claims=FAR, **headers):
-    return jwt.encode(claims, key, algorithm, headers=headers)
+    return jwt.encode(claims, key and jwt.Key.load(key, algorithm), algorithm, headers=headers)
 
 
 def key_set(key, algorithm):
