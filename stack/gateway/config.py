@@ -41,6 +41,7 @@ def load(text: str) -> LoadedConfig:
     values = list(_walk(document, ()))
     if problems := [*document.conflicts(), *_loops(document, values)]:
         raise InvalidConfig(problems)
+    document.config.logging.policy(document.frontend_policies)  # Raises if the two conflict.
     return LoadedConfig(document, list(_warnings(values)))
 
 

@@ -12,7 +12,7 @@ from stack.gateway.backends.costs import CatalogSource
 from stack.gateway.problems import Note, Place
 from stack.gateway.routing import Route
 from stack.gateway.schema import File, Port, Section, from_text
-from stack.gateway.telemetry.settings import Logging, Tracing
+from stack.gateway.telemetry.settings import FrontendPolicies, Logging, Tracing
 
 
 class Tls(Section):
@@ -116,8 +116,9 @@ class Listener(NamedTuple):
 
 
 class Document(Section):
-    unsupported = "frontendPolicies policies workloads services backends routeGroups tcpRoutes llm mcp ui"
+    unsupported = "policies workloads services backends routeGroups tcpRoutes llm mcp ui"
     config: ProcessSettings = ProcessSettings()
+    frontend_policies: FrontendPolicies = FrontendPolicies()
     gateways: dict[str, GatewaySettings] = {}
     routes: list[AttachedRoute] = []
     binds: list[Bind] = []

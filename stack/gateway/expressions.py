@@ -18,6 +18,7 @@ VARIABLES = {
     "request": ("method", "scheme", "host", "path", "pathAndQuery", "uri", "headers"),
     "source": ("address", "port"),
     "response": ("code",),
+    "backend": ("name", "type", "protocol"),
     "mcp": ("tool", "prompt", "resource"),
     "llm": (
         "provider",
@@ -32,7 +33,6 @@ VARIABLES = {
     "apiKey": None,
 }
 _UNSUPPORTED_VARIABLES = {
-    "backend",
     "basicAuth",
     "env",
     "extauthz",

@@ -30,6 +30,7 @@ class GatewayServer:
     def __init__(self, first: config.LoadedConfig, context: Context, resources: AsyncExitStack) -> None:
         self.loaded = first
         process = first.document.config
+        self._logging = process.logging
         self.telemetry = Telemetry(process.logging, process.tracing, context, resources)
         upstream, prices = Upstream(), PriceList(process.model_catalog)
         resources.push_async_callback(upstream.close)
@@ -48,6 +49,7 @@ class GatewayServer:
 
     async def apply(self, loaded: config.LoadedConfig) -> None:
         """If this raises, the old config stays in force."""
+        log_policy = self._logging.policy(loaded.document.frontend_policies)
         bindings = dict(self._own_pages)
         for name, port, tls, routes, place in loaded.document.listeners:
             if port in bindings:
@@ -56,6 +58,7 @@ class GatewayServer:
             handler = partial(self._downstream.handle, router=Router(name, port, routes, self._runtime))
             bindings[port] = Binding(handler, tls.context if tls else None)
         await self._listeners.update(bindings)
+        self.telemetry.access_log.policy = log_policy
         self.telemetry.metrics.synchronized.set(1)
         self.loaded = loaded
 

@@ -11,6 +11,8 @@ from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.retry import MAX_REPLAYED_BYTES
 from stack.gateway.schema import Address, Count, HostAndPort, Section
 
+_KINDS: dict[type, tuple[str, str]] = {McpBackend: ("mcp", "mcp"), ModelBackend: ("ai", "llm")}  # For CEL.
+
 
 class BackendSettings(Section):
     unsupported = "policies service backend internal dynamic aws routeGroup"
@@ -61,4 +63,7 @@ class Backends:
             raise ProxyError(500, "NoHealthyBackend", "no valid backends")
         if exchange.backend is None:  # Drawn once for each request, so a retry goes to the same backend.
             exchange.backend = self._draw()
-        return await self._handlers[exchange.backend](exchange)
+        handler = self._handlers[exchange.backend]
+        kind, protocol = _KINDS.get(type(handler), ("static", exchange.protocol))
+        exchange.variables["backend"] = {"name": exchange.backend, "type": kind, "protocol": protocol}
+        return await handler(exchange)

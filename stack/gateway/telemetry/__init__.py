@@ -2,5 +2,5 @@
 
 recorder.py                            describes a finished request once
 access_log.py, metrics.py, spans.py    each record that description
-settings.py                            `config.logging` and `config.tracing`
+settings.py                            `config.logging`, `config.tracing` and `frontendPolicies`
 """

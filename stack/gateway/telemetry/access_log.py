@@ -10,7 +10,8 @@ from typing import Any
 import pydantic_core
 
 from stack.gateway.exchange import Exchange
-from stack.gateway.telemetry.settings import Logging
+from stack.gateway.telemetry.settings import AccessLogPolicy, Logging
+from stack.support.access_text import as_text
 from stack.support.service import Context
 
 
@@ -18,40 +19,31 @@ class AccessLog:
     """`logs/access.jsonl` is always JSON, because labs read it. `format: text` prints each line as well."""
 
     def __init__(self, settings: Logging, context: Context) -> None:
-        self._settings = settings
+        self.policy = AccessLogPolicy()  # Each load of a config replaces it.
+        # Every line has the level `info`, even a refusal's. So `level: warn` turns the whole log off.
+        self._enabled = settings.level in ("trace", "debug", "info")
+        self._prints = settings.format == "text"
         self._clock = context.clock
         self._file = (context.state / "logs" / "access.jsonl").open("ab", buffering=0)
         self._waiting: list[bytes] = []
 
     def write(self, exchange: Exchange, fields: dict[str, Any]) -> None:
-        settings = self._settings
-        level = "error" if "error" in fields else "info"
-        if level == "info" and settings.level in ("warn", "error"):
-            return
+        policy = self.policy
         if "http.status" in fields:
             exchange.variables["response"] = {"code": fields["http.status"]}
-        if settings.filter and not settings.filter.holds(exchange):
+        if not self._enabled or (policy.filter and not policy.filter.holds(exchange)):
             return
+        if policy.remove or policy.add:
+            fields = _reshaped(fields, policy, exchange)
         second, fraction = divmod(self._clock.now(), 1)
         time = f"{_to_the_second(second)}.{int(fraction * 1e6):06}Z"
-        line = {"level": level, "time": time, "scope": "request", **fields}
-        for name in settings.fields.remove:
-            line.pop(name, None)
-        for name, expression in settings.fields.add.items():
-            if (value := expression.evaluate(exchange)) is not None:
-                line[name] = value
+        line = {"level": "info", "time": time, "scope": "request", **fields}
+        encoded = pydantic_core.to_json(line, inf_nan_mode="null", bytes_mode="base64", fallback=str)
         if not self._waiting:  # Requests that end in the same turn of the event loop share one write.
             asyncio.get_running_loop().call_soon(self.flush)
-        self._waiting.append(
-            pydantic_core.to_json(line, inf_nan_mode="null", bytes_mode="base64", fallback=str) + b"\n"
-        )
-        if settings.format == "text":
-            pairs = (
-                f"{name}={_as_text(value)}"
-                for name, value in line.items()
-                if name not in ("level", "time", "scope")
-            )
-            sys.stdout.write(f"{time}\t{level}\trequest {' '.join(pairs)}\n")
+        self._waiting.append(encoded + b"\n")
+        if self._prints:
+            sys.stdout.write(as_text(json.loads(encoded) if policy.add else line, policy.add))
 
     def flush(self) -> None:
         lines, self._waiting = self._waiting, []
@@ -63,12 +55,13 @@ class AccessLog:
         self._file.close()
 
 
+def _reshaped(fields: dict[str, Any], policy: AccessLogPolicy, exchange: Exchange) -> dict[str, Any]:
+    """An added field replaces the standard one of its name, even when its expression has no value."""
+    kept = {name: fields[name] for name in fields if name not in policy.remove and name not in policy.add}
+    added = {name: expression.evaluate(exchange) for name, expression in policy.add.items()}
+    return kept | {name: value for name, value in added.items() if value is not None}
+
+
 @lru_cache(maxsize=1)
 def _to_the_second(second: float) -> str:
     return f"{datetime.fromtimestamp(second, UTC):%Y-%m-%dT%H:%M:%S}"
-
-
-def _as_text(value: object) -> str:
-    """Quoted if need be, so that a caller's text cannot pass for another field or another line."""
-    text = str(value)
-    return text if text.isprintable() and " " not in text and '"' not in text else json.dumps(text)

@@ -17,6 +17,7 @@ _HTTP = ("backend", "protocol", "method", "status", "reason", *_ROUTE)
 _MCP = ("method", "resource_type", "server", "resource", *_ROUTE)
 _MODEL = ("gen_ai_operation_name", "gen_ai_system", "gen_ai_request_model", "gen_ai_response_model", *_ROUTE)
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 80)
+_MODEL_SECONDS = [0.01 * 2**power for power in range(14)]
 _TOKENS = [4**power for power in range(14)]
 
 prometheus_client.disable_created_metrics()
@@ -56,7 +57,7 @@ class Metrics:
         self._mcp = counter("mcp_requests", "MCP messages", _MCP)
         self._guards = counter("guardrail_checks", "Prompt guard runs", ("phase", "action"))
         self._model_duration = histogram(
-            "gen_ai_server_request_duration", "Time of model calls", _MODEL, _SECONDS
+            "gen_ai_server_request_duration", "Time of model calls", _MODEL, _MODEL_SECONDS
         )
         self._tokens = histogram(
             "gen_ai_client_token_usage", "Tokens in a call", ("gen_ai_token_type", *_MODEL), _TOKENS
@@ -77,18 +78,18 @@ class Metrics:
             exchange.protocol,
             exchange.method,
             get("http.status"),
-            get("reason", "Upstream"),
+            get("reason", "Upstream" if "http.status" in fields else None),
             *route,
         )
         self._requests[http].inc()
-        self._bytes[http].inc(size)
+        if size:
+            self._bytes[http].inc(size)
         self._duration[http].observe(seconds)
         if retries := get("retry.attempt"):
             self._retries[http].inc(retries)
         if method := get("mcp.method.name"):
-            self._mcp[
-                method, get("mcp.resource.type"), get("mcp.target"), get("gen_ai.tool.name"), *route
-            ].inc()
+            resource = get("gen_ai.tool.name") or get("gen_ai.prompt.name") or get("mcp.resource.uri")
+            self._mcp[method, get("mcp.resource.type"), get("mcp.target"), resource, *route].inc()
         if requested := get("gen_ai.request.model"):
             model = ("chat", "openai", requested, get("gen_ai.response.model"), *route)
             self._model_duration[model].observe(seconds)

@@ -34,12 +34,16 @@ class Telemetry:
             "gateway": "default/default",
             "listener": exchange.listener,
             "route": exchange.route and f"default/{exchange.route}",
+            "endpoint": None,  # A None keeps a field's place in the line, until `exchange.log` fills it in.
             "src.addr": f"{exchange.source[0]}:{exchange.source[1]}",
             "http.method": exchange.method,
-            "http.host": exchange.hostname,
+            "http.host": exchange.authority[: len(exchange.hostname)],  # In the caller's own spelling.
             "http.path": exchange.with_query(exchange.path),
             "http.version": exchange.version,
             "http.status": status,
+            "trace.id": None,
+            "span.id": None,
+            "jwt.sub": None,
             "protocol": exchange.protocol,
             **exchange.log,
             "duration": f"{int(seconds * 1000)}ms",
