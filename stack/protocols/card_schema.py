@@ -2,6 +2,9 @@
 
 Section 5.7 of the specification counts an empty string or list as missing. Unknown keys are allowed,
 since a card that also serves 0.3 clients carries that version's.
+
+Signatures depend on the defaults here. A field whose default is None keeps even an empty value: it is
+a message, or the proto marks it `optional`.
 """
 
 import re
@@ -23,6 +26,8 @@ from pydantic.alias_generators import to_camel
 T = TypeVar("T")
 NonEmpty = Annotated[T, Field(min_length=1)]
 BINDINGS = ("JSONRPC", "GRPC", "HTTP+JSON")
+_HOST_AND_PORT = r"(dns:///)?([\w.-]+|\[[\da-fA-F:.]+\]):\d+"
+_MEANT_AS_CORE = ("jsonrpc", "grpc", "httpjson", "http", "rest")
 
 
 def _url(text: str) -> str:
@@ -36,7 +41,8 @@ def _url(text: str) -> str:
 
 
 def _binding(text: str) -> str:
-    if text not in BINDINGS and ":" not in text:
+    """A custom binding may have any name (section 5.8). No client would find a misspelt core binding."""
+    if text not in BINDINGS and re.sub(r"[\W_]", "", text.lower()) in ("", *_MEANT_AS_CORE):
         raise ValueError(f"Should be one of {', '.join(BINDINGS)}, or the URI of a custom binding")
     return text
 
@@ -82,8 +88,8 @@ class AgentInterface(_Message):
     @field_validator("url")
     @classmethod
     def _is_address(cls, url: str, info: ValidationInfo) -> str:
-        is_grpc_target = info.data.get("protocol_binding") == "GRPC" and re.fullmatch(r"[\w.-]+:\d+", url)
-        return url if is_grpc_target else _url(url)
+        needs_url = info.data.get("protocol_binding") in ("JSONRPC", "HTTP+JSON")
+        return url if not needs_url and re.fullmatch(_HOST_AND_PORT, url) else _url(url)
 
 
 class AgentProvider(_Message):
@@ -95,51 +101,66 @@ class Extension(_Message):
     uri: str = ""
     description: str = ""
     required: bool = False
-    params: dict[str, Any] = Field(default_factory=dict)
+    params: dict[str, Any] | None = None
 
 
 class Capabilities(_Message):
-    streaming: bool = False
-    push_notifications: bool = False
-    extended_agent_card: bool = False
+    streaming: bool | None = None
+    push_notifications: bool | None = None
+    extended_agent_card: bool | None = None
     extensions: list[Extension] = Field(default_factory=list)
 
 
-class ApiKeyScheme(_Message):
+class _Scheme(_Message):
+    description: str = ""
+
+
+class ApiKeyScheme(_Scheme):
     location: NonEmpty[str]
     name: NonEmpty[str]
 
 
-class HttpAuth(_Message):
+class HttpAuth(_Scheme):
     scheme: NonEmpty[str]
+    bearer_format: str = ""
 
 
 class TokenFlow(_Message):
     token_url: Url
     scopes: NonEmpty[dict[str, str]]
+    refresh_url: str = ""
 
 
 class CodeFlow(TokenFlow):
     authorization_url: Url
+    pkce_required: bool = False
 
 
 class DeviceFlow(TokenFlow):
     device_authorization_url: Url
 
 
+class DeprecatedFlow(_Message):
+    authorization_url: str = ""
+    token_url: str = ""
+    refresh_url: str = ""
+    scopes: dict[str, str] = Field(default_factory=dict)
+
+
 class Flows(_OneOf):
     authorization_code: CodeFlow | None = None
     client_credentials: TokenFlow | None = None
     device_code: DeviceFlow | None = None
-    implicit: _Message | None = None
-    password: _Message | None = None
+    implicit: DeprecatedFlow | None = None
+    password: DeprecatedFlow | None = None
 
 
-class OAuth2(_Message):
+class OAuth2(_Scheme):
     flows: Flows
+    oauth2_metadata_url: str = ""
 
 
-class OpenIdConnect(_Message):
+class OpenIdConnect(_Scheme):
     open_id_connect_url: Url
 
 
@@ -148,7 +169,7 @@ class SecurityScheme(_OneOf):
     http_auth_security_scheme: HttpAuth | None = None
     oauth2_security_scheme: OAuth2 | None = None
     open_id_connect_security_scheme: OpenIdConnect | None = None
-    mtls_security_scheme: _Message | None = None
+    mtls_security_scheme: _Scheme | None = None
 
 
 class Scopes(_Message):
@@ -186,8 +207,8 @@ class AgentCard(_Message):
     default_output_modes: NonEmpty[list[str]]
     skills: NonEmpty[list[Skill]]
     provider: AgentProvider | None = None
-    documentation_url: str = ""
-    icon_url: str = ""
+    documentation_url: str | None = None
+    icon_url: str | None = None
     security_schemes: dict[str, SecurityScheme] = Field(default_factory=dict)
     security_requirements: list[Requirement] = Field(default_factory=list)
     signatures: list[Signature] = Field(default_factory=list)

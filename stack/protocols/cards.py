@@ -1,22 +1,22 @@
 """Validate, sign and verify A2A agent cards, given as plain JSON values."""
 
-import json
 from contextlib import suppress
 from typing import Any, NamedTuple
 
 import jwt
-import rfc8785
 from cryptography.hazmat.primitives.asymmetric import ec
 from jwt.algorithms import ECAlgorithm
 from jwt.utils import base64url_encode
 from pydantic import ValidationError
 
+from stack.protocols.card_payloads import SIGNED_FORMS, canonical
 from stack.protocols.card_schema import AgentCard
 from stack.support.errors import StackError
 from stack.support.json_input import Json
 
 SIGNING_ALGORITHMS = ("ES256", "EdDSA")
-PUBLIC_ALGORITHMS = [*SIGNING_ALGORITHMS, "ES384", "ES512", "RS256", "RS384", "RS512", "PS256"]
+PUBLIC_ALGORITHMS = [*SIGNING_ALGORITHMS, "ES256K", "ES384", "ES512"]
+PUBLIC_ALGORITHMS += ["RS256", "RS384", "RS512", "PS256", "PS384", "PS512"]
 _PUBLIC_MEMBERS = ("kty", "crv", "x", "y", "kid")
 MAX_SIGNATURES = MAX_KEYS = 16
 _MESSAGES = {
@@ -67,7 +67,7 @@ def public_keys(key: Json) -> Json:
 
 
 def sign(card: Json, key: object) -> Json:
-    """A copy of `card` with one more signature: a detached JWS over its RFC 8785 form."""
+    """A copy of `card` with one more signature: a detached JWS over its canonical form."""
     if not (isinstance(key, dict) and isinstance(key.get("kid"), str) and key["kid"] and "d" in key):
         raise StackError("The signing key must be a private JWK: a JSON object with `kid` and `d`.")
     if key.get("test") or key["kid"].lower().startswith("test"):
@@ -76,7 +76,7 @@ def sign(card: Json, key: object) -> Json:
         private = jwt.PyJWK(key)
         if private.algorithm_name not in SIGNING_ALGORITHMS:
             raise ValueError(f"it is for {private.algorithm_name}, not {' or '.join(SIGNING_ALGORITHMS)}")
-        token = jwt.api_jws.encode(_canonical(card), private, headers={"kid": key["kid"], "typ": "JOSE"})
+        token = jwt.api_jws.encode(canonical(card), private, headers={"kid": key["kid"], "typ": "JOSE"})
     except (jwt.PyJWTError, ValueError, TypeError) as error:
         cause = str(error).replace(str(key), "the key")  # PyJWT quotes the whole key in some errors.
         raise StackError(f"The key {key['kid']!r} cannot sign this card: {cause}.") from None
@@ -91,7 +91,7 @@ def signature_holds(card: Json, key_set: Json) -> bool:
     signatures, keys = card.get("signatures"), key_set.get("keys")
     if not (isinstance(signatures, list) and isinstance(keys, list)):
         return False
-    for form in (_canonical, _as_the_sdk_signs):
+    for form in SIGNED_FORMS:
         with suppress(ValueError, RecursionError):  # A card with no canonical form has no valid signature.
             payload = base64url_encode(form(card)).decode()
             pairs = ((each, key) for each in signatures[:MAX_SIGNATURES] for key in keys[:MAX_KEYS])
@@ -110,27 +110,3 @@ def _verifies(signature: Any, payload: str, key: Any) -> bool:
     except (jwt.PyJWTError, LookupError, TypeError, ValueError, NotImplementedError):
         return False
     return True
-
-
-def _canonical(card: Json) -> bytes:
-    return rfc8785.dumps({key: value for key, value in card.items() if key != "signatures"})
-
-
-def _as_the_sdk_signs(card: Json) -> bytes:
-    """a2a-sdk signs only the fields of 1.0 that hold something, so not the top-level `url` of 0.3."""
-    from a2a.types import AgentCard as CardProto  # The door must not import the SDK.
-    from google.protobuf.json_format import MessageToJson, ParseDict, ParseError
-
-    try:
-        known = json.loads(MessageToJson(ParseDict(card, CardProto(), ignore_unknown_fields=True)))
-    except (ParseError, TypeError) as error:
-        raise ValueError(error) from None
-    return _canonical(_without_empties(known) or {})
-
-
-def _without_empties(value: Any) -> Any:
-    if isinstance(value, dict):
-        value = {key: kept for key, each in value.items() if (kept := _without_empties(each)) is not None}
-    elif isinstance(value, list):
-        value = [kept for each in value if (kept := _without_empties(each)) is not None]
-    return None if value in ("", [], {}) else value

@@ -5,19 +5,22 @@ from operator import getitem
 
 import jwt
 import pytest
+import rfc8785
 from a2a.server.request_handlers.response_helpers import agent_card_to_dict
 from a2a.types import AgentCard
 from a2a.utils.errors import InvalidParamsError
 from a2a.utils.proto_utils import validate_proto_required_fields
 from a2a.utils.signing import create_agent_card_signer, create_signature_verifier
 from cryptography.hazmat.primitives.asymmetric import ed25519
-from google.protobuf.json_format import ParseDict
+from google.api.field_behavior_pb2 import REQUIRED, field_behavior
+from google.protobuf.json_format import MessageToDict, ParseDict
 from hypothesis import given
 from hypothesis import strategies as st
 from jwt.algorithms import OKPAlgorithm
 
 from stack.door.card import build_card
 from stack.protocols import cards
+from stack.protocols.card_payloads import canonical
 from stack.support.errors import StackError
 
 URL = "https://agent.example/"
@@ -130,6 +133,99 @@ def test_only_the_signing_key_verifies():
 def test_an_ed25519_key_signs():
     key = OKPAlgorithm.to_jwk(ed25519.Ed25519PrivateKey.generate(), as_dict=True) | {"kid": "ed"}
     assert cards.signature_holds(cards.sign(PLAIN, key), cards.public_keys(key))
+
+
+def signed_over(payload, card):
+    token = jwt.api_jws.encode(payload, jwt.PyJWK(KEY), headers={"kid": "door-1"})
+    return card | {"signatures": [dict(zip(("protected", "signature"), token.split(".")[::2], strict=True))]}
+
+
+def test_the_canonical_form_is_that_of_the_specifications_example():
+    capabilities = {"streaming": False, "pushNotifications": False, "extensions": []}
+    card = {"name": "Example Agent", "description": "", "capabilities": capabilities, "skills": []}
+    assert canonical(card) == (
+        b'{"capabilities":{"pushNotifications":false,"streaming":false},'
+        b'"description":"","name":"Example Agent","skills":[]}'
+    )
+
+
+def every_field_empty(descriptor):
+    """A message with each field that is not required set to its default, at every depth."""
+    body = {}
+    for field in descriptor.fields:
+        inner = field.message_type
+        if inner and inner.GetOptions().map_entry:
+            values = inner.fields_by_name["value"].message_type
+            body[field.json_name] = {"k": every_field_empty(values)} if values else {}
+        elif inner:
+            value = {} if inner.name == "Struct" else every_field_empty(inner)
+            body[field.json_name] = [value] if field.is_repeated else value
+        else:
+            body[field.json_name] = [] if field.is_repeated else field.default_value
+    return body
+
+
+def as_protobuf_writes(body, descriptor):
+    """Section 8.4.1 from the proto's own definitions, with no use of our schema."""
+    kept = {}
+    for field in descriptor.fields:
+        value, inner = body[field.json_name], field.message_type
+        if inner and inner.GetOptions().map_entry:
+            value = {
+                k: as_protobuf_writes(v, inner.fields_by_name["value"].message_type) for k, v in value.items()
+            }
+        elif inner and field.is_repeated:
+            value = [as_protobuf_writes(each, inner) for each in value]
+        elif inner and inner.name != "Struct":
+            value = as_protobuf_writes(value, inner)
+        if value or field.has_presence or REQUIRED in field.GetOptions().Extensions[field_behavior]:
+            kept[field.json_name] = value
+    return kept
+
+
+def test_each_field_of_the_proto_keeps_or_loses_its_default_as_section_8_4_1_says():
+    card = every_field_empty(AgentCard.DESCRIPTOR)
+    wanted = changed(as_protobuf_writes(card, AgentCard.DESCRIPTOR), ["signatures"])
+    assert json.loads(canonical(card)) == wanted != changed(card, ["signatures"])
+
+
+@pytest.mark.parametrize(
+    "defaults",
+    [{"capabilities": {"extensions": []}}, {"securityRequirements": [{"schemes": {"key": {"list": []}}}]}],
+)
+def test_a_card_that_holds_defaults_is_signed_and_verified_without_them(defaults):
+    card = PLAIN | defaults
+    payload = rfc8785.dumps(MessageToDict(ParseDict(card, AgentCard())))
+    (ours,) = cards.sign(card, KEY)["signatures"]
+    token = f"{ours['protected']}.{jwt.utils.base64url_encode(payload).decode()}.{ours['signature']}"
+    assert jwt.api_jws.decode(token, jwt.PyJWK(KEYS["keys"][0])) == payload
+    assert cards.signature_holds(signed_over(payload, card), KEYS)
+    assert cards.signature_holds(signed_over(payload, card | {"url": URL}), KEYS)
+    assert cards.signature_holds(
+        signed_over(rfc8785.dumps(card), card), KEYS
+    )  # A signer that removes nothing.
+    assert not cards.signature_holds(
+        signed_over(payload, card | {"securityRequirements": [], "iconUrl": URL}), KEYS
+    )
+
+
+def test_our_signature_covers_the_url_of_0_3_and_a_requirement_with_no_scopes():
+    signed = cards.sign(PLAIN | {"url": URL, "securityRequirements": [{"schemes": {"key": {}}}]}, KEY)
+    assert cards.signature_holds(signed, KEYS)
+    assert not cards.signature_holds(signed | {"url": f"{URL}b"}, KEYS)
+    assert not cards.signature_holds(signed | {"securityRequirements": [{}]}, KEYS)
+
+
+def test_we_verify_what_the_sdk_of_0_3_signs():
+    payload = (
+        b'{"defaultInputModes":["text"],"defaultOutputModes":["text"],"description":"d",'
+        b'"name":"Caf\\u00e9","url":"https://agent.example/","version":"1"}'
+    )
+    defaults = {"capabilities": {}, "skills": [], "preferredTransport": "JSONRPC", "protocolVersion": "0.3.0"}
+    card = signed_over(payload, json.loads(payload) | defaults)
+    assert cards.signature_holds(card, KEYS)
+    assert not cards.signature_holds(card | {"url": f"{URL}b"}, KEYS)
+    assert not cards.signature_holds(card | {"supportedInterfaces": PLAIN["supportedInterfaces"]}, KEYS)
 
 
 def test_the_sdk_verifies_what_we_sign():
