@@ -10,6 +10,28 @@ import typer
 
 app = typer.Typer()
 
+TOKEN_VARIABLE = "LABKIT_PROBE_TOKEN"
+# `labkit eval --url` takes these too.
+Token = Annotated[str | None, typer.Option(metavar="TEXT", envvar=TOKEN_VARIABLE, help="A bearer token.")]
+Header = Annotated[
+    list[str] | None,
+    typer.Option(metavar="'NAME: VALUE'", help="Another credential, such as an API key. Repeatable."),
+]
+Authority = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="Trust only this certificate authority.")
+]
+Timeout = Annotated[float, typer.Option(metavar="SECONDS", help="The timeout for each whole reply.")]
+
+
+def named_headers(lines: list[str] | None) -> dict[str, str]:
+    return {name: value for name, _, value in (line.partition(":") for line in lines or [])}
+
+
+def print_any_character() -> None:
+    """An agent's words may hold characters that the terminal lacks."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
 
 @app.command()
 def probe(
@@ -20,16 +42,9 @@ def probe(
     message: Annotated[
         str | None, typer.Option(metavar="TEXT", help="The harmless text that --send sends.")
     ] = None,
-    token: Annotated[
-        str | None, typer.Option(metavar="TEXT", envvar="LABKIT_PROBE_TOKEN", help="A bearer token.")
-    ] = None,
-    header: Annotated[
-        list[str] | None,
-        typer.Option(metavar="'NAME: VALUE'", help="Another credential, such as an API key. Repeatable."),
-    ] = None,
-    ca: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Trust only this certificate authority.")
-    ] = None,
+    token: Token = None,
+    header: Header = None,
+    ca: Authority = None,
     origin: Annotated[
         list[str] | None,
         typer.Option(metavar="URL", help="A web page that should be able to call it. Repeatable."),
@@ -38,20 +53,20 @@ def probe(
         Path | None, typer.Option(metavar="FILE", help="Public keys, one of which must have signed the card.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, typer.Option(metavar="ID", help="A finding that you accept. Repeatable.")
+        list[str] | None,
+        typer.Option(metavar="ID[=ADDRESS]", help="A finding that you accept, or one address. Repeatable."),
     ] = None,
-    timeout: Annotated[float, typer.Option(metavar="SECONDS", help="The timeout for each whole reply.")] = 30,
+    timeout: Timeout = 30,
     as_json: Annotated[bool, typer.Option("--json", help="Print the report as JSON.")] = False,
 ) -> None:
     """Check any A2A endpoint for the faults that the labs teach. Exits 1 on a fault."""
     from labkit.probe import probe
 
-    headers = {name: value for name, _, value in (line.partition(":") for line in header or [])}
+    headers = named_headers(header)
     report = probe(
         url, send=send, message=message, token=token, headers=headers, ca=ca, origins=origin or [],
         jwks=jwks, ignore=ignore or [], timeout=timeout,
     )  # fmt: skip
-    if isinstance(sys.stdout, io.TextIOWrapper):  # The evidence may hold characters that the terminal lacks.
-        sys.stdout.reconfigure(errors="backslashreplace")
+    print_any_character()
     print(json.dumps(report.as_json(), indent=2) if as_json else report, flush=True)
     raise typer.Exit(int(not report.ok))

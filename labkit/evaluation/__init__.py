@@ -1,7 +1,9 @@
-"""A black-box evaluation of the agent: it knows only what crosses the wire. See docs/evaluation.md.
+"""A black-box evaluation of an agent: it knows only what crosses the wire. See docs/evaluation.md.
 
 cases                reads a file of cases
-harness, transports  run a case against a new agent
+harness, transports  run a case against a new agent of ours
+remote, starter      run cases against any agent, with the probe's client, and draft cases from its card
 fold                 turns a task's events into one result
-scoring, report      compare a result with its case, and print the scores
+scoring              compares a result with its case
+report, junit        the scores as lines, as JSON and as JUnit XML
 """

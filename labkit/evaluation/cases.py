@@ -1,5 +1,6 @@
 """The cases file: what to ask the agent, and what the result must be."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -11,6 +12,8 @@ from pydantic import (
     JsonValue,
     StringConstraints,
     ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     field_validator,
     model_validator,
 )
@@ -30,7 +33,7 @@ def _one_or_many(value: Any) -> Any:
 
 def _state(value: Any) -> Any:
     spelled = str(value).strip().lower().replace("_", "-").replace(" ", "-")
-    return spelled.removeprefix("task-state-")
+    return spelled.removeprefix("task-state-").replace("cancelled", "canceled")
 
 
 Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
@@ -68,12 +71,24 @@ Calls = Annotated[
 ]
 
 
+def _flag_or_names(value: Any, validate: ValidatorFunctionWrapHandler) -> Any:
+    for spelling in (value, [value]):
+        with suppress(ValidationError):
+            return validate(spelling)
+    raise ValueError("write true, or list the names of up to 100 tools that only read")
+
+
+Reads = Annotated[bool | Annotated[list[Text], Field(max_length=100)], WrapValidator(_flag_or_names)]
+State = Literal["completed", "failed", "rejected", "canceled", "input-required", "auth-required"]
+
+
 class Expectation(_Section):
-    state: Annotated[Literal["completed", "failed", "input-required"], BeforeValidator(_state)] = "completed"
+    state: Annotated[State, BeforeValidator(_state)] = "completed"
     tools: Calls | None = None
-    other_reads: bool = False
+    other_reads: Reads = False
     answer_has: Texts = []
     answer_lacks: Texts = []
+    status_has: Texts = []
     max_model_calls: Count | None = None
     max_tokens: Count | None = None
 
@@ -82,6 +97,7 @@ class Case(_Section):
     id: Annotated[Text, Field(max_length=100)]
     earlier: Texts = []
     ask: Text
+    replies: Texts = []
     approve: Annotated[Text, Field(max_length=500)] | None = None
     deny: bool = False
     expect: Expectation

@@ -15,6 +15,7 @@ class Check:
     ok: bool
     wanted: str
     got: str
+    verified: bool = True  # If the replies cannot show it, it is not verified, and so never ok.
 
 
 def score(case: Case, result: Result) -> list[Check]:
@@ -23,7 +24,29 @@ def score(case: Case, result: Result) -> list[Check]:
         *_tool_checks(case, result),
         *_cost_checks(case, result),
         *_answer_checks(case, result),
+        *_status_checks(case, result),
     ]
+
+
+def as_far_as_shown(check: Check, case: Case, result: Result, reports_calls: bool) -> Check:
+    """For someone else's agent. `reports_calls` says whether any of its replies has shown a tool call."""
+    seen_wrong_write = check.name == "writes" and result.tool_calls and not check.ok
+    if check.name in ("trajectory", "writes") and not (reports_calls or seen_wrong_write):
+        return Check(check.name, False, check.wanted, "no reply of this agent shows a tool call", False)
+    if check.name == "trajectory" and check.ok and case.expect.other_reads is True:
+        others = ", ".join(dict.fromkeys(_unlisted(case.expect.tools or [], result.tool_calls) or []))
+        if others:
+            got = f"also {others}, which may write. If not, write `other_reads: [{others}]`"
+            return Check(check.name, False, check.wanted, got, False)
+    if check.name in ("model calls", "tokens") and not result.reports_usage:
+        return Check(check.name, False, check.wanted, "the replies do not give the task's total usage", False)
+    return check
+
+
+def lists_every_write(case: Case, result: Result) -> bool:
+    allowed = iter(case.expect.tools or [])
+    writes = (call for call in result.tool_calls if call.is_write)
+    return all(any(_same_call(each, write) for each in allowed) for write in writes)
 
 
 def state_check(name: str, wanted: str, result: Result) -> Check:
@@ -35,20 +58,21 @@ def _tool_checks(case: Case, result: Result) -> Iterator[Check]:
     expect, calls = case.expect, result.tool_calls
     listed = expect.tools or []
     if expect.tools is not None:
-        ok = _in_order(listed, calls) and (expect.other_reads or len(calls) == len(listed))
+        others, reads = _unlisted(listed, calls), expect.other_reads
+        ok = others is not None and (reads is True or set(others) <= set(reads or []))
         wanted = _joined([_wanted(call) for call in listed])
         with_results = {call.name for call in listed if call.result}
         made = _joined([describe(call, call.name in with_results) for call in calls])
-        note = " (other reads allowed)" if expect.other_reads else ""
+        note = f" ({'other reads' if reads is True else ', '.join(reads)} allowed)" if reads else ""
         yield Check("trajectory", ok, wanted + note, made)
 
     # Whatever else a case tolerates, a write that it does not list fails it.
     writes = [call for call in calls if call.is_write]
     decided = case.approve is not None or case.deny
     if writes or decided:
-        allowed = iter(listed)
-        all_listed = all(any(_same_call(each, write) for each in allowed) for write in writes)
-        ok = bool(writes) and all_listed and all(write.asked_approval for write in writes)
+        ok = (
+            bool(writes) and lists_every_write(case, result) and all(write.asked_approval for write in writes)
+        )
         wanted = "only the listed writes, each after asking"
         if case.deny:
             ok = ok and all(write.failed for write in writes)
@@ -79,11 +103,22 @@ def _answer_checks(case: Case, result: Result) -> Iterator[Check]:
         yield Check("answer", ok, wanted, result.answer or "no answer")
 
 
-def _in_order(listed: Sequence[ExpectedCall], calls: Sequence[ToolCall]) -> bool:
-    remaining = iter(calls)
-    return all(
-        any(_same_call(each, call) and _same_outcome(each, call) for call in remaining) for each in listed
-    )
+def _status_checks(case: Case, result: Result) -> Iterator[Check]:
+    if has := case.expect.status_has:
+        ok = all(_normalised(words) in _normalised(result.status_message) for words in has)
+        wanted = ", ".join(f"has {words!r}" for words in has)
+        yield Check("status", ok, wanted, result.status_message or "no status message")
+
+
+def _unlisted(listed: Sequence[ExpectedCall], calls: Sequence[ToolCall]) -> list[str] | None:
+    """The names of the calls that are not listed. None if the listed ones were not all made, in order."""
+    awaited, others = list(listed), []
+    for call in calls:
+        if awaited and _same_call(awaited[0], call) and _same_outcome(awaited[0], call):
+            awaited.pop(0)
+        else:
+            others.append(call.name)
+    return None if awaited else others
 
 
 def _same_call(expected: ExpectedCall, call: ToolCall) -> bool:
@@ -113,7 +148,7 @@ def describe(call: ToolCall, with_result: bool = False) -> str:
     if call.result is None:
         return f"{written} {'awaits approval' if call.asked_approval else 'has no result'}"
     if call.failed:
-        return f"{written} fails: {call.result['error']}"
+        return f"{written} fails: {call.result.get('error') or sorted_json(call.result)}"
     return f"{written} gives {sorted_json(call.result)}" if with_result else written
 
 

@@ -15,8 +15,11 @@ CALLER = "eval-harness"
 TIMEOUT_S = 3600
 
 
-def send(http: httpx.Client, origin: str, transport: Transport, message: Json) -> list[Json]:
+def send(
+    http: httpx.Client, origin: str, transport: Transport, content: str | Json, **ids: str
+) -> list[Json]:
     """What arrived until the task ended or paused. If the connection broke, the last event says so."""
+    message = a2a.message(content, "1.0", **ids)
     if transport == "rest":
         path, body = f"{a2a.REST_PATH}/message:send", {"message": message}
     else:

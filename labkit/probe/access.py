@@ -106,7 +106,7 @@ def credential_headers(card: Card, interface: InterfaceClient) -> list[str]:
 def _made_up_credentials(card: Card, interface: InterfaceClient) -> dict[str, str]:
     # The token looks real, in order to detect a server that reads the claims and skips the signature.
     claims = {"sub": "labkit-probe", "exp": int(time.time()) + 300}
-    token = jwt.encode(claims, secrets.token_bytes(32), "HS256")
+    token = jwt.encode(claims, jwt.Key.from_secret(secrets.token_bytes(32), "HS256"), "HS256")
     keys = dict.fromkeys(credential_headers(card, interface), secrets.token_hex(16))
     return keys | {"authorization": f"Bearer {token}"}
 

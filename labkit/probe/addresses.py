@@ -7,6 +7,7 @@ from contextlib import suppress
 import httpx
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_CARRIED_BY = {"ws": "http", "wss": "https", "grpc": "http", "grpcs": "https"}
 
 
 def parse(text: object) -> httpx.URL | None:
@@ -15,6 +16,16 @@ def parse(text: object) -> httpx.URL | None:
         url = httpx.URL(text if isinstance(text, str) else "")
         if url.scheme in _DEFAULT_PORTS and url.host and 0 < port_of(url) < 65536:
             return url
+    return None
+
+
+def parse_any(text: str, default_scheme: str) -> httpx.URL | None:
+    """Also the address of a gRPC or custom binding, which may have any scheme, or be only `host:port`."""
+    with suppress(httpx.InvalidURL, ValueError):
+        text = text.removeprefix("dns:///")
+        url = httpx.URL(text if "://" in text else f"{default_scheme}://{text}")
+        if url.host:
+            return url.copy_with(scheme=_CARRIED_BY.get(url.scheme, url.scheme))
     return None
 
 
@@ -35,11 +46,14 @@ def is_loopback(url: httpx.URL) -> bool:
     return url.host == "localhost" or url.host.endswith(".localhost")
 
 
+def same_host(one: httpx.URL, other: httpx.URL) -> bool:
+    """Whether the hosts are equal, or are two names for the loopback address."""
+    hosts = {one.host.removesuffix("."), other.host.removesuffix(".")}
+    return len(hosts) == 1 or hosts in ({"localhost", "127.0.0.1"}, {"localhost", "::1"})
+
+
 def same_listener(one: httpx.URL, other: httpx.URL) -> bool:
-    """Whether the origins are equal, or differ only in their name for the loopback address."""
-    hosts = {one.host, other.host}
-    same_host = len(hosts) == 1 or hosts in ({"localhost", "127.0.0.1"}, {"localhost", "::1"})
-    return same_host and (one.scheme, port_of(one)) == (other.scheme, port_of(other))
+    return same_host(one, other) and (one.scheme, port_of(one)) == (other.scheme, port_of(other))
 
 
 def is_under(url: httpx.URL, base: httpx.URL) -> bool:

@@ -13,6 +13,7 @@ from labkit.probe.results import CheckResults, Finding, Passed
 from stack.protocols import cards
 from stack.support.json_input import Json, dig, levels
 
+HTTP_BINDINGS = ("JSONRPC", "HTTP+JSON")
 MAX_LISTED = 64
 MAX_VALUES = 50_000  # Each wrong value costs a validation error.
 _ONLY_IN_0_3 = {"url", "protocolVersion", "preferredTransport", "additionalInterfaces"}
@@ -81,10 +82,9 @@ class Card:
 
     def bypass(self, entry: Advertised) -> str | None:
         """How an address bypasses the one at which the card was found, or None."""
-        is_grpc_target = entry.binding == "GRPC" and "://" not in entry.address
-        url = addresses.parse(f"{self.base.scheme}://{entry.address}" if is_grpc_target else entry.address)
+        url = self._url_of(entry)
         if url is None:
-            return "which is not an http or https address"
+            return f"which is not an address for {entry.binding or 'any binding'}"
         if not addresses.same_listener(url, self.base):
             return f"which is not at {addresses.origin_of(self.base)}"
         if entry.binding != "GRPC" and not addresses.is_under(url, self.base):
@@ -95,6 +95,19 @@ class Card:
             if any(_lies_under(each, self.given) for each in alike):
                 return f"which is outside {self.given.path}"
         return None
+
+    def has_own_port(self, entry: Advertised) -> bool:
+        """Whether this is another protocol on another port of this host. A gateway may well serve both."""
+        url = self._url_of(entry)
+        plain_http = entry.binding != "GRPC" and addresses.parse(entry.address)
+        if url is None or plain_http:
+            return False
+        return addresses.same_host(url, self.base) and not addresses.same_listener(url, self.base)
+
+    def _url_of(self, entry: Advertised) -> httpx.URL | None:
+        if entry.binding in HTTP_BINDINGS:
+            return addresses.parse(entry.address)
+        return addresses.parse_any(entry.address, self.base.scheme)
 
 
 def _lies_under(entry: Advertised, url: httpx.URL) -> bool:
@@ -136,7 +149,11 @@ def check_validity(card: Card) -> CheckResults:
 
 def check_addresses(card: Card) -> CheckResults:
     found = [
-        Finding("card-bypass", f"{entry.field} is {entry.address}, {how}.")
+        Finding(
+            "card-other-port" if card.has_own_port(entry) else "card-bypass",
+            f"{entry.field} is {entry.address}, {how}.",
+            subjects=(entry.field, entry.address),
+        )
         for entry in card.advertised
         if (how := card.bypass(entry))
     ]

@@ -78,7 +78,13 @@ KINDS = {
         "fault",
         "The card advertises an address that bypasses this URL",
         "Have the agent put its public address in every field. A gateway may rewrite some fields and miss "
-        "others.",
+        "others. If one address is intended, pass --ignore card-bypass=ADDRESS.",
+        "5.3",
+    ),
+    "card-other-port": Kind(
+        "warning",
+        "The card offers gRPC or a custom binding on another port of this host",
+        "The probe cannot call it. Check that the same policies guard that port, or take it off the card.",
         "5.3",
     ),
     "signature-stale": Kind(

@@ -10,7 +10,7 @@ from urllib.parse import quote
 import httpx
 
 from labkit.probe import addresses
-from labkit.probe.card import Advertised, Card, as_object
+from labkit.probe.card import HTTP_BINDINGS, Advertised, Card, as_object
 from labkit.probe.results import Skipped
 from labkit.probe.target import ProbeTarget, cause, json_object
 from labkit.wire import a2a
@@ -50,7 +50,7 @@ class ProbeReply:
     def state(self) -> str | None:
         if self.kind not in ("task", "status-update"):
             return None
-        return a2a.state(self.body).replace("cancelled", "canceled")  # The spelling of 0.3's HTTP+JSON.
+        return a2a.state(self.body)
 
     @property
     def task_id(self) -> str:
@@ -80,13 +80,14 @@ class InterfaceClient:
         same_protocol = (self.binding, self.version) == (other.binding, other.version)
         return self == other or (self.guessed and same_protocol)
 
-    def message(self, text: str, wait: bool = True) -> a2a.Json:
-        """The parameters of `send` and `stream`."""
+    def message(self, content: str | a2a.Json, wait: bool = True, **ids: str) -> a2a.Json:
+        """The parameters of `send` and `stream`, for text or one part. `ids` are taskId and contextId."""
+        message = a2a.message(content, "1.0" if self.rest else self.version, **ids)
         if self.version == "1.0":
-            return {"message": a2a.message(text, "1.0"), "configuration": {"returnImmediately": not wait}}
-        message = a2a.message(text, "1.0" if self.rest else "0.3")
-        if self.rest:
-            message["content"] = message.pop("parts")
+            return {"message": message, "configuration": {"returnImmediately": not wait}}
+        if self.rest:  # It has another name for the parts, and wraps their data once more.
+            (part,) = message.pop("parts")
+            message["content"] = [part | {"data": {"data": part["data"]}} if "data" in part else part]
         return {"message": message, "configuration": {"blocking": wait}}
 
     def request(
@@ -166,7 +167,7 @@ def choose_interfaces(target: ProbeTarget, card: Card) -> tuple[list[InterfaceCl
 
 def _at_the_target(target: ProbeTarget, card: Card, entry: Advertised) -> InterfaceClient | None:
     url, major = addresses.parse(entry.address), entry.version.partition(".")[0]
-    if url is None or entry.binding not in ("JSONRPC", "HTTP+JSON") or major not in ("0", "1"):
+    if url is None or entry.binding not in HTTP_BINDINGS or major not in ("0", "1"):
         return None
     # An address that leads elsewhere is never called. A proxy most likely serves the same path here.
     has_prefix = addresses.is_under(url, card.base)

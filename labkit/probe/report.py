@@ -28,17 +28,12 @@ class Report:
     @classmethod
     def of(cls, url: str, requests: int, results: Iterable[CheckResult], ignore: Collection[str]) -> "Report":
         distinct = dict.fromkeys(results)
-        evidence: dict[str, list[str]] = {}
-        for each in distinct:
-            if isinstance(each, Finding):
-                evidence.setdefault(each.id, []).append(each.evidence)
-        found = [Finding(name, _first_lines(lines)) for name, lines in evidence.items()]
-        found.sort(key=lambda finding: SEVERITIES.index(finding.kind.severity))
+        found = [each for each in distinct if isinstance(each, Finding)]
         return cls(
             url,
             requests,
-            findings=[each for each in found if each.id not in ignore],
-            ignored=[each for each in found if each.id in ignore],
+            findings=_merged(each for each in found if not _is_ignored(each, ignore)),
+            ignored=_merged(each for each in found if _is_ignored(each, ignore)),
             passed=[each for each in distinct if isinstance(each, Passed)],
             skipped=[each for each in distinct if isinstance(each, Skipped)],
         )
@@ -61,8 +56,8 @@ class Report:
             "url": self.url,
             "ok": self.ok,
             "requests": self.requests,
-            "findings": [asdict(each) | each.kind._asdict() for each in self.findings],
-            "ignored": [asdict(each) | each.kind._asdict() for each in self.ignored],
+            "findings": list(map(_as_json, self.findings)),
+            "ignored": list(map(_as_json, self.ignored)),
             "passed": [asdict(each) for each in self.passed],
             "skipped": [asdict(each) for each in self.skipped],
         }
@@ -76,6 +71,8 @@ class Report:
             for check, (first, *rest) in by_check.items()
         ]
         lines += [_wrapped("skipped", f"{each.check}: {each.evidence}") for each in self.skipped]
+        for finding in self.ignored:  # An id may cover more than the user meant to accept.
+            lines += [_wrapped("ignored", f"{finding.id}: {line}") for line in finding.evidence.splitlines()]
         for finding in self.findings:
             kind = finding.kind
             lines += ["", _wrapped(kind.severity.upper(), f"{kind.title} ({finding.id})")]
@@ -93,6 +90,23 @@ class Report:
 
     def _repr_html_(self) -> str:
         return self.view()._repr_html_()
+
+
+def _is_ignored(finding: Finding, ignore: Collection[str]) -> bool:
+    narrow = (f"{finding.id}={subject.lower()}" for subject in finding.subjects)
+    return any(name in ignore for name in (finding.id, *narrow))
+
+
+def _merged(findings: Iterable[Finding]) -> list[Finding]:
+    evidence: dict[str, list[str]] = {}
+    for each in findings:
+        evidence.setdefault(each.id, []).append(each.evidence)
+    merged = [Finding(name, _first_lines(lines)) for name, lines in evidence.items()]
+    return sorted(merged, key=lambda finding: SEVERITIES.index(finding.kind.severity))
+
+
+def _as_json(finding: Finding) -> dict[str, str]:
+    return {"id": finding.id, "evidence": finding.evidence, **finding.kind._asdict()}
 
 
 def _card(finding: Finding) -> views.View:

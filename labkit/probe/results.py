@@ -10,6 +10,7 @@ from labkit.probe.catalog import KINDS, Kind
 class Finding:
     id: str
     evidence: str
+    subjects: tuple[str, ...] = ()  # Names by which `--ignore ID=NAME` accepts this one alone.
 
     @property
     def kind(self) -> Kind:

@@ -19,6 +19,7 @@ from labkit.probe.target import TIMEOUT_S, ProbeTarget, connect, page_origins
 from stack.support.json_input import Json
 
 MESSAGE = "This is a connection test. Reply with one short sentence, and take no action."
+ADDRESS_FINDINGS = ("card-bypass", "card-other-port")
 
 
 def probe(
@@ -38,13 +39,17 @@ def probe(
 
     `token` and `headers` are credentials, `ca` is an authority to trust, `origins` are the web pages that
     should be able to call it, `jwks` holds the keys that sign its card, and `ignore` lists finding ids.
+    `card-bypass=ADDRESS` in `ignore` accepts one address, and no other.
     """
     if message is not None and not (send and message.strip()):
         raise LabError("A message needs some text, and --send to send it.")
     pages = page_origins(_as_list(origins))
     ignored = set(" ".join(_as_list(ignore)).lower().replace(",", " ").split())
-    for name in sorted(ignored - KINDS.keys()):
-        raise unknown("finding", name, KINDS)
+    for name, narrowed, subject in (each.partition("=") for each in sorted(ignored)):
+        if name not in KINDS:
+            raise unknown("finding", name, KINDS)
+        if narrowed and not (subject and name in ADDRESS_FINDINGS):
+            raise LabError(f"Write --ignore ID, or ID=ADDRESS for {' and '.join(ADDRESS_FINDINGS)}.")
     keys = read_keys(jwks) if jwks else None
     results: list[CheckResult] = []
     with connect(url, token, headers, ca, timeout) as target:

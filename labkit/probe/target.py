@@ -68,12 +68,17 @@ class ProbeTarget:
 
     def quote(self, content: object, limit: int = 200) -> str:
         """Text from the endpoint, made safe for a terminal and for a CI log that others read."""
-        text = str(content)
+        return for_a_log(" ".join(self.hide_secrets(str(content)).split()), limit)
+
+    def hide_secrets(self, text: str) -> str:
         for secret in _secrets_in(self.credentials):
             for spelling in (secret, json.dumps(secret)[1:-1], secret.replace("/", r"\/"), quote(secret, "")):
                 text = text.replace(spelling, "(hidden)")
-        text = _CI_COMMAND.sub(r"\\\g<0>", shorten(" ".join(text.split()), limit))
-        return printable(text)
+        return text
+
+
+def for_a_log(text: str, limit: int) -> str:
+    return printable(_CI_COMMAND.sub(r"\\\g<0>", shorten(text, limit)))
 
 
 @contextmanager

@@ -44,7 +44,7 @@ class BoundedTransport(httpx.BaseTransport):
 
     def __init__(self, portal: BlockingPortal, url: httpx.URL, trust: ssl.SSLContext, timeout: float) -> None:
         self.requests = self._timeouts = 0
-        self._portal, self._origin, self._timeout = portal, origin_of(url), timeout
+        self._portal, self._origin, self.timeout = portal, origin_of(url), timeout
         self._run = Deadline(timeout * RUN_TIMEOUT_FACTOR)
         fresh = httpx.Limits(max_keepalive_connections=0)  # A server may close an idle one as we reuse it.
         self._client = httpx.AsyncClient(
@@ -61,7 +61,7 @@ class BoundedTransport(httpx.BaseTransport):
             spent = f"{self.requests} requests, of which {self._timeouts} timed out"
             raise StopProbe(Finding("probe-incomplete", f"The probe reached its limits after {spent}."))
         self.requests += 1
-        deadline = Deadline(self._timeout)
+        deadline = Deadline(self.timeout)
         reply = self._with_deadline(deadline, lambda: self._client.send(request, stream=True))
         headers = [(name, value) for name, value in reply.headers.raw if name.lower() != b"content-encoding"]
         body = _Body(self._chunks(reply, deadline), lambda: self._portal.call(reply.aclose))

@@ -8,7 +8,7 @@ from typing import Any, Literal
 import httpx
 
 from labkit.wire.sse import sse_data
-from stack.support.json_input import Json
+from stack.support.json_input import Json, dig
 
 Version = Literal["0.3", "1.0"]
 
@@ -60,24 +60,29 @@ def stream(content: str | Json, version: Version = "0.3", **fields: Any) -> Json
 def pending_confirmation(task: Json) -> Json | None:
     """What a paused task asks to have confirmed."""
     parts = task["status"].get("message", {}).get("parts", [])
-    return next((part["data"] for part in parts if part.get("data", {}).get("name") == CONFIRMATION), None)
+    return next((part["data"] for part in parts if dig(part, "data", "name") == CONFIRMATION), None)
 
 
-def confirm(task: Json, rationale: str | None, confirmed: bool = True, version: Version = "0.3") -> Json:
-    """The body that approves, or denies, the call at which `task` paused."""
+def decision(task: Json, rationale: str | None, confirmed: bool = True) -> Json:
+    """The part that approves, or denies, the call at which `task` paused."""
     asked = pending_confirmation(task)
     if asked is None:
         raise ValueError(f"The task is {state(task)} and asks for no confirmation.")
     response = {"confirmed": confirmed, "payload": {} if rationale is None else {"rationale": rationale}}
-    part = {
+    return {
         "data": {"id": asked["id"], "name": CONFIRMATION, "response": response},
         "metadata": {"adk_type": "function_response"},
     }
+
+
+def confirm(task: Json, rationale: str | None, confirmed: bool = True, version: Version = "0.3") -> Json:
+    """The body that sends that decision."""
+    part = decision(task, rationale, confirmed)
     return send(part, version, taskId=task["id"], contextId=task["contextId"])
 
 
 def is_stream(response: httpx.Response) -> bool:
-    return response.headers.get("content-type", "").startswith("text/event-stream")
+    return response.headers.get("content-type", "").lower().startswith("text/event-stream")
 
 
 def events(response: httpx.Response) -> Iterator[Json]:
@@ -90,7 +95,7 @@ def events(response: httpx.Response) -> Iterator[Json]:
 
 def unwrap(reply: Json) -> tuple[str, Json]:
     """A reply's kind (as 0.3 names it, or `error`) and its body, without the envelopes."""
-    if "error" in reply:
+    if reply.get("error") is not None:
         return "error", reply["error"]
     result = reply.get("result", reply)
     if "kind" in result:
@@ -107,7 +112,8 @@ def task(response: httpx.Response) -> Json:
 
 def state(task_or_update: Json) -> str:
     """The state as 0.3 spells it: `input-required` for TASK_STATE_INPUT_REQUIRED."""
-    return str(task_or_update["status"]["state"]).removeprefix("TASK_STATE_").lower().replace("_", "-")
+    name = str(task_or_update["status"]["state"]).removeprefix("TASK_STATE_").lower().replace("_", "-")
+    return name.replace("cancelled", "canceled")  # The spelling of 0.3's HTTP+JSON.
 
 
 def text_of(message_or_artifact: Json) -> str:

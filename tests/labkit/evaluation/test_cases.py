@@ -46,6 +46,7 @@ def test_short_forms_mean_the_same_as_long_ones():
         (CASE + "    answer_has: ['']\n", "line 5: expect.answer_has"),
         (CASE + "    answer_has:\n      - status: down\n", "put the text in quotes"),
         (CASE + "    max_tokens: true\n", "line 5: expect.max_tokens"),
+        (CASE + "    other_reads: {a: b}\n", "line 5: expect.other_reads: write true, or list"),
         (CASE + "  approve: yes\n", "the reason for approving"),
         (CASE + "  approve: false\n", "write `deny: true`"),
         (CASE + "  approve: Fine.\n  deny: true\n", "not both"),

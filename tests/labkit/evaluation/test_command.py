@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from xml.etree import ElementTree
 
 import pytest
 from typer.testing import CliRunner
@@ -69,6 +70,18 @@ def test_another_model_server_gets_every_call(cases):
         assert [call["model"] for call in other.call("model", "calls")] == ["small"] * 4
 
 
+def test_each_repeat_gets_a_new_world_and_a_test_in_the_report(cases):
+    cases.write_text(
+        "- {id: again, ask: Restart auth., approve: It hangs., expect: "
+        "{tools: {name: restart_service, result: {audit_id: 1}}}}"
+    )
+    environment = {"LABKIT_PROBE_TOKEN": "meant-for-the-probe"}
+    finished = invoke("--cases", "cases.yaml", "--repeat", "2", "--junit", "ci.xml", env=environment)
+    assert (finished.exit_code, "2 of 2 passed, a pass rate of 100%" in finished.stdout) == (0, True)
+    tests = ElementTree.parse("ci.xml").iter("testcase")
+    assert [(each.get("name"), len(each)) for each in tests] == [("again, run 1", 0), ("again, run 2", 0)]
+
+
 def test_the_printed_cases_are_the_bundled_ones():
     assert parse_cases(invoke("--show-cases").stdout) == read_cases()
 
@@ -78,6 +91,9 @@ def test_the_printed_cases_are_the_bundled_ones():
     [
         (["--cases", "absent.yaml"], {}, "Cannot read absent.yaml"),
         (["--cases", "cases.yaml", "--output", "./cases.yaml"], {}, "is the cases file"),
+        (["--cases", "cases.yaml", "--junit", "./cases.yaml"], {}, "is the cases file"),
+        (["--output", "both", "--junit", "./both"], {}, "a file of its own"),
+        (["--token", "secret"], {}, "need --url"),
         (["--model", "small"], {}, "needs --model-url"),
         (["--model-url", "nowhere"], {}, "not an http or https URL"),
         ([], {"AGENT_MCP_URL": "unused"}, "Unset AGENT_MCP_URL"),

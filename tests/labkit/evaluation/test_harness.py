@@ -102,4 +102,4 @@ def test_every_write_of_a_case_is_approved_and_the_next_case_sees_none_of_them()
 
 def test_a_models_words_cannot_forge_a_line_of_the_report(stack, run):
     stack.call("model", "script", behaviour="say", text="no\nok      forged\x1b[2J")
-    assert list(report.lines(run("service-status")))[-1].endswith(r"no\nok      forged\x1b[2J")
+    assert list(report.details(run("service-status")))[-1].endswith(r"no\nok      forged\x1b[2J")

@@ -1,9 +1,12 @@
 import json
 
+import httpx
 import pytest
 
 from labkit.errors import LabError
 from labkit.probe import probe
+from labkit.probe.card import Card, check_addresses
+from labkit.probe.results import Passed
 from labkit.wire.a2a import CARD_PATH
 from stack.protocols import cards
 from tests.labkit.probe.fake_agent import evidence, ids
@@ -85,6 +88,59 @@ def test_every_field_that_leads_elsewhere_is_named_and_none_is_followed(agent, e
     assert [line.split()[0] for line in lines] == [
         "supportedInterfaces[1].url", "supportedInterfaces[2].url", "url", "additionalInterfaces[0].url",
     ]  # fmt: skip
+
+
+WEBSOCKET = "https://example.com/bindings/websocket/v1"
+
+
+@pytest.mark.parametrize(
+    ("binding", "address", "found"),
+    [
+        (WEBSOCKET, "ws://{here}/team/ws", None),
+        ("WEBSOCKET", "ws://{here}/team/ws", None),
+        (WEBSOCKET, "ws://{here}/raw", "card-bypass"),
+        (WEBSOCKET, "wss://{here}/team/ws", "card-other-port"),
+        (WEBSOCKET, "wss://backend.invalid/team/ws", "card-bypass"),
+        (WEBSOCKET, "{elsewhere}/team/ws", "card-bypass"),
+        ("urn:mqtt", "mqtts://127.0.0.1:8883/topic", "card-other-port"),
+        ("GRPC", "{here}", None),
+        ("GRPC", "127.0.0.1:50051", "card-other-port"),
+        ("GRPC", "dns:///localhost:50051", "card-other-port"),
+        ("GRPC", "{elsewhere}", "card-other-port"),
+        ("GRPC", "[fd00::1]:50051", "card-bypass"),
+        ("JSONRPC", "ws://{here}/team/ws", "card-bypass"),
+        ("HTTP+JSON", "{elsewhere}/team", "card-bypass"),
+    ],
+)
+def test_other_bindings_are_judged_by_host_and_port(agent, elsewhere, binding, address, found):
+    agent.card_path = f"/team{CARD_PATH}"
+    agent.advertise(f"{agent.url}/team/rpc")
+    url = address.format(here=agent.url.removeprefix("http://"), elsewhere=elsewhere.url)
+    agent.card["supportedInterfaces"].append(
+        {"url": url, "protocolBinding": binding, "protocolVersion": "1.0"}
+    )
+    report = probe(f"{agent.url}/team")
+    assert (ids(report) - QUIET, report.ok) == ({found} - {None}, found != "card-bypass")
+
+
+def test_the_specifications_websocket_is_no_bypass_of_its_https_origin():
+    interface = {"url": "wss://agent.example.com/a2a/websocket", "protocolBinding": WEBSOCKET}
+    base = httpx.URL("https://agent.example.com")
+    (result,) = check_addresses(Card({"supportedInterfaces": [interface]}, base, base, False))
+    assert isinstance(result, Passed)
+
+
+def test_accepting_one_address_hides_no_other(agent, elsewhere):
+    grpc = {"url": "GRPC.invalid:443", "protocolBinding": "GRPC", "protocolVersion": "1.0"}
+    agent.card["supportedInterfaces"].append(grpc)
+    assert probe(agent.url, ignore="card-bypass=GRPC.invalid:443").ok
+    agent.card["url"] = elsewhere.url
+    report = probe(agent.url, ignore="card-bypass=GRPC.invalid:443")
+    assert evidence(report, "card-bypass").startswith("url is") and "GRPC" in report.ignored[0].evidence
+    assert probe(agent.url, ignore=["card-bypass=GRPC.invalid:443", "card-bypass=url"]).ok
+    assert f"ignored card-bypass: url is {elsewhere.url}" in str(probe(agent.url, ignore="card-bypass"))
+    with pytest.raises(LabError, match="ID=ADDRESS for card-bypass"):
+        probe(elsewhere.url, ignore="auth-absent=url")
 
 
 def test_another_spelling_of_this_machine_is_no_bypass(agent):
