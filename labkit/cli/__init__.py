@@ -3,7 +3,7 @@
 learn, runner             lab, init, reset and run
 submit, grade             handing work in, and grading it
 operate, smoke, doctor    running a stack, and checking it
-evaluate, probe           eval and probe
+evaluate, probe, lint     eval, probe and lint
 """
 
 import errno
@@ -12,7 +12,7 @@ from contextlib import suppress
 
 import typer
 
-from labkit.cli import evaluate, grade, learn, operate, probe, submit
+from labkit.cli import evaluate, grade, learn, lint, operate, probe, submit
 from stack.support.errors import StackError
 
 app = typer.Typer(
@@ -22,7 +22,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _commands in (learn, submit, grade, operate, evaluate, probe):
+for _commands in (learn, submit, grade, operate, evaluate, probe, lint):
     app.add_typer(_commands.app)
 
 
