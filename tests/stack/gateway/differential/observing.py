@@ -8,6 +8,7 @@ import httpx
 from prometheus_client.parser import text_string_to_metric_families
 
 from stack.launcher import ConfigError
+from tests.stack.gateway.bench import document
 
 BACKEND_PORTS = 9001  # In an observation, the test's first backend has this port and the next has 9002.
 _OWN_HEADERS = {"date", "connection", "transfer-encoding"}  # Each HTTP library writes these in its own way.
@@ -27,26 +28,39 @@ def loads(gateway, config):
     return True
 
 
+def load_each(gateway, routes):
+    """Loads many cases at once, each under a hostname. Returns the headers that reach each."""
+    named = {f"case{number}.test": route for number, route in enumerate(routes)}
+    gateway.stack.load_config(document(*(route | {"hostnames": [name]} for name, route in named.items())))
+    return [{"host": name} for name in named]
+
+
 def observe(gateway, method="GET", path="/", *, others=(), **options):
     """Sends a request. `others` are more backends, and `options` go to httpx."""
-    backends = [gateway.backend, *others]
     lines, counted = len(gateway.stack.access_log()), _counters(gateway)
+    seen = glance(gateway, method, path, others=others, **options)
+    log = gateway.stack.access_log()[lines:]
+    evidence = {
+        "log": [{key: value for key, value in line.items() if key not in _TIMES} for line in log],
+        "metrics": dict(_counters(gateway) - counted),
+    }
+    return seen | with_fixed_ports(gateway, evidence, [gateway.backend, *others])
+
+
+def glance(gateway, method="GET", path="/", *, others=(), **options):
+    """Like `observe`, but quicker: without the log and the counters."""
+    backends = [gateway.backend, *others]
     arrived = [len(backend.seen) for backend in backends]
     try:
         reply = gateway.request(method, path, **options)
         seen = {"status": reply.status_code} | _message(reply.headers.multi_items(), reply.content)
     except httpx.TransportError as error:
         seen = {"failed": type(error).__name__}
-    log = gateway.stack.access_log()[lines:]
-    seen |= {
-        "forwarded": [
-            {"to": number, "line": f"{one.method} {one.path}"} | _message(one.headers.items(), one.body)
-            for number, (backend, before) in enumerate(zip(backends, arrived, strict=True))
-            for one in backend.seen[before:]
-        ],
-        "log": [{key: value for key, value in line.items() if key not in _TIMES} for line in log],
-        "metrics": dict(_counters(gateway) - counted),
-    }
+    seen["forwarded"] = [
+        {"to": number, "line": f"{one.method} {one.path}"} | _message(one.headers.items(), one.body)
+        for number, (backend, before) in enumerate(zip(backends, arrived, strict=True))
+        for one in backend.seen[before:]
+    ]
     return with_fixed_ports(gateway, seen, backends)
 
 
