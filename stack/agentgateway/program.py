@@ -10,7 +10,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 from stack.support.errors import ConfigError, StackError
 
@@ -18,6 +18,8 @@ from stack.support.errors import ConfigError, StackError
 _INHERITED = re.compile("PATH|HOME|SYSTEMROOT|TEMP|TMPDIR|(SSL_CERT|AWS|AZURE|GOOGLE)_.*")
 # These modules log the events below, so they keep their level whichever one the config sets.
 _LEVELS = "agentgateway::state_manager=debug,agentgateway::store::binds=warn,agent_core::readiness=info"
+# The config can add a second field named `scope`, so only the start of a line tells.
+_REQUEST = re.compile(rb'\{"level":"info","time":"[^"]*","scope":"request"[,}]')
 _READY = "marking server ready"
 _RELOADED = "Config reloaded successfully"
 _NOT_RELOADED = "Failed to reload config: "
@@ -31,11 +33,11 @@ class Program:
         config: Path,
         level: str,
         variables: Mapping[str, str],
-        access_log: BinaryIO,
+        on_request: Callable[[bytes], None],
         on_death: Callable[[int], None],
     ) -> None:
         self.requests_logged = 0
-        self._config, self._access_log, self._on_death = config, access_log, on_death
+        self._config, self._on_request, self._on_death = config, on_request, on_death
         self._loop = asyncio.get_running_loop()
         self._outcome: asyncio.Future[StackError | None] = self._loop.create_future()
         self._running = False
@@ -88,15 +90,15 @@ class Program:
     def _read(self) -> None:
         assert self._process.stdout
         for line in self._process.stdout:
+            if _REQUEST.match(line):
+                self._on_request(line)
+                self.requests_logged += 1
+                continue
             try:
                 entry = dict(json.loads(line))
             except (ValueError, TypeError):
                 entry = {}
-            if entry.get("scope") == "request":
-                self._access_log.write(line)
-                self.requests_logged += 1
-            else:
-                self._loop.call_soon_threadsafe(self._note, entry, line.decode("utf-8", "replace"))
+            self._loop.call_soon_threadsafe(self._note, entry, line.decode("utf-8", "replace"))
         self._loop.call_soon_threadsafe(self._ended, self._process.wait())
 
     def _note(self, entry: dict[str, Any], line: str) -> None:

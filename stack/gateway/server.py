@@ -2,11 +2,9 @@
 
 import gc
 import logging
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
-
-from aiohttp import web
 
 from stack.gateway import config
 from stack.gateway.backends.costs import PriceList
@@ -15,6 +13,7 @@ from stack.gateway.exchange import Runtime
 from stack.gateway.listeners import Binding, Listeners
 from stack.gateway.problems import InvalidConfig
 from stack.gateway.routing import Router
+from stack.gateway.telemetry.pages import metrics_page, readiness_page
 from stack.gateway.telemetry.recorder import Telemetry
 from stack.gateway.upstream import Upstream
 from stack.support.service import Context, Controls
@@ -41,9 +40,8 @@ class GatewayServer:
         context.sockets.clear()
         resources.callback(self._listeners.close)
         pages = {
-            process.stats_addr: _page("/metrics", self.telemetry.metrics.page),
-            # Ready means that a config is loaded. It says nothing about the backends.
-            process.readiness_addr: _page("/healthz/ready", lambda: b"ready\n"),
+            process.stats_addr: Binding(partial(metrics_page, self.telemetry.metrics)),
+            process.readiness_addr: Binding(readiness_page),
         }
         self._own_pages = {port: page for port, page in pages.items() if port}
 
@@ -65,15 +63,6 @@ class GatewayServer:
     def config_refused(self, cause: str) -> None:
         self.telemetry.metrics.synchronized.set(0)
         logger.error("The edit was not loaded, and the old config stays in force.\n%s", cause)
-
-
-def _page(path: str, content: Callable[[], bytes]) -> Binding:
-    async def handle(request: web.BaseRequest) -> web.Response:
-        if request.path != path:
-            return web.Response(status=404)
-        return web.Response(body=content(), content_type="text/plain", charset="utf-8")
-
-    return Binding(handle)
 
 
 @asynccontextmanager

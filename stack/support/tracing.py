@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import TextIO
+from urllib.parse import urljoin, urlsplit
 
 from opentelemetry.sdk.resources import Resource
 from opentelemetry.sdk.trace import ReadableSpan, TracerProvider
@@ -52,8 +53,13 @@ def span_file(context: Context) -> TextIO:
     return path.open("a", encoding="utf-8", buffering=1)
 
 
-def traces_url(endpoint: str) -> str:
-    return f"{endpoint.rstrip('/').removesuffix('/v1/traces')}/v1/traces"
+def collector_url(context: Context, configured: str | None = None) -> str | None:
+    """The stack's setting comes first. A gateway config's endpoint keeps its own path, if it has one."""
+    if base := context.settings.get("OTEL_EXPORTER_OTLP_ENDPOINT"):
+        return f"{base.rstrip('/').removesuffix('/v1/traces')}/v1/traces"
+    if configured and urlsplit(configured).path in ("", "/"):
+        return urljoin(configured, "/v1/traces")
+    return configured
 
 
 @contextmanager
@@ -64,10 +70,10 @@ def tracing(
     provider = TracerProvider(sampler, Resource({"service.name": context.name}), shutdown_on_exit=False)
     with span_file(context) as file:
         provider.add_span_processor(SimpleSpanProcessor(_SpanFile(context.name, file)))
-        if endpoint := otlp_endpoint or context.settings.get("OTEL_EXPORTER_OTLP_ENDPOINT"):
+        if url := collector_url(context, otlp_endpoint):
             from opentelemetry.exporter.otlp.proto.http.trace_exporter import OTLPSpanExporter
 
-            exporter = OTLPSpanExporter(traces_url(endpoint), timeout=2)
+            exporter = OTLPSpanExporter(url, timeout=2)
             provider.add_span_processor(BatchSpanProcessor(exporter, schedule_delay_millis=500))
         try:
             yield provider.get_tracer("a2a-gateway-lab")

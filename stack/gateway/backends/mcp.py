@@ -1,6 +1,7 @@
 """The `mcp` backend: several servers shown as one, each tool listed and called only if the rules allow."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar, cast
 
@@ -44,12 +45,15 @@ class McpBackend:
 
     async def __call__(self, exchange: Exchange) -> Response:
         exchange.protocol = "mcp"
+        began = time.time_ns()
         try:
             return await (
                 self._post(exchange) if exchange.method == "POST" else self._get_or_delete(exchange)
             )
         except TargetError as error:
             return error.reply
+        finally:
+            exchange.mcp_times = began, time.time_ns()
 
     async def _get_or_delete(self, exchange: Exchange) -> Response:
         if self._stateful and not wire.is_sessionless(exchange):

@@ -31,7 +31,7 @@ class AccessLog:
         policy = self.policy
         if "http.status" in fields:
             exchange.variables["response"] = {"code": fields["http.status"]}
-        if not self._enabled or (policy.filter and not policy.filter.holds(exchange)):
+        if not self._enabled or (policy.filter and policy.filter.evaluate(exchange) is not True):
             return
         if policy.remove or policy.add:
             fields = _reshaped(fields, policy, exchange)

@@ -39,8 +39,8 @@ class _Family:
 
 class Metrics:
     def __init__(self) -> None:
-        self._registry = CollectorRegistry()
-        common: dict[str, Any] = {"namespace": "agentgateway", "registry": self._registry}
+        self.registry = CollectorRegistry()
+        common: dict[str, Any] = {"namespace": "agentgateway", "registry": self.registry}
 
         def counter(name: str, meaning: str, labels: Sequence[str]) -> _Family:
             return _Family(Counter(name, meaning, labels, **common))
@@ -63,9 +63,6 @@ class Metrics:
             "gen_ai_client_token_usage", "Tokens in a call", ("gen_ai_token_type", *_MODEL), _TOKENS
         )
         self.synchronized = Gauge("config_synchronized", "1 if the latest config was loaded", **common)
-
-    def page(self) -> bytes:
-        return prometheus_client.generate_latest(self._registry)
 
     def count_guard(self, phase: str, action: str) -> None:
         self._guards[phase, action].inc()

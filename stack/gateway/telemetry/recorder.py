@@ -22,10 +22,10 @@ class Telemetry:
         self.metrics = Metrics()
         self.access_log = AccessLog(logging, context)
         resources.callback(self.access_log.close)
-        self._spans = Spans(tracing, context, resources) if tracing else None
+        self._spans = Spans(tracing, context, resources)
 
     def start_span(self, exchange: Exchange) -> Span | None:
-        return self._spans.start(exchange) if self._spans else None
+        return self._spans.start(exchange)
 
     def record(self, exchange: Exchange, status: int | None, size: int, span: Span | None) -> None:
         """`status` is None if the client left before there was one."""
@@ -37,7 +37,7 @@ class Telemetry:
             "endpoint": None,  # A None keeps a field's place in the line, until `exchange.log` fills it in.
             "src.addr": f"{exchange.source[0]}:{exchange.source[1]}",
             "http.method": exchange.method,
-            "http.host": exchange.authority[: len(exchange.hostname)],  # In the caller's own spelling.
+            "http.host": exchange.hostname,
             "http.path": exchange.with_query(exchange.path),
             "http.version": exchange.version,
             "http.status": status,
@@ -56,4 +56,4 @@ class Telemetry:
         self.metrics.count_request(exchange, fields, seconds, size)
         self.access_log.write(exchange, fields)
         if span:
-            Spans.end(span, fields)
+            self._spans.end(span, exchange, fields)
