@@ -17,7 +17,10 @@ from stack.support.errors import ConfigError, StackError
 # Many other variables would override the config. These find programs, certificates and cloud credentials.
 _INHERITED = re.compile("PATH|HOME|SYSTEMROOT|TEMP|TMPDIR|(SSL_CERT|AWS|AZURE|GOOGLE)_.*")
 # These modules log the events below, so they keep their level whichever one the config sets.
-_LEVELS = "agentgateway::state_manager=debug,agentgateway::store::binds=warn,agent_core::readiness=info"
+_LEVELS = (
+    "agentgateway::state_manager=debug,agentgateway::store::binds=warn,agent_core::readiness=info,"
+    "agentgateway::management::hyper_helpers=info"
+)
 # The config can add a second field named `scope`, so only the start of a line tells.
 _REQUEST = re.compile(rb'\{"level":"info","time":"[^"]*","scope":"request"[,}]')
 _READY = "marking server ready"
@@ -41,6 +44,8 @@ class Program:
         self._loop = asyncio.get_running_loop()
         self._outcome: asyncio.Future[StackError | None] = self._loop.create_future()
         self._running = False
+        # A start that fails says `ready` too. Only one that works reaches the metrics page, its last step.
+        self._steps_left = {"ready", "stats"}
         self._unparsed: list[str] = []
         self._busy_port: str | None = None
         environment = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
@@ -111,8 +116,12 @@ class Program:
             sys.stderr.write(line)
         if message == _CANNOT_LISTEN:
             self._busy_port = entry["address"].rpartition(":")[2]
-        elif message == _RELOADED or _READY in message:
+        elif message == _RELOADED:
             self._decide(None)
+        elif (step := "ready" if _READY in message else entry.get("component")) in self._steps_left:
+            self._steps_left.remove(step)
+            if not self._steps_left:
+                self._decide(None)
 
     def _ended(self, status: int) -> None:
         if self._running:
