@@ -9,7 +9,8 @@ backends/                      where a route sends it: a host, MCP servers or a 
 upstream.py                    the gateway as a client
 telemetry/                     the log line, counters and span of each request
 exchange.py, sse.py            the request and reply that all of these work on, and event streams
-expressions.py                 CEL, the language of rules
+expressions/, regexes.py       CEL, the language of rules; regexes, for rules, routes and guards
+uri.py                         the parts of a URL
 document.py, schema.py         the config's top-level keys, and the kinds of value that keys share
 config.py, problems.py         checking a config, and saying where it is wrong
 server.py                      starting, and loading a new config

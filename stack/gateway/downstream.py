@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 
 from aiohttp import http, web
 
+from stack.gateway import uri
 from stack.gateway.exchange import Body, Exchange, Handler, ProxyError, Response, processing_failed
 from stack.gateway.telemetry.recorder import Telemetry
 from stack.gateway.upstream import end_to_end
@@ -33,9 +34,9 @@ class Downstream:
         self._client_timeout = client_timeout
 
     async def handle(self, request: web.BaseRequest, router: Handler) -> web.StreamResponse:
-        if not _is_well_formed(request):
+        if not _is_well_formed(request) or not (url := uri.parse(request.raw_path)):
             return _UnchangedResponse(status=400, text="invalid request")
-        exchange = self._exchange(request)
+        exchange = self._exchange(request, url)
         span = self._telemetry.start_span(exchange)
         response: web.StreamResponse | None = None
         size = 0
@@ -69,11 +70,12 @@ class Downstream:
             self._telemetry.record(exchange, None if response is None else response.status, size, span)
         return web.Response() if response is None else response
 
-    def _exchange(self, request: web.BaseRequest) -> Exchange:
+    def _exchange(self, request: web.BaseRequest, url: uri.Url) -> Exchange:
         headers = end_to_end(request.headers)
-        authority = headers.pop("host", "localhost")
+        headers.popall("host", None)
+        authority = url.authority or request.headers.get("host", "")
         expects_continue = headers.pop("expect", "").lower() == "100-continue"
-        content, url = request.content, request.rel_url
+        content = request.content
         body = (
             Body(content.read_nowait())
             if content.is_eof()
@@ -81,7 +83,7 @@ class Downstream:
         )
         peer = request.transport and request.transport.get_extra_info("peername")
         return Exchange(
-            request.method, request.scheme, authority, url.raw_path, url.raw_query_string, headers, body,
+            request.method, request.scheme, authority, url.path or "/", url.query, headers, body,
             peer or ("unknown", 0), f"HTTP/{request.version.major}.{request.version.minor}",
         )  # fmt: skip
 
@@ -121,4 +123,4 @@ def _is_well_formed(request: web.BaseRequest) -> bool:
         "".join((request.raw_path, *request.headers.values())).encode()
     except UnicodeEncodeError:
         return False
-    return request.method != "CONNECT" and request.rel_url.raw_path.startswith("/")
+    return request.method != "CONNECT"

@@ -9,6 +9,7 @@ import pydantic_core
 from multidict import CIMultiDict
 
 from stack.gateway.schema import Address
+from stack.gateway.uri import Url, host_and_port
 from stack.support.json_input import parse_json
 from stack.support.service import Clock
 
@@ -20,14 +21,16 @@ Headers = CIMultiDict[str]
 class Body:
     """The bytes that have arrived so far, and the stream that the rest comes from."""
 
-    __slots__ = ("head", "rest")
+    __slots__ = ("head", "limit", "rest")
 
     def __init__(self, head: bytes = b"", rest: AsyncIterator[bytes] | None = None) -> None:
         self.head = head
         self.rest = rest
+        self.limit = BUFFER_LIMIT  # The `buffer` policy changes it.
 
-    async def read(self, limit: int = BUFFER_LIMIT) -> bytes | None:
+    async def read(self, limit: int | None = None) -> bytes | None:
         """The whole body, or None if it is over the limit. Either way it can still be forwarded."""
+        limit = self.limit if limit is None else limit
         if self.rest is not None:
             held = bytearray(self.head)
             while self.rest is not None and len(held) <= limit:
@@ -97,7 +100,7 @@ class Exchange:
     scheme: str
     authority: str  # The Host header: a name and perhaps a port.
     path: str  # As sent, still percent-encoded.
-    query: str
+    query: str | None
     headers: Headers
     body: Body
     source: tuple[str, int]
@@ -108,6 +111,11 @@ class Exchange:
     listener: str = "unknown"
     port: int = 0
     route: str | None = None
+    path_pattern: str | None = None  # What the route matched, such as `/api/*`. It names the span.
+    mcp_times: tuple[int, int] | None = None  # When the `mcp` backend began and ended, in nanoseconds.
+    matched_prefix: str = ""
+    original_url: Url | None = None  # What the client asked for, if `urlRewrite` has changed it.
+    keeps_authority: bool = False  # Whether the backend is sent `authority` in place of its own name.
     backend: str | None = None
     protocol: str = "http"
     backend_timeout: float | None = None
@@ -120,16 +128,19 @@ class Exchange:
 
     @property
     def hostname(self) -> str:
-        name, colon, port = self.authority.rpartition(":")
-        return (name if colon and port.isdigit() else self.authority).lower()
+        return host_and_port(self.authority)[0]
+
+    @property
+    def url(self) -> Url:
+        return Url(self.scheme, self.authority, self.path, self.query)
 
     def with_query(self, path: str) -> str:
-        return f"{path}?{self.query}" if self.query else path
+        return path if self.query is None else f"{path}?{self.query}"
 
     @property
     def bearer_token(self) -> str | None:
         scheme, _, token = self.headers.get("authorization", "").partition(" ")
-        return token if scheme.lower() == "bearer" and token else None
+        return token if scheme.lower() == "bearer" and token and token.isascii() else None
 
 
 Handler = Callable[[Exchange], Awaitable[Response]]

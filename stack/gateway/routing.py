@@ -1,13 +1,14 @@
 """`routes`: which route a request takes, when several could."""
 
 from collections.abc import Sequence
-from typing import Annotated, ClassVar, NamedTuple
+from functools import cached_property
+from typing import Annotated, ClassVar, NamedTuple, Self
 from urllib.parse import parse_qsl
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from stack.gateway.backends.choice import Backends, BackendSettings
-from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
+from stack.gateway.exchange import Exchange, Handler, Headers, ProxyError, Response, Runtime
 from stack.gateway.policies import Policies, chain
 from stack.gateway.schema import HeaderName, Method, Regex, Section, UrlPath
 
@@ -18,7 +19,10 @@ class ValueMatch(Section):
     regex: Regex | None = None
 
     def accepts(self, value: str | None) -> bool:
-        return value is not None and bool(self.regex.fullmatch(value) if self.regex else value == self.exact)
+        if value is None or not self.regex:
+            return value is not None and value == self.exact
+        # The first match that is found must be the whole value. So `/a|/ab` does not accept `/ab`.
+        return bool(found := self.regex.match(value)) and found.end() == len(value)
 
 
 class PathMatch(ValueMatch):
@@ -31,15 +35,26 @@ class PathMatch(ValueMatch):
             return super().accepts(value)
         return f"{value}/".startswith(f"{self.path_prefix.rstrip('/')}/")  # Whole segments only.
 
+    @cached_property
+    def pattern(self) -> str:
+        if self.path_prefix is None:
+            return str(self.regex.pattern if self.regex else self.exact)
+        return "/*" if self.path_prefix == "/" else f"{self.path_prefix}/*"
+
     def rank(self) -> tuple[int, int]:
-        if self.regex:
-            return 2, -len(self.regex.pattern)
-        return (0, -len(self.exact)) if self.exact else (1, -len(self.path_prefix or ""))
+        """Between a prefix and a regex, the one that is written with more characters wins."""
+        written = self.regex.pattern if self.regex else self.exact or self.path_prefix or ""
+        return self.exact is None, -len(written.encode())
 
 
 class HeaderMatch(Section):
     name: HeaderName
     value: ValueMatch
+
+    def accepts(self, headers: Headers) -> bool:
+        """One of a repeated header's values is enough. A regex reads only ASCII."""
+        values = headers.getall(self.name, ())
+        return any(self.value.accepts(one) for one in values if one.isascii() or not self.value.regex)
 
 
 class QueryMatch(Section):
@@ -56,7 +71,7 @@ class Match(Section):
     def accepts(self, exchange: Exchange) -> bool:
         if not self.path.accepts(exchange.path) or self.method not in (None, exchange.method):
             return False
-        if self.headers and not all(h.value.accepts(exchange.headers.get(h.name)) for h in self.headers):
+        if self.headers and not all(wanted.accepts(exchange.headers) for wanted in self.headers):
             return False
         if not self.query:
             return True
@@ -75,6 +90,13 @@ class Route(Section):
     matches: list[Match] = [Match()]
     policies: Policies | None = None
     backends: list[BackendSettings] = []
+
+    @model_validator(mode="after")
+    def _has_a_prefix_to_rewrite(self) -> Self:
+        rewrite = self.policies and self.policies.url_rewrite and self.policies.url_rewrite.path
+        if rewrite and rewrite.prefix is not None and not all(m.path.path_prefix for m in self.matches):
+            raise ValueError("`urlRewrite.path.prefix` needs a `pathPrefix` in each of the route's `matches`")
+        return self
 
     def warning(self) -> str | None:
         policies = self.policies or Policies()
@@ -110,6 +132,8 @@ class Router:
         for name, route in routes:
             policies = route.policies or Policies()
             backends = Backends(f"/gateway/{listener}/default/{name}", route.backends, policies, runtime)
+            if not any(backend.weight for backend in route.backends):  # `a2a` starts with a chosen backend.
+                policies = policies.model_copy(update={"a2a": None})
             handler = chain(policies, backends, runtime)
             for hostname in route.hostnames or ["*"]:
                 self._candidates += [_Candidate(hostname, match, name, handler) for match in route.matches]
@@ -121,5 +145,7 @@ class Router:
         for candidate in self._candidates:
             if candidate.serves(hostname) and candidate.match.accepts(exchange):
                 exchange.route = candidate.route
+                exchange.matched_prefix = candidate.match.path.path_prefix or ""
+                exchange.path_pattern = candidate.match.path.pattern
                 return await candidate.handler(exchange)
         raise ProxyError(404, "NotFound", "route not found")

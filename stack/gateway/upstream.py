@@ -11,6 +11,7 @@ from yarl import URL
 
 from stack.gateway.exchange import Body, Exchange, Headers, ProxyError, Response
 from stack.gateway.schema import Address
+from stack.gateway.uri import host_and_port, with_port
 from stack.support.aiohttp_fixes import body_of
 from stack.support.ports import LOOPBACK
 
@@ -36,8 +37,10 @@ class Upstream:
     ) -> Response:
         """Call one of the route's backends."""
         exchange.log["endpoint"] = f"{address.host}:{address.port}"
-        # A backend that is given by name sees that name without the port. One given by IP sees the client's.
-        headers["Host"] = exchange.authority if address.host == LOOPBACK else address.host
+        if exchange.keeps_authority or address.host == LOOPBACK:
+            headers["Host"] = with_port(*host_and_port(exchange.authority), "http")
+        else:  # A backend that is given by name sees that name, without the port.
+            headers["Host"] = address.host
         return await self.send(exchange, method, address.origin + target, headers, body)
 
     async def send(self, exchange: Exchange, method: str, url: str, headers: Headers, body: Body) -> Response:
@@ -46,7 +49,7 @@ class Upstream:
         session = self._pooled if exchange.reuse_connection else self._single_use
         call = session.request(
             method,
-            URL(url, encoded=True),
+            _as_written(url),
             # aiohttp keeps a repeated header only if its name is spelled the same each time.
             headers=[(name.lower(), value) for name, value in headers.items()],
             data=(body.head or None) if body.rest is None else body.chunks(),
@@ -68,7 +71,15 @@ class Upstream:
         content = response.content
         arrived = content.is_eof() and not content.exception()
         body = Body(content.read_nowait()) if arrived else Body(rest=_stream(response))
+        body.limit = exchange.body.limit
         return Response(response.status, end_to_end(response.headers), body)
+
+
+def _as_written(url: str) -> URL:
+    parsed = URL(url, encoded=True)
+    if url.endswith("?") and not parsed.raw_query_string:  # yarl would drop an empty query.
+        return parsed.with_path(f"{parsed.raw_path}?", encoded=True)
+    return parsed
 
 
 def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:

@@ -18,14 +18,17 @@ from stack.gateway.policies.a2a import A2a, A2aSettings
 from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.api_key import ApiKey, ApiKeySettings
 from stack.gateway.policies.authorization import Authorization, Rules
+from stack.gateway.policies.backend_auth import BackendAuth, BackendAuthSettings
 from stack.gateway.policies.buffer import Buffer, BufferSettings
 from stack.gateway.policies.cors import Cors, CorsSettings
+from stack.gateway.policies.header_modifiers import HeaderModifier, ModifyRequest, ModifyResponse
 from stack.gateway.policies.jwt_auth import JwtAuth, JwtSettings
 from stack.gateway.policies.mcp_authorization import McpRules
 from stack.gateway.policies.rate_limit import BucketSettings, RateLimit
 from stack.gateway.policies.retry import Retry, RetrySettings
 from stack.gateway.policies.timeout import Timeout, TimeoutSettings
 from stack.gateway.policies.transformations import Transformations, TransformationSettings
+from stack.gateway.policies.url_rewrite import RewriteSettings, UrlRewrite
 from stack.gateway.schema import Section
 
 
@@ -43,19 +46,22 @@ class Policies(Section):
     """
 
     unsupported = (
-        "requestHeaderModifier responseHeaderModifier requestRedirect urlRewrite requestMirror "
-        "mcpGuardrails mcpAuthentication backendTLS backendTunnel backendAuth remoteRateLimit oidc basicAuth "
-        "directResponse extAuthz extProc csrf delay"
+        "requestRedirect requestMirror mcpGuardrails mcpAuthentication backendTLS backendTunnel "
+        "remoteRateLimit oidc basicAuth directResponse extAuthz extProc csrf delay"
     )
     cors: Annotated[CorsSettings | None, AppliedBy(Cors)] = None
     jwt_auth: Annotated[JwtSettings | None, AppliedBy(JwtAuth)] = None
     api_key: Annotated[ApiKeySettings | None, AppliedBy(ApiKey)] = None
     authorization: Annotated[Rules | None, AppliedBy(Authorization)] = None
     local_rate_limit: Annotated[list[BucketSettings] | None, AppliedBy(RateLimit)] = None
-    transformations: Annotated[TransformationSettings | None, AppliedBy(Transformations)] = None
-    timeout: Annotated[TimeoutSettings | None, AppliedBy(Timeout)] = None
     buffer: Annotated[BufferSettings | None, AppliedBy(Buffer)] = None
+    transformations: Annotated[TransformationSettings | None, AppliedBy(Transformations)] = None
+    response_header_modifier: Annotated[HeaderModifier | None, AppliedBy(ModifyResponse)] = None
+    request_header_modifier: Annotated[HeaderModifier | None, AppliedBy(ModifyRequest)] = None
+    url_rewrite: Annotated[RewriteSettings | None, AppliedBy(UrlRewrite)] = None
+    timeout: Annotated[TimeoutSettings | None, AppliedBy(Timeout)] = None
     retry: Annotated[RetrySettings | None, AppliedBy(Retry)] = None
+    backend_auth: Annotated[BackendAuthSettings | None, AppliedBy(BackendAuth)] = None
     a2a: Annotated[A2aSettings | None, AppliedBy(A2a)] = Field(default=None, alias="a2a")
     mcp_authorization: Annotated[McpRules | None, AppliedBy(None)] = None
     ai: Annotated[AiSettings | None, AppliedBy(None)] = None

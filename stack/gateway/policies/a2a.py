@@ -2,13 +2,15 @@
 
 import re
 from contextlib import suppress
+from functools import reduce
 from typing import Any
-from urllib.parse import urlsplit
 
+from stack.gateway import uri
 from stack.gateway.exchange import (
     Body,
     Exchange,
     Handler,
+    ProxyError,
     Response,
     Runtime,
     dump_json,
@@ -18,7 +20,7 @@ from stack.gateway.exchange import (
 from stack.gateway.schema import Section
 from stack.support.json_input import dig, objects
 
-_CARD_PATH = re.compile(r"/\.well-known/agent(-card)?\.json\Z")
+_CARD_PATHS = ("/.well-known/agent.json", "/.well-known/agent-card.json")
 
 
 class A2aSettings(Section):
@@ -30,25 +32,31 @@ class A2a:
         self._forward = forward
 
     async def __call__(self, exchange: Exchange) -> Response:
-        exchange.protocol = "a2a"
         if exchange.method == "POST":
             return await self._call(exchange)
+        if exchange.method == "GET" and exchange.path.endswith(_CARD_PATHS):
+            return await self._card(exchange)
+        return await self._forward(exchange)
+
+    async def _card(self, exchange: Exchange) -> Response:
+        exchange.protocol = "a2a"
         reply = await self._forward(exchange)
-        if exchange.method == "GET" and _CARD_PATH.search(exchange.path):
-            try:
-                card = await reply.body.json()
-            except ValueError:
-                raise processing_failed("agent card invalid JSON") from None
-            rewrite_card(card, _base(exchange))
-            reply.replace_body(Body(dump_json(card)))
+        try:
+            card = await reply.body.json()
+        except (ValueError, ProxyError):
+            raise processing_failed("agent card invalid JSON") from None
+        rewrite_card(card, _base(exchange))
+        reply.replace_body(Body(dump_json(card)))
         return reply
 
     async def _call(self, exchange: Exchange) -> Response:
+        exchange.protocol = "a2a"
         log = exchange.log
         log["a2a.method"] = "unknown"
         if media_type(exchange.headers) == "application/json":
             with suppress(ValueError):
-                log["a2a.method"] = _only(str, dig(await exchange.body.json(), "method")) or "unknown"
+                if isinstance(method := dig(await exchange.body.json(), "method"), str):
+                    log["a2a.method"] = method
         reply = await self._forward(exchange)
         if media_type(reply.headers) == "application/json":  # A stream is never looked into.
             with suppress(ValueError):
@@ -56,7 +64,8 @@ class A2a:
                 error, result = dig(answer, "error"), dig(answer, "result")
                 outcome = "error" if error is not None else "success" if result is not None else "unknown"
                 log["a2a.response.outcome"] = outcome
-                log["a2a.response.error_code"] = _only(int, dig(error, "code"))
+                code = _only(int, dig(error, "code"))
+                log["a2a.response.error_code"] = None if code and not -(2**63) <= code < 2**63 else code
                 # These two know A2A 0.3 only. In 1.0 the task is one level down, under `result.task`.
                 log["a2a.result.kind"] = _only(str, dig(result, "kind"))
                 log["a2a.task.state"] = _only(str, dig(result, "status", "state"))
@@ -69,10 +78,12 @@ def rewrite_card(card: Any, base: str) -> None:
         if not isinstance(card["supportedInterfaces"], list):
             raise processing_failed("agent card supportedInterfaces is not an array")
         for interface in objects(card["supportedInterfaces"]):
-            if isinstance(interface.get("url"), str) and re.fullmatch("[!-~]+", interface["url"]):
-                with suppress(ValueError):
-                    url = urlsplit(interface["url"] if "/" in interface["url"] else f"//{interface['url']}")
-                    interface["url"] = base + (url.path or "/") + (f"?{url.query}" if url.query else "")
+            if not isinstance(address := interface.get("url"), str):
+                continue
+            if url := uri.parse(address):
+                interface["url"] = base + url.target
+            elif uri.AUTHORITY.fullmatch(address):  # A gRPC address, such as agent:50051, has no path.
+                interface["url"] = base
     elif isinstance(card, dict) and "url" in card:
         card["url"] = base
     else:
@@ -81,10 +92,13 @@ def rewrite_card(card: Any, base: str) -> None:
 
 def _base(exchange: Exchange) -> str:
     """The address that the client used, without the card's own path."""
-    forwarded = exchange.headers.get("x-forwarded-proto", "").partition(",")[0].strip()
-    scheme = forwarded if re.fullmatch("[A-Za-z][A-Za-z0-9+.-]*", forwarded) else exchange.scheme
-    return f"{scheme}://{exchange.authority}{exchange.with_query(_CARD_PATH.sub('', exchange.path))}"
+    url = exchange.original_url or exchange.url
+    forwarded = ",".join(filter(str.isascii, exchange.headers.getall("x-forwarded-proto", ())))
+    scheme = next(filter(None, map(str.strip, forwarded.lower().split(","))), "")
+    if re.fullmatch("[a-z0-9+.~-]{1,64}", scheme):
+        url = url._replace(scheme=scheme)
+    return str(url).replace(url.path, reduce(str.removesuffix, _CARD_PATHS, url.path))
 
 
 def _only(kind: type, value: Any) -> Any:
-    return value if isinstance(value, kind) else None
+    return value if type(value) is kind else None

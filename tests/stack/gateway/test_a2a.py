@@ -14,7 +14,7 @@ def test_only_the_interfaces_move_to_the_gateway(gateway, backend):
 
     gateway.load(a2a={})
     backend.always(card(RAW, f"{RAW}/a2a?v=1", "agent.invalid:50051", "not a url", 7))
-    expected = card(f"{gateway.url}/", f"{gateway.url}/a2a?v=1", f"{gateway.url}/", "not a url", 7)
+    expected = card(f"{gateway.url}/", f"{gateway.url}/a2a?v=1", gateway.url, "not a url", 7)
     assert gateway.get(CARD).text == json.dumps(expected, separators=(",", ":"), ensure_ascii=False)
 
 

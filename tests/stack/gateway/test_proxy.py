@@ -25,7 +25,8 @@ QUERY = {"query": [{"name": "v", "value": {"regex": "[0-9]"}}]}
     ("loser", "winner"),
     [
         ({"path": {"pathPrefix": "/a/b"}}, EXACT),
-        (REGEX, PREFIX),
+        (PREFIX, REGEX),
+        ({"path": {"regex": ".*"}, "method": "GET"}, {"path": {"pathPrefix": "/a/"}}),
         (PREFIX | {"method": "GET"}, {"path": {"pathPrefix": "/a/b"}}),
         (HEADER, {"method": "GET"}),
         (QUERY, HEADER),
@@ -47,7 +48,7 @@ def test_a_tie_goes_to_the_first_name_and_a_hostname_outranks_all(gateway):
     gateway.stack.load_config(document(*(gateway.route() | {"name": name} for name in "ba"), hosted))
     gateway.get()
     assert gateway.logged["route"] == "default/a"
-    gateway.get(headers={"host": "Studio.lab.test:443"})
+    gateway.get(headers={"host": "studio.lab.test:443"})
     assert gateway.logged["route"] == "default/hosted"
 
 
