@@ -19,7 +19,7 @@ from stack.profiles import profile_path
 LABKIT = [str(Path(sys.executable).with_name("labkit"))]
 # The third-party modules that the five core services import directly.
 LIBRARIES = (
-    "import a2a.server.request_handlers, a2a.server.routes, aiohttp.web, cel, jwt, mcp.server, "
+    "import a2a.server.request_handlers, a2a.server.routes, aiohttp.web, jwt, mcp.server, "
     "opentelemetry.sdk.trace, prometheus_client, pydantic, re2, uvicorn, uvloop, yaml"
 )
 

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Annotated, Any, ClassVar, NamedTuple, Self
 from urllib.parse import urlsplit
 
-import re2
 from pydantic import BaseModel, ConfigDict, Field, PlainValidator, model_validator
 from pydantic.alias_generators import to_camel
 
+from stack.gateway.regexes import Pattern, compile_regex
 from stack.support.durations import seconds_in
 from stack.support.errors import StackError
 from stack.support.ports import LOOPBACK
@@ -17,8 +17,6 @@ from stack.support.yamlfile import read_text
 
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 HEADER_VALUE = re.compile(r"[^\x00-\x08\x0a-\x1f\x7f]*")
-_QUIET = re2.Options()
-_QUIET.log_errors = False
 
 
 class Section(BaseModel):
@@ -89,15 +87,6 @@ def _header_value(text: str) -> str:
     return text
 
 
-def compile_regex(pattern: str) -> Any:
-    """RE2, like Rust's regex, takes time in proportion to the text whatever the pattern."""
-    try:
-        return re2.compile(pattern, _QUIET)
-    except re2.error as error:
-        problem = error.args[0].decode(errors="replace")
-        raise ValueError(f"is not a valid regex ({problem}); there is no look-around and no \\1") from None
-
-
 def _file(text: str) -> Path:
     try:
         if Path(text).is_file():  # Reading a pipe or a device might never end.
@@ -120,7 +109,7 @@ Duration = Annotated[float, from_text(seconds_in, "60s")]
 HeaderName = Annotated[str, from_text(_header_name, "content-type")]
 HeaderValue = Annotated[str, from_text(_header_value, "'1'")]
 Method = Annotated[str, from_text(lambda text: _header_name(text) and text, "POST")]
-Regex = Annotated[Any, from_text(compile_regex, "'(?i)secret'")]
+Regex = Annotated[Pattern, from_text(compile_regex, "'(?i)secret'")]
 File = Annotated[Path, from_text(_file, "keys/jwks.json")]
 UrlPath = Annotated[str, Field(pattern=r"^/[!-~]*$")]
 Count = Annotated[int, Field(ge=0, lt=2**63)]

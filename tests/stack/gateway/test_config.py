@@ -241,12 +241,6 @@ def test_junk_anywhere_either_loads_or_is_refused_with_a_line(variables, positio
 
 
 def test_validating_needs_no_server_libraries():
-    heavy = {"aiohttp", "phonenumbers", "prompt_toolkit"}
+    heavy = {"aiohttp", "phonenumbers"}
     check = f"import sys, stack.gateway.config; assert not {heavy} & set(sys.modules)"
-    subprocess.run([sys.executable, "-c", check], check=True)
-
-
-def test_cel_still_imports_the_shell_that_the_gateway_stubs():
-    """When this fails, remove the `cel.cli` stub from expressions.py."""
-    check = "import sys, cel; assert {'cel.cli', 'prompt_toolkit'} <= set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], check=True)
