@@ -46,8 +46,8 @@ def modes(route: Route) -> Sightings:
         return
     rules = [rule for name in RULE_POLICIES for rule in route.rules(name) if rule.effect != "deny"]
     rules_ask_who = any(expressions.reads_identity(rule.node.text) for rule in rules)
-    # These hand the caller's token to another service, which has its own say.
-    ways = ("passthrough", "oauthTokenExchange", "crossAppAccess")
+    # These exchange the caller's token at another service, and fail without one.
+    ways = ("oauthTokenExchange", "crossAppAccess")
     is_handed_on = any(policy[way] for policy in route.policies("backendAuth") for way in ways)
     for policy in credential_policies(route):
         mode = policy["mode"]

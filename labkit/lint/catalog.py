@@ -92,7 +92,7 @@ KINDS = {
     "streams-unguarded": Kind(
         "fault",
         "A caller who asks for a stream skips every response guard",
-        "Write `streaming: Enabled` beside `response`. On a stream, only a guard that rejects has any effect.",
+        "Write `streaming: Enabled` beside `response`. On a stream, only a guard that rejects has an effect.",
         "5.5",
     ),
     "guard-minds-case": Kind(

@@ -3,6 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
+from functools import lru_cache
 
 Truth = bool | None  # None is unknown.
 
@@ -38,6 +39,7 @@ def reads_identity(expression: str) -> bool:
     return bool(IDENTITY.search(code(expression)))
 
 
+@lru_cache(4096)  # Many routes inherit the same rules.
 def for_a_stranger(expression: str) -> Truth:
     """Whether a rule is true for a caller who sent no credential. One that fails counts as false."""
 
@@ -62,6 +64,7 @@ def for_status(expression: str, status: int) -> Truth:
     return _truth(expression, term)
 
 
+@lru_cache(4096)
 def always(expression: str) -> Truth:
     return _truth(expression, lambda _: None)
 

@@ -12,6 +12,7 @@ from labkit.lint.document import Node, Unreadable
 
 MAX_STEPS = 20_000
 MAX_DELEGATIONS = 32
+MAX_EXPANDED_SIZE = 10 * 2**20  # With each inherited policy written out on every route.
 NOTHING = Node(None)
 _ADDED_TOGETHER = ("authorization", "mcpAuthorization")
 
@@ -109,6 +110,7 @@ class Layout:
     def __init__(self, config: Node) -> None:
         self._config = config
         self._steps = count()
+        self._size = 0
         self._backends = {backend["name"].text: backend for backend in config["backends"].sections()}
         self._groups = {group["name"].text: group for group in config["routeGroups"].sections()}
         self._targeted: dict[tuple[str, ...], list[Node]] = defaultdict(list)
@@ -154,11 +156,13 @@ class Layout:
         return ("backend", target["backend"]["backend"]["name"].text)
 
     def _listeners_of(self, node: Node, kind: str = "") -> list[Listener]:
-        has_own_port = node["port"] or node["tls"]
-        names = [name.text for name in node["gateways"].one_or_more()] or (
-            [] if has_own_port else ["default"]
-        )
-        found = [listener for name in names for listener in self._gateways.get(name, [])]
+        found = []
+        for name in (names := node["gateways"].one_or_more()):
+            if name.text not in self._gateways and "$" not in name.text:
+                raise Unreadable(name, "no gateway or listener has this name")
+            found += self._gateways.get(name.text, [])
+        if not (names or node["port"] or node["tls"]):
+            found = self._gateways.get("default", [])
         return found or [Listener(node, kind)]
 
     def _follow(
@@ -207,6 +211,10 @@ class Layout:
 
         self._step(chain[-1])
         stages = ([*shared("gateway"), listener.policies], [*shared("route"), *sections], own)
+        self._size += sum(len(repr(each.value)) for stage in (*stages, [backend]) for each in stage if each)
+        if self._size > MAX_EXPANDED_SIZE:
+            limit = f"{MAX_EXPANDED_SIZE // 2**20} MiB"
+            raise Unreadable(chain[-1], f"the routes so far inherit more than {limit} of policies in all")
         return Route(listener, chain, kind, backend, stages)
 
     def _step(self, node: Node) -> None:

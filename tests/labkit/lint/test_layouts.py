@@ -90,6 +90,13 @@ def test_other_ways_to_keep_strangers_out_count():
     assert found(COVERED["mcp"].replace("@", sign_in % "mode: optional")) == ["auth-optional"]
 
 
+@pytest.mark.parametrize(("way", "name"), [("oauthTokenExchange", "deferred"), ("passthrough", "optional")])
+def test_a_token_exchange_is_a_later_check_but_passing_a_token_on_is_not(way, name):
+    assert found(COVERED["route"].replace("@", f"{OPTIONAL}, backendAuth: {{{way}: {{}}}}")) == [
+        f"auth-{name}"
+    ]
+
+
 def test_the_policies_of_a_named_backend_and_of_each_provider_are_read():
     guard = "policies: {ai: {promptGuard: {response: [regex: {rules: [builtin: email]}]}}}"
     provider = f"{{name: p, provider: {{openAI: {{}}}}, {guard}}}"
@@ -105,7 +112,8 @@ def test_the_policies_of_a_named_backend_and_of_each_provider_are_read():
 
 
 def test_a_models_guards_add_to_the_shared_ones():
-    config = "llm: {policies: {guardrails: {%s}}, models: [{name: m, guardrails: {response: [regex: {}]}}]}"
+    model = "{name: m, guardrails: {response: [regex: {action: reject}]}}"
+    config = f"llm: {{policies: {{guardrails: {{%s}}}}, models: [{model}]}}"
     assert found(config % "", "streams") == ["streams-unguarded"]
     assert found(config % "streaming: Enabled", "streams") == []
 
@@ -152,6 +160,8 @@ def chain_of_groups(length, width):
         ("config: {}\nroutes: {name: a}", "line 2: routes: this must be a list"),
         ("routes:\n  - policies: [a2a]", r"line 2: routes\[0\].policies: this must be keys and values"),
         ("routes: [\n", "line 2"),
+        (ROUTE.replace("name: r", "gateways: [default, typo]"), r"gateways\[1\]: no gateway or listener has"),
+        (json.dumps({"gateways": {"default": {"cors": "x" * 99_000}}, "routes": [{}] * 200}), "10 MiB"),
         (chain_of_groups(40, 1), "nested more than 32 deep"),
         (chain_of_groups(30, 2), "more than 20,000 routes"),
     ],
@@ -179,4 +189,4 @@ def test_any_value_anywhere_gives_a_report_or_a_clear_refusal(edits):
     try:
         assert all(1 <= each.line <= text.count("\n") for each in lint_text(text).findings)
     except LabError as error:
-        assert "this must be" in str(error)
+        assert "this must be" in str(error) or "no gateway" in str(error)
