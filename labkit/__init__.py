@@ -5,7 +5,7 @@ grading             from submissions to marks
 labs, workspace     each lab's questions and checks; a learner's folder
 notebook            the `lab` object
 course              what a lab is made of
-probe, evaluation   tools that need no lab
+probe, evaluation   tools that need no lab, as are lint and export
 views               what learners look at
 observe, wire       a running stack's records; the protocols as a client sees them
 files, errors       safe writes; the error that is shown as a message

@@ -2,7 +2,7 @@
 
 learn, runner             lab, init, reset and run
 submit, grade             handing work in, and grading it
-operate, smoke, doctor    running a stack, and checking it
+operate                   running a stack, checking it and exporting it, with up, smoke and doctor
 evaluate, probe, lint     eval, probe and lint
 """
 

@@ -1,5 +1,6 @@
 """Finds what stops the labs from working on this machine."""
 
+import os
 import shutil
 import sys
 import tempfile
@@ -11,12 +12,12 @@ from jupyter_core.paths import jupyter_path
 
 from labkit.course.catalog import NOTEBOOKS, entries
 from labkit.course.trial import Step
-from stack.launcher import Stack
+from stack.launcher import GATEWAY_VARIABLE, Binary, Stack
 from stack.support.errors import StackError
 
 
 def run_checks() -> Iterator[Step]:
-    return (check() for check in (_labs, _kernel, _widgets, _folder, _stack))
+    return (check() for check in (_labs, _kernel, _widgets, _folder, _real_gateway, _stack))
 
 
 def _labs() -> Step:
@@ -53,6 +54,19 @@ def _folder() -> Step:
     except OSError as error:
         return Step(False, "This folder", str(error.strerror), remedy)
     return Step(True, "This folder", "writable", remedy)
+
+
+def _real_gateway() -> Step:
+    chosen = os.environ.get(GATEWAY_VARIABLE)
+    if not (name := chosen or shutil.which("agentgateway")):
+        return Step(True, "agentgateway", "not on PATH. The labs use the bundled gateway", "")
+    try:
+        binary = Binary.find(name)
+    except StackError as error:
+        remedy = f"Set {GATEWAY_VARIABLE} to agentgateway's binary, or unset it."
+        return Step(not chosen, "agentgateway", str(error), remedy)
+    use = "The labs use it" if chosen else "To use it, add --gateway agentgateway"
+    return Step(True, "agentgateway", f"{binary.version} at {binary.path}. {use}", "", binary.warning)
 
 
 def _stack() -> Step:

@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from labkit.cli.operate import Gateway
+
 if TYPE_CHECKING:
     from labkit.workspace.folder import Workspace
 
@@ -21,6 +23,7 @@ _JUPYTER_FLAGS = ("--no-browser", "--allow-root", "--debug", "-y")
 @app.command(context_settings={"ignore_unknown_options": True})
 def lab(
     arguments: Annotated[list[str] | None, typer.Argument(metavar="DIR", help="[default: workspace]")] = None,
+    gateway: Gateway = None,
 ) -> None:
     """Make or update a workspace, and open it in JupyterLab.
 
@@ -98,6 +101,7 @@ def run(
     answers: Annotated[Path | None, typer.Option(metavar="FILE", help="Predictions, as YAML.")] = None,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the executed notebooks here.")] = None,
     jobs: Annotated[int, typer.Option(min=1, metavar="N", help="How many labs to run at once.")] = _JOBS,
+    gateway: Gateway = None,
 ) -> None:
     """Run labs with no browser and no sandbox. Exits 1 if one does not run to its end."""
     from labkit.cli.runner import plan, run_all

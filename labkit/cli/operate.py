@@ -1,13 +1,12 @@
 """Commands for running and examining the stack."""
 
-import json
 import os
 import signal
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 from urllib.parse import urlsplit
 
 import typer
@@ -26,6 +25,28 @@ ModelUrl = Annotated[
     typer.Option(metavar="URL", help="An OpenAI-compatible server to use in place of the fake model."),
 ]
 ModelName = Annotated[str | None, typer.Option(metavar="NAME", help="The model to ask that server for.")]
+AgentUrl = Annotated[
+    str | None, typer.Option("--agent", metavar="URL", help="Your own A2A agent, in place of the lab's.")
+]
+
+
+def _use_gateway(name: str | None) -> None:
+    """The environment carries the choice to every stack, in kernels too. Those work in other folders."""
+    from stack.launcher import GATEWAY_VARIABLE, Binary
+
+    if name is not None:
+        os.environ[GATEWAY_VARIABLE] = name and Binary.find(name).path
+
+
+Gateway = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATH",
+        envvar="LABKIT_GATEWAY",
+        callback=_use_gateway,
+        help="The real agentgateway, to run in place of the bundled gateway.",
+    ),
+]
 
 
 def model_base(url: str | None) -> str | None:
@@ -47,6 +68,9 @@ def up(
     extras: Annotated[
         str, typer.Option("--with", metavar="NAMES", help="More services: studio,guard,door.")
     ] = "",
+    left_out: Annotated[str, typer.Option("--without", metavar="NAMES", help="Services to leave out.")] = "",
+    agent_url: AgentUrl = None,
+    gateway: Gateway = None,
     state: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Keep the database, keys and logs here.")
     ] = None,
@@ -62,10 +86,13 @@ def up(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON line once all is up.")] = False,
 ) -> None:
     """Run the stack until interrupted. AGENT_* variables in the environment reach the agent."""
-    from stack.launcher import CORE, Stack
+    from labkit.cli.up import announce, services_and_own_ports
+    from stack.launcher import OwnAgent, Stack
 
-    names = dict.fromkeys([*CORE, *extras.lower().replace(",", " ").split()])
-    services = [name for name in names if not (model_url and name == "model")]
+    agent = OwnAgent.at(agent_url) if agent_url is not None else None
+    services, own_ports = services_and_own_ports(
+        extras, f"{left_out} {'model' if model_url else ''}", agent, config
+    )
     chosen = {"LAB_MODEL": model, "OTEL_EXPORTER_OTLP_ENDPOINT": otlp_endpoint}
     settings = {**os.environ, **{key: value for key, value in chosen.items() if value}}
     # A shell starts background jobs with SIGINT ignored.
@@ -73,26 +100,10 @@ def up(
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Stack(
         services, profile=profile, config=config, settings=settings, state=state, free_ports=free_ports,
-        model_url=model_base(model_url), bare=bare,
+        model_url=model_base(model_url), bare=bare, agent=agent, own_ports=own_ports,
     ) as stack:  # fmt: skip
         try:
-            if stack.busy_port:
-                typer.echo(f"Port {stack.busy_port} is in use, so the stack took free ports.", err=True)
-            for warning in stack.config_warnings:
-                typer.echo(f"warning: {warning}", err=True)
-            ca = (
-                str(stack.credentials.ca)
-                if any(url.startswith("https") for url in stack.urls.values())
-                else None
-            )
-            if as_json:
-                typer.echo(
-                    json.dumps({"urls": stack.urls, "pids": stack.pids, "state": str(stack.state), "ca": ca})
-                )
-            else:
-                for key, value in {**stack.urls, "state": stack.state, **({"ca": ca} if ca else {})}.items():
-                    typer.echo(f"{key:<12} {value}")
-                typer.echo("Ready. Ctrl-C stops it.")
+            announce(stack, agent, as_json)
             while stack.pids:  # The rest keep running, so that what an outage does can be seen.
                 for cause in stack.reap(wait_s=None):
                     typer.echo(cause, err=True)
@@ -130,7 +141,37 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
 
 
 @app.command()
-def smoke(profile: Profile = "open") -> None:
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    profile: Annotated[str | None, typer.Option(metavar="open|secured", help="[default: secured]")] = None,
+    lab: Annotated[
+        str | None, typer.Option(metavar="NUMBER", help="The config that a lab starts with.")
+    ] = None,
+    config: Annotated[Path | None, typer.Option(metavar="FILE", help="A config of your own.")] = None,
+    agent_url: AgentUrl = None,
+    model: Annotated[str | None, typer.Option(metavar="NAME", help="The value of $LAB_MODEL.")] = None,
+) -> None:
+    """Write a config, its keys and a README, ready for the real agentgateway."""
+    from labkit.course.catalog import find
+    from labkit.export import export
+    from stack.launcher import FAKE_MODEL, OwnAgent, profile_path
+
+    if [profile, lab, config].count(None) < 2:
+        raise LabError("Give only one of --profile, --lab and --config.")
+    options: Mapping[str, Any] = (
+        find(lab).lab.stack if lab else {"profile": profile or "secured", "config": config}
+    )
+    if "gateway" not in options.get("services", ["gateway"]):
+        raise LabError(f"Lab {lab} has no gateway, so it has no config to export.")
+    agent = OwnAgent.at(agent_url) if agent_url is not None else None
+    chosen = options.get("config") or profile_path(options.get("profile", "open"))
+    if notice := export(folder, chosen, agent=agent, model=model or FAKE_MODEL):
+        typer.echo(notice)
+    typer.echo(f"Wrote {folder}. In that folder, run: agentgateway -f config.yaml")
+
+
+@app.command()
+def smoke(profile: Profile = "open", gateway: Gateway = None) -> None:
     """Start the whole stack, send one real message through the gateway, and clean up."""
     from stack.launcher import warm_up
 
@@ -155,6 +196,8 @@ def _report(steps: Iterable["Step"], lead_in: str) -> None:
     failed = False
     for step in steps:
         typer.echo(f"{'ok' if step.ok else 'FAILED':<7} {step.tried}: {step.got}")
+        if step.doubt:
+            typer.echo(f"warning {step.doubt}")
         if not step.ok:
             failed = True
             typer.echo(f"        {lead_in}{step.wanted}")

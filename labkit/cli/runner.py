@@ -1,6 +1,7 @@
 """Runs labs headless, through papermill."""
 
 import logging
+import os
 import re
 import subprocess
 import time
@@ -24,9 +25,11 @@ from labkit.errors import LabError
 from labkit.files import check_writable, write_atomically
 from labkit.notebook import saved
 from labkit.workspace.folder import Workspace, encode
+from stack.launcher import GATEWAY_VARIABLE
 from stack.support.json_input import Json
 
-CELL_TIMEOUT_S = 120
+# With the real gateway, a check may wait for several of its refills.
+CELL_TIMEOUT_S = 600 if os.environ.get(GATEWAY_VARIABLE) else 120
 _COLOUR = re.compile(r"\x1b\[[0-9;]*m")
 
 

@@ -21,6 +21,7 @@ QUESTION = "What is the status of the inventory service?"
 def smoke(profile: str) -> Iterator[Step]:
     with Stack(profile=profile) as stack, client_for(stack) as http:
         pids = stack.pids
+        yield Step(True, "Gateway", stack.gateway_name, "", stack.binary.warning if stack.binary else "")
         ready = http.get(f"{stack.urls['ready']}/healthz/ready")
         yield Step(ready.is_success, "Readiness", f"HTTP {ready.status_code}", "HTTP 200")
         try:

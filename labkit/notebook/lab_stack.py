@@ -4,12 +4,15 @@ import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
 from functools import cached_property
+from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import httpx
 
+from labkit import views
 from labkit.course.exercises import Exercise, type_failure
+from labkit.export import export
 from labkit.notebook import panels
 from labkit.observe import database, telemetry
 from labkit.observe.traffic import Traffic, recording
@@ -60,6 +63,15 @@ class LabStack:
 
     def spans(self, trace_id: str | None = None) -> "pandas.DataFrame":
         return telemetry.spans(self.stack, trace_id)
+
+    def export(self, folder: str | Path, config: str | None = None) -> None:
+        """Write a folder that the real agentgateway can run. The default is the config now in force."""
+        notice = export(Path(folder), self.stack.with_course_ports(config or self.stack.config))
+        self._show(
+            views.card(
+                f"✓ Exported to {folder}", views.text(f"Its README says how to run it. {notice}"), "good"
+            )
+        )
 
     def portable(self, exercise: Exercise, answer: Any) -> Any:
         """The answer with the course's ports in place of this stack's, so that it works in any stack."""

@@ -22,6 +22,11 @@ def stack_panel(stack: Stack) -> View:
     if stack.busy_port and "gateway" in stack.services:
         moved = f"Port {stack.busy_port} is in use, perhaps by another lab, so this stack took free ports."
         body = views.text(f"{moved} Write configs with the course's ports as usual: they are mapped.") + body
+    if "gateway" in stack.services:
+        body = (
+            views.text(f"Gateway: {stack.gateway_name}. {stack.binary.warning if stack.binary else ''}")
+            + body
+        )
     return views.card(f"✓ Running: {', '.join(stack.services)}", body, "good")
 
 

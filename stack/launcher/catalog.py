@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from stack.launcher import wiring
 from stack.launcher.credentials import Credentials
+from stack.support.errors import StackError
 
 
 @dataclass(frozen=True)
@@ -47,3 +48,9 @@ SERVICES = {
 
 CORE = tuple(name for name, service in SERVICES.items() if service.core)
 COURSE_PORTS = {key: port for service in SERVICES.values() for key, port in service.ports.items()}
+
+
+def known_service(name: str) -> str:
+    if name not in SERVICES:
+        raise StackError(f"There is no service {name!r}. Choose from: {', '.join(SERVICES)}.")
+    return name

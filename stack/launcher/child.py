@@ -44,7 +44,6 @@ def main(module: str, context: Context, launcher: Connection, temporary_state: b
     try:
         run(_serve(module, context, launcher, temporary_state))
     except Exception as error:
-        traceback.print_exc()
         launcher.send((_cause(error), None))
         os._exit(1)
     os._exit(0)
@@ -105,9 +104,11 @@ async def _answer(controls: Controls, request: ControlCall) -> tuple[StackError 
         result = controls[name](**arguments)
         return None, await result if inspect.isawaitable(result) else result
     except Exception as error:
-        traceback.print_exc()
         return _cause(error), None
 
 
 def _cause(error: Exception) -> StackError:
-    return error if isinstance(error, StackError) else ServiceError(f"{type(error).__name__}: {error}")
+    if isinstance(error, StackError):
+        return error  # It is not logged: it may quote a secret, which the launcher hides.
+    traceback.print_exc()
+    return ServiceError(f"{type(error).__name__}: {error}")

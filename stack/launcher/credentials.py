@@ -14,6 +14,7 @@ AUDIENCE = "agentops-gateway"
 KEY_ID = "lab-1"
 PUBLIC_HOSTNAME = "studio.lab.test"
 TOKEN_LIFETIME_S = 900
+KEY_FILES = {"LAB_TLS_CERT": "gateway.pem", "LAB_TLS_KEY": "gateway.key", "LAB_JWKS": "jwks.json"}
 
 
 @dataclass(frozen=True)
@@ -47,12 +48,8 @@ class Credentials:
     @property
     def variables(self) -> dict[str, str]:
         """What a gateway config can name as `$VAR`, so that no config holds a secret."""
-        return {
-            "LAB_TLS_CERT": (self.folder / "gateway.pem").as_posix(),
-            "LAB_TLS_KEY": (self.folder / "gateway.key").as_posix(),
-            "LAB_JWKS": (self.folder / "jwks.json").as_posix(),
-            "LAB_API_KEY": self.api_key,
-        }
+        files = {name: (self.folder / file).as_posix() for name, file in KEY_FILES.items()}
+        return files | {"LAB_API_KEY": self.api_key}
 
     def token(self, subject: str, now: float, lifetime_s: float = TOKEN_LIFETIME_S, **claims: Any) -> str:
         import jwt

@@ -10,6 +10,7 @@ from typing import Any
 from stack.gateway.problems import Note
 from stack.launcher.catalog import SERVICES
 from stack.launcher.drivers import ServiceDriver
+from stack.launcher.own_servers import OwnAgent
 from stack.launcher.process import ServiceProcess
 from stack.launcher.rendering import WrittenConfig
 from stack.launcher.reservations import Reservations
@@ -26,11 +27,14 @@ class GatewayDriver(ServiceDriver):
 
     _course_ports = tuple(SERVICES["gateway"].ports.values())
 
-    def __init__(self, config: str | Path, folder: StateFolder, reservations: Reservations) -> None:
+    def __init__(
+        self, config: str | Path, folder: StateFolder, reservations: Reservations, agent: OwnAgent | None
+    ) -> None:
         super().__init__("gateway", folder)
         self.config = config  # As written. The next start uses it.
         self.warnings: list[str] = []
         self._reservations = reservations
+        self._agent = agent
         self._variables: Mapping[str, str] = {}
         self._file: Path | None = None
         self._version: tuple[int, ...] | None = None
@@ -92,7 +96,7 @@ class GatewayDriver(ServiceDriver):
         with self._loading:
             file = config.resolve() if isinstance(config, Path) else None
             version, ports = _version_of(file), self._reservations.ports
-            written = WrittenConfig(file or config, self._variables, ports)
+            written = WrittenConfig(file or config, self._variables, ports, self._agent)
             listeners = written.listeners
             restart = any(
                 self._listeners.get(port, has_tls) != has_tls for port, has_tls in listeners.items()

@@ -15,6 +15,8 @@ _WAYS_AROUND = {
     "frontendPolicies": dict.fromkeys(["proxyProtocol", "proxy", "connect"], _A_TUNNEL),
     "binds.*": {"tunnelProtocol": _A_TUNNEL},
 }
+# agentgateway also reads a list as the values of a mapping, in order. That would hide the keys above.
+_NOT_A_MAPPING = "should be a mapping of keys to values"
 _OWN_PAGES = ("statsAddr", "readinessAddr", "adminAddr")
 
 
@@ -27,6 +29,10 @@ def keep_to_this_machine(data: Any) -> None:
         for key, reason in reasons.items()
         if section.get(key) not in (None, "direct")
     ]
+    if isinstance(data, dict) and isinstance(binds := data.get("binds"), list):
+        notes += [
+            (("binds", index), _NOT_A_MAPPING) for index, bind in enumerate(binds) if isinstance(bind, list)
+        ]
     if notes:
         raise InvalidConfig(notes)
     process = _inside(data, "config")
@@ -41,10 +47,10 @@ def keep_to_this_machine(data: Any) -> None:
 
 
 def _inside(data: Any, *keys: str) -> dict[str, Any]:
-    """The mapping under these keys, made if it is missing. agentgateway would take a list in its place."""
+    """The mapping under these keys, made if it is missing."""
     for depth in range(len(keys) + 1):
         if not isinstance(data, dict):
-            raise InvalidConfig([(keys[:depth], "should be a mapping of keys to values")])
+            raise InvalidConfig([(keys[:depth], _NOT_A_MAPPING)])
         if depth < len(keys):
             data[keys[depth]] = {} if data.get(keys[depth]) is None else data[keys[depth]]
             data = data[keys[depth]]

@@ -13,10 +13,15 @@ class Ports:
     free: bool  # Whether a port that is not mapped yet gets a free one instead of its own number.
     actual: dict[int, int] = field(default_factory=dict)
     tls: set[int] = field(default_factory=set)
+    theirs: set[int] = field(default_factory=set)  # Ports at which a backend is the user's own server.
 
-    def rewrite(self, text: str, count: int = 0) -> str:
+    def rewrite(self, text: str) -> str:
         """Replace the course's port in every loopback `host:port` of a URL, an origin or an address."""
-        return _replace_ports(text, self.actual, count)
+        return _replace_ports(text, self.actual)
+
+    def rewrite_backend(self, address: str) -> str:
+        ours = {port: real for port, real in self.actual.items() if port not in self.theirs}
+        return _replace_ports(address, ours, 1)
 
     def restore(self, text: str) -> str:
         """The reverse of `rewrite`."""

@@ -5,7 +5,6 @@ import re
 import shutil
 import subprocess
 import sys
-import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -16,16 +15,14 @@ from stack.gateway.problems import InvalidConfig
 from stack.launcher.gateway_driver import GatewayDriver
 from stack.launcher.process import ServiceProcess
 from stack.launcher.real_time import RealTime
-from stack.launcher.rendering import WrittenConfig
-from stack.launcher.reservations import Reservations
-from stack.launcher.state import StateFolder
+from stack.launcher.rendering import WrittenConfig, as_yaml
 from stack.support.errors import ConfigError, StackError
+from stack.support.sections import every_section
 from stack.support.service import Context
 
 GATEWAY_VARIABLE = "LABKIT_GATEWAY"
 MODELLED_VERSION = "v1.4.1"
 VERSION_TIMEOUT_S = 20
-SPAN_LAG_S = 2  # A span that has not come by now went to another collector.
 _PLACE_AND_NOTE = re.compile(r"([\w.\[\]-]+): (.+?)(?: at line \d+ column \d+)?", re.DOTALL)
 
 
@@ -51,6 +48,12 @@ class Binary:
             raise StackError(f"{name} is not agentgateway: with -V, it does not print a version alone.")
         return cls(os.path.abspath(path), f"v{version[1].decode()}")  # noqa: PTH100 - A shim needs its name.
 
+    @property
+    def warning(self) -> str:
+        if self.version == MODELLED_VERSION:
+            return ""
+        return f"The labs describe agentgateway {MODELLED_VERSION}, so {self.version} may answer differently."
+
     def __str__(self) -> str:
         return f"agentgateway {self.version}"
 
@@ -58,13 +61,10 @@ class Binary:
 class RealGateway(GatewayDriver):
     module = "stack.agentgateway.server"
 
-    def __init__(
-        self, binary: Binary, config: str | Path, folder: StateFolder, reservations: Reservations
-    ) -> None:
-        super().__init__(config, folder, reservations)
+    def __init__(self, binary: Binary, *parts: Any) -> None:
+        super().__init__(*parts)
         self._binary = binary
         self._time = RealTime(None)
-        self._spans_awaited = 0
 
     def start(self, context: Context) -> ServiceProcess:
         # It opens its own ports. Only Linux lets the stack hold them meanwhile.
@@ -82,16 +82,11 @@ class RealGateway(GatewayDriver):
         return self._time.advance(seconds, frozen, self.refill) if seconds and self._is_running else 0
 
     def spans(self) -> list[dict[str, Any]]:
-        """It sends spans in batches, and its log says which are due."""
-        log = self.access_log()
-        due = {line["span.id"] for line in log[self._spans_awaited :] if "span.id" in line}
-        self._spans_awaited, deadline = len(log), time.monotonic() + SPAN_LAG_S
-        while due - {row["span_id"] for row in super().spans()} and time.monotonic() < deadline:
-            time.sleep(0.01)
+        self._call_if_running("flush_spans")
         return super().spans()
 
     def _render(self, written: WrittenConfig) -> str:
-        return written.render_for_agentgateway()
+        return as_yaml(written.for_agentgateway())
 
     def _settings(self, text: str) -> dict[str, str]:
         return super()._settings(text) | {"LAB_GATEWAY": self._binary.path}
@@ -109,12 +104,15 @@ class RealGateway(GatewayDriver):
             except InvalidConfig:
                 raise
             except ConfigError as error:
-                raise _placed(self._reservations.ports.restore(str(error))) from None
+                raise _placed(self._reservations.ports.restore(str(error)), written.data) from None
 
 
-def _placed(message: str) -> InvalidConfig:
+def _placed(message: str, data: Any) -> InvalidConfig:
     """Most of agentgateway's errors begin with a place, such as `routes[0].policies`."""
     found = _PLACE_AND_NOTE.fullmatch(message)
     path, note = found.groups() if found else ("", message)
     place = tuple(int(index) if index else key for index, key in re.findall(r"\[(\d+)\]|([\w-]+)", path))
+    if unknown := re.match("unknown field `(.+?)`", note):  # It names only the route that holds the key.
+        inside = (at for at, section in every_section(data) if unknown[1] in section)
+        place = next(((*at, unknown[1]) for at in inside if at[: len(place)] == place), place)
     return InvalidConfig([(place, note.rstrip("."))])

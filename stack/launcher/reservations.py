@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
 from stack.launcher.port_map import Ports
 from stack.support.errors import StackError
-from stack.support.ports import bind
+from stack.support.ports import LOOPBACK, bind
 
 # These move together, or a second stack could take the port of a service that the first has stopped.
 # The model's port moves alone, because Ollama often has it.
@@ -20,10 +20,12 @@ class Reservations:
         self.ports = ports
         self.busy_port: int | None = None  # The one that made the stack leave the course's ports.
         self._held: dict[int, socket.socket] = {}
+        self._marks: list[socket.socket] = []
 
     def choose(self, starting: set[int]) -> None:
         """Map every course port that is not mapped yet. Those in `starting` listen at once."""
-        for port in [] if self.ports.free else _TOGETHER:
+        taken = self.ports.theirs | self.ports.actual.keys()
+        for port in [] if self.ports.free else [port for port in _TOGETHER if port not in taken]:
             try:
                 self._held[port] = bind(port, listening=port in starting)
             except StackError:
@@ -33,12 +35,14 @@ class Reservations:
         for port in COURSE_PORTS.values():
             if port in self.ports.actual:
                 continue
-            if port not in self._held and not self.ports.free:
+            if port not in self._held and port not in taken and not self.ports.free:
                 with suppress(StackError):
                     self._held[port] = bind(port, listening=port in starting)
             if port not in self._held:
                 self._held[port] = bind(0, listening=port in starting)
             self.ports.actual[port] = self._held[port].getsockname()[1]
+            if self.ports.actual[port] == port and (mark := _mark(port)):
+                self._marks.append(mark)
 
     @contextmanager
     def adding(self, listeners: Iterable[int]) -> Iterator[None]:
@@ -76,8 +80,27 @@ class Reservations:
 
     def release(self) -> None:
         self._release(list(self._held))
+        while self._marks:
+            self._marks.pop().close()
 
     def _release(self, ports: Iterable[int]) -> None:
         for port in ports:
             if held := self._held.pop(port, None):
                 held.close()
+
+
+def held_by_a_stack(port: int) -> bool:
+    if mark := _mark(port):
+        mark.close()
+    return mark is None
+
+
+def _mark(port: int) -> socket.socket | None:
+    """A stack also holds the UDP port of this number, so that another can tell it from a user's server."""
+    mark = socket.socket(socket.AF_INET, socket.SOCK_DGRAM)
+    try:
+        mark.bind((LOOPBACK, port))
+    except OSError:
+        mark.close()
+        return None
+    return mark

@@ -11,13 +11,14 @@ from pathlib import Path
 from typing import Any, Self
 
 from stack.launcher import wiring
-from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
+from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES, known_service
 from stack.launcher.credentials import Credentials
 from stack.launcher.drivers import ServiceDriver
 from stack.launcher.gateway_driver import GatewayDriver
+from stack.launcher.own_servers import OwnAgent
 from stack.launcher.port_map import Ports
 from stack.launcher.process import ServiceProcess, warm_up
-from stack.launcher.real_gateway import GATEWAY_VARIABLE, Binary, RealGateway
+from stack.launcher.real_gateway import GATEWAY_VARIABLE, MODELLED_VERSION, Binary, RealGateway
 from stack.launcher.reservations import Reservations
 from stack.launcher.state import StateFolder
 from stack.profiles import profile_path
@@ -37,6 +38,7 @@ class Stack:
     `frozen_clock`, time passes for buckets and tokens only through `advance_clock`. `external` gives
     the port of a server of your own that takes the place of a listener, as in `{"agent": 9000}`.
     `gateway` is the real agentgateway's binary, or "" for the bundled one. The default is $LABKIT_GATEWAY.
+    `agent` takes the place of `localhost:8080` in the config. A backend at one of `own_ports` is not mapped.
     """
 
     def __init__(
@@ -54,17 +56,20 @@ class Stack:
         frozen_clock: bool = False,
         external: Mapping[str, int] = {},
         gateway: str | Path | None = None,
+        agent: OwnAgent | None = None,
+        own_ports: Iterable[int] = (),
     ) -> None:
-        self.services = tuple(_known(name) for name in services)
+        self.services = tuple(known_service(name) for name in services)
         self.profile = profile
         self._first_config = profile_path(profile) if config is None else config
         warm_up()
-        self.binary: Binary | None = beside.binary if beside and gateway is None else None
-        if gateway is None and not (beside and "gateway" in beside.services):
-            gateway = os.environ.get(GATEWAY_VARIABLE)
-        if gateway and "gateway" in self.services:
-            self.binary = Binary.find(gateway)
+        self.binary: Binary | None = _binary(gateway, beside) if "gateway" in self.services else None
+        if agent and not self.binary and (agent.has_tls or not agent.is_local):
+            raise StackError(
+                f"The bundled gateway calls only plain HTTP on this machine. For {agent.url}, add --gateway."
+            )
         self._model_url = model_url
+        self._agent = agent
         self._bare = bare or not ("gateway" in self.services or (beside and "gateway" in beside.services))
         self._processes: dict[str, ServiceProcess] = {}
         self._overrides: dict[str, Mapping[str, object]] = {}
@@ -74,8 +79,9 @@ class Stack:
         if frozen_clock:
             self.clock.frozen_at = int(time.time())  # A whole number, so that sums with it are exact.
         self.ports: Ports = Ports(free=free_ports or beside is not None)
+        self.ports.theirs = {*own_ports, *([agent.port] if agent and agent.is_local else [])}
         self._reservations = Reservations(self.ports)
-        parts = self._first_config, self._folder, self._reservations
+        parts = self._first_config, self._folder, self._reservations, agent
         self._gateway: GatewayDriver = (
             RealGateway(self.binary, *parts) if self.binary else GatewayDriver(*parts)
         )
@@ -86,12 +92,12 @@ class Stack:
             self, _tear_down, self._processes, self._reservations, self._folder
         )
         try:
-            own_ports = {port for name in self.services for port in SERVICES[name].ports.values()}
+            our_ports = {port for name in self.services for port in SERVICES[name].ports.values()}
             if beside:
-                self.ports.actual = {k: port for k, port in beside.ports.actual.items() if k not in own_ports}
-                self.ports.tls = beside.ports.tls - own_ports
+                self.ports.actual = {k: port for k, port in beside.ports.actual.items() if k not in our_ports}
+                self.ports.tls = beside.ports.tls - our_ports
             self.ports.actual |= {COURSE_PORTS[key]: port for key, port in external.items()}
-            self._reservations.choose(own_ports)
+            self._reservations.choose(our_ports)
             self.credentials: Credentials = (
                 beside.credentials if beside else Credentials.open_or_create(self.state)
             )
@@ -128,6 +134,14 @@ class Stack:
         return self._reservations.busy_port
 
     @property
+    def gateway_name(self) -> str:
+        return (
+            f"the real {self.binary}"
+            if self.binary
+            else f"bundled, a model of agentgateway {MODELLED_VERSION}"
+        )
+
+    @property
     def config(self) -> str:
         """The gateway's YAML, as written."""
         config = self._gateway.config
@@ -156,20 +170,28 @@ class Stack:
 
     def stop(self, name: str) -> None:
         """Shut a service down cleanly, as SIGTERM does."""
-        if process := self._processes.get(_known(name)):
+        if process := self._processes.get(known_service(name)):
             process.stop()
         self.kill(name)
 
     def kill(self, name: str) -> None:
         """End a service at once, as `kill -9` does."""
-        if process := self._processes.pop(_known(name), None):
+        if process := self._processes.pop(known_service(name), None):
             process.kill()
             self._reservations.take_back(SERVICES[name].ports.values())
 
     def replica(self, name: str) -> "Stack":
         """One more copy of a service, with the same config, on ports of its own. Close it when done."""
         config = self._gateway.config
-        return Stack([name], profile=self.profile, config=config, settings=self._settings, beside=self)
+        return Stack(
+            [name],
+            profile=self.profile,
+            config=config,
+            settings=self._settings,
+            beside=self,
+            agent=self._agent,
+            own_ports=self.ports.theirs,
+        )
 
     def call(self, name: str, control: str, /, **arguments: Any) -> Any:
         """Use one of a service's controls."""
@@ -245,7 +267,7 @@ class Stack:
         return causes
 
     def _running(self, name: str) -> ServiceProcess:
-        if _known(name) not in self._processes:
+        if known_service(name) not in self._processes:
             raise StackError(f"The {name} is not running. Start it with stack.start({name!r}).")
         return self._processes[name]
 
@@ -309,10 +331,11 @@ def _starting(name: str) -> Iterator[None]:
         raise kind(f"The {name} did not start. {error}") from None
 
 
-def _known(name: str) -> str:
-    if name not in SERVICES:
-        raise StackError(f"There is no service {name!r}. Choose from: {', '.join(SERVICES)}.")
-    return name
+def _binary(gateway: str | Path | None, beside: Stack | None) -> Binary | None:
+    if gateway is None and beside and "gateway" in beside.services:
+        return beside.binary
+    chosen = os.environ.get(GATEWAY_VARIABLE) if gateway is None else gateway
+    return Binary.find(chosen) if chosen else None
 
 
 def _tear_down(processes: dict[str, ServiceProcess], reservations: Reservations, folder: StateFolder) -> None:

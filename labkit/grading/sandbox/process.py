@@ -18,6 +18,7 @@ from labkit.grading.sandbox.limits import Limits
 
 MAX_LINE_BYTES = 16 * 2**20
 ENVIRONMENT = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MPLBACKEND": "Agg", "OPENBLAS_NUM_THREADS": "1"}
+ENVIRONMENT |= {"LABKIT_GATEWAY": ""}  # A mark must not depend on which gateway the grader has installed.
 _POLL_INTERVAL_S = 0.25
 _BUSY = (psutil.STATUS_RUNNING, psutil.STATUS_DISK_SLEEP)
 _LEAST_SHARE = 0.05  # A process that never gets processor time still reaches its limit.

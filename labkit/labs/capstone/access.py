@@ -165,7 +165,7 @@ def burst(client: DeploymentClient) -> Iterator[Observation]:
     backup = client.token(client.team.backup)
     # The notebook's clock runs, so only the check can stop just short of the minute.
     early_s, early = (TICK_S, "a millisecond") if client.stack.clock.frozen_at else (30, "30 seconds")
-    client.stack.load_config(client.stack.config)  # The bucket's minute begins now.
+    client.stack.refill_buckets()  # The bucket's minute begins now.
     yield send_burst("rate-admits-the-limit", "at once", allowed, allowed)
     yield send_burst("rate-refuses-one-more", "straight after those", 1, 0)
     yield first_failure(map(over_the_limit, [*_other_endpoints(client), _RPC]))

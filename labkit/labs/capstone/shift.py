@@ -6,7 +6,6 @@ from labkit.labs.capstone import access, audit, callers, upstreams
 from labkit.labs.capstone.client import DeploymentClient, Observation
 
 Scenario = Callable[[DeploymentClient], Iterator[Observation]]
-QUIET_S = 600  # This passes between scenarios, so that each begins with a full bucket.
 # Honest use comes first: a deployment that refuses everything proves nothing by refusing an outsider.
 SCENARIOS: dict[Scenario, str] = {  # Each has its row of the team's brief.
     callers.discovery: "Address",
@@ -29,5 +28,5 @@ SCENARIOS: dict[Scenario, str] = {  # Each has its row of the team's brief.
 
 def play(client: DeploymentClient, scenarios: Iterable[Scenario] = SCENARIOS) -> Iterator[Observation]:
     for scenario in scenarios:
-        client.stack.advance_clock(QUIET_S)
+        client.stack.refill_buckets()
         yield from scenario(client)

@@ -155,11 +155,11 @@ def check_first_config(config: str, trial: Trial) -> None:
     for check in (_check_agent_listener, _check_tools_listener, _check_model_listener):
         check(stack, http, trial)
 
-    stack.load_config(config)  # This fills the buckets, and starts their minute.
+    stack.refill_buckets()
     probe_rate_limit(trial, stack, lambda: http.get(origin + a2a.CARD_PATH).status_code, REQUESTS_A_MINUTE)
 
     trial.probe("answers-a-question")
-    stack.advance_clock(60)
+    stack.refill_buckets()
     reply = http.post(origin, json=a2a.send("What is the status of inventory?"))
     trial.expect(
         state_in(reply) == "completed", "Asking the agent about inventory", symptom(reply), "A completed task"

@@ -53,7 +53,7 @@ def check_studio_config(config: str, trial: Trial) -> None:
     trial.expect(scheme == "https", "Connecting to port 3001", scheme, "https: the listener needs `tls`")
     public = PublicClient(stack, http)
     for part in (_access, _one_more_name, _manifest, _size, _stream, _log, _rate):
-        stack.advance_clock(86_400)  # Each part begins with a full bucket, even one that fills too slowly.
+        stack.refill_buckets()
         part(public, trial, stack.token(SUBJECTS[0]))
 
 

@@ -110,7 +110,7 @@ REFUSED = {
     "otlpEndpoint: is required": document(config={"tracing": {"randomSampling": True}}),
     "does not speak gRPC": document(config={"tracing": {"otlpEndpoint": "http://localhost:8081"}}),
     "line 2: the variable $LAB_JWK is not set. Did you mean $LAB_JWKS?": "\n# $LAB_JWK\n",
-    "the file: should hold keys": "- a\n",
+    "config: should hold keys": "- a\n",
     "already set on line 1": "routes: []\nroutes: []\n",
     "not tabs": "gateways:\n\ta: {}\n",
     "nested more than": "[" * 65 + "]" * 65,

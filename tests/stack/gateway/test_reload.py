@@ -3,7 +3,7 @@ import pytest
 
 from stack.launcher import ConfigError, Stack
 from stack.support.errors import StackError
-from tests.stack.gateway.bench import NOBODY, TLS, UNTIL_RESET, bucket, document, eventually
+from tests.stack.gateway.bench import NOBODY, TLS, UNTIL_RESET, bucket, bundled_only, document, eventually
 
 
 def test_a_bad_config_keeps_the_old_one_and_a_good_one_fills_the_buckets(gateway):
@@ -24,16 +24,17 @@ def test_saving_the_file_reloads_it_unless_the_edit_is_bad(gateway, tmp_path):
     path.write_text(document(gateway.route()))
     eventually(lambda: gateway.get().status_code == 200)
     path.write_text("rutes: []")
-    eventually(lambda: "nearest valid key is `routes`" in gateway.output)
+    eventually(lambda: "line 1: rutes: unknown field" in gateway.output)
     assert gateway.get().status_code == 200
 
 
-def test_a_reload_switches_tls_on_the_same_port(gateway):
+def test_a_load_switches_tls_on_the_same_port_and_says_that_this_takes_a_restart(gateway):
     gateway.load()
     plain = gateway.url
     assert gateway.get().status_code == 200
     gateway.stack.load_config(document(gateway.route(), gateways={"default": {"port": 3001, "tls": TLS}}))
     assert gateway.url == plain.replace("http", "https")
+    assert "without a restart" in gateway.stack.config_warnings[0]
     assert gateway.get().status_code == 200
     with pytest.raises(httpx.TransportError):
         gateway.client.get(plain)
@@ -78,6 +79,7 @@ def test_a_bad_config_stops_the_start_with_its_cause():
         Stack(["gateway"], config="gatways: {}")
 
 
+@bundled_only
 @pytest.mark.parametrize(
     ("text", "message"),
     [

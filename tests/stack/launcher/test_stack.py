@@ -18,6 +18,7 @@ from stack.launcher import COURSE_PORTS, SERVICES, Stack, reservations
 from stack.launcher.catalog import Service
 from stack.launcher.port_map import Ports
 from stack.support.errors import StackError
+from tests.stack.gateway.bench import bundled_only
 from stack.support.ports import bind
 from tests.browser import until
 from tests.labs import gone
@@ -44,6 +45,7 @@ def test_two_stacks_run_at_once_and_share_nothing(stack):
     assert not other.state.exists()
 
 
+@bundled_only
 def test_every_listener_is_on_loopback(stack):
     listening = [
         connection.laddr
