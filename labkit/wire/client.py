@@ -18,7 +18,10 @@ Headers = Mapping[str, str]
 def client_for(stack: Stack) -> httpx.Client:
     """A plain httpx client that trusts this stack's certificate authority alone and uses no proxy."""
     trust = ssl.create_default_context(cafile=stack.credentials.ca)
-    return httpx.Client(verify=trust, trust_env=False, timeout=TIMEOUT_S)
+    # When agentgateway refuses a request before its body has come, it closes the connection and does not
+    # say so. The next request on that connection would be lost.
+    limits = httpx.Limits(max_connections=100, max_keepalive_connections=0 if stack.binary else 20)
+    return httpx.Client(verify=trust, trust_env=False, timeout=TIMEOUT_S, limits=limits)
 
 
 def bearer(credential: str) -> dict[str, str]:

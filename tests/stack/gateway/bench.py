@@ -47,7 +47,9 @@ class Bench:
         self.stack = stack
         self.backend = backend
         trust = ssl.create_default_context(cafile=stack.credentials.ca)
-        self.client = httpx.Client(verify=trust, trust_env=False, timeout=TIMEOUT_S)
+        # agentgateway may close a connection unannounced after a refusal, so with it none is used again.
+        limits = httpx.Limits(max_connections=100, max_keepalive_connections=0 if stack.binary else 20)
+        self.client = httpx.Client(verify=trust, trust_env=False, timeout=TIMEOUT_S, limits=limits)
 
     @property
     def url(self):
