@@ -11,7 +11,7 @@ INSERT INTO services (name, description, team, status) VALUES
 
 INSERT INTO runbooks VALUES
 ('connection-pool-exhausted', 'Database connection pool exhausted',
- 'Search the logs for "pool". If connections stay in use while traffic is flat, they are leaking. Restart the service to release them, then roll back the change that began the leak.'),
+ 'Search the logs for "pool". If connections stay in use while traffic is flat, they are leaking. Restart the service to release them, then roll back the last change.'),
 ('high-latency', 'High latency or timeouts',
  'Find which dependency the slow requests wait for, and check its status first. Restarting a service that only waits on another does not help.'),
 ('service-down', 'Service down or in a crash loop',
