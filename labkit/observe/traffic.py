@@ -6,13 +6,16 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
+from urllib.parse import urlsplit
 
 import httpx
 
 from stack.launcher import SERVICES, Stack
+from stack.support.errors import StackError
+from stack.support.sections import every_section
+from stack.support.yamlfile import load_yaml
 
 _SERVICE_AT = {port: name for name, service in SERVICES.items() for port in service.ports.values()}
-_USUAL_BACKEND = {"a2a": "agent", "mcp": "tools", "llm": "model"}
 
 
 @dataclass(frozen=True)
@@ -77,29 +80,62 @@ def _join(stack: Stack, sent: list[_SentRequest], log: list[dict[str, Any]]) -> 
         return _SERVICE_AT.get(_port(stack.with_course_ports(f"localhost:{port}")), otherwise)
 
     def backend(line: dict[str, Any]) -> tuple[str, ...]:
-        if "endpoint" in line:
+        if not _was_passed_on(line):
+            return ()
+        if line.get("protocol") != "mcp":
             return (service_at(_port(line["endpoint"]), line["endpoint"]),)
-        answered_upstream = "reason" not in line and line.get("protocol") in _USUAL_BACKEND
-        return (_USUAL_BACKEND[line["protocol"]],) if answered_upstream else ()
+        # An MCP line has no endpoint. It names its target, unless the message went to all of them.
+        called = {host for name, host in targets if line.get("mcp.target", name) == name}
+        host = called.pop() if len(called) == 1 else "MCP servers"
+        return (service_at(_port(host), host),)
 
-    hops, unclaimed = [], list(log)
+    hops, unclaimed, targets = [], list(log), _mcp_targets(stack)
     for one in sent:
         url = one.request.url
-        if line := next((line for line in unclaimed if _port(line["src.addr"]) == one.local_port), None):
+        if line := next(
+            (line for line in unclaimed if _port(line.get("src.addr", "")) == one.local_port), None
+        ):
             unclaimed.remove(line)
             route = ("notebook", service_at(url.port or 0, "gateway"), *backend(line))
         else:
             route = ("notebook", service_at(url.port or 0, url.netloc.decode()))
         hops.append(Hop(one.started, route, _name(one.request), one.status))
     for line in unclaimed:
-        duration_s = float(line["duration"].removesuffix("ms")) / 1000
-        started = datetime.fromisoformat(line["time"]).timestamp() - duration_s
         caller = "agent" if line.get("protocol") in ("mcp", "llm") else "other client"
         method = line.get("mcp.method.name") or line.get("a2a.method")
-        what = method or f"{line['http.method']} {line['http.path']}"
+        what = method or f"{line.get('http.method', '')} {line.get('http.path', '')}"
         what = f"{what} {line.get('gen_ai.tool.name', '')}".strip()
-        hops.append(Hop(started, (caller, "gateway", *backend(line)), what, line.get("http.status")))
+        hops.append(Hop(_started(line), (caller, "gateway", *backend(line)), what, line.get("http.status")))
     return sorted(hops, key=lambda hop: hop.started)
+
+
+def _was_passed_on(line: dict[str, Any]) -> bool:
+    """Whether the gateway called a backend, or tried to."""
+    reason = line.get("reason")
+    if line.get("protocol") == "mcp":
+        return reason in (None, "Timeout") or "upstream error" in line.get("error", "")
+    if line.get("protocol") == "llm" and reason not in (None, "Timeout", "UpstreamFailure"):
+        # A model's line has its endpoint even if a guard or a token bucket refused the call.
+        return "endpoint" in line and "gen_ai.request.model" in line and reason != "RateLimit"
+    return "endpoint" in line
+
+
+def _mcp_targets(stack: Stack) -> list[tuple[str, str]]:
+    """The name and the address of each MCP server in the gateway's config."""
+    with suppress(StackError, ValueError):
+        return [
+            (str(section.get("name")), urlsplit(str(section["mcp"]["host"])).netloc)
+            for _, section in every_section(load_yaml(stack.config, "config"))
+            if isinstance(section.get("mcp"), dict) and "host" in section["mcp"]
+        ]
+    return []
+
+
+def _started(line: dict[str, Any]) -> float:
+    # agentgateway v1.4.1 leaves out the zeros at the start of the microseconds: `.42Z` means `.000042Z`.
+    second, _, microseconds = line["time"].removesuffix("Z").partition(".")
+    ended = datetime.fromisoformat(f"{second}Z").timestamp() + int(microseconds) / 1e6
+    return ended - float(line.get("duration", "0").removesuffix("ms")) / 1000
 
 
 def _port(address: str) -> int:

@@ -39,11 +39,14 @@ def _trace(spans: Sequence[Span]) -> View:
     rows, plain = [], []
     for depth, span in list(_as_tree(spans))[:MAX_SPANS]:
         began, took = span["start_ns"] - start, span["end_ns"] - span["start_ns"]
-        failed, name = span["status"] == "ERROR", shorten(span["name"], 80)
-        outcome = f"{span['attributes'].get('http.status', '')} {'✗ error' if failed else ''}".strip()
+        failed, name, known = span["status"] == "ERROR", shorten(span["name"], 80), span["attributes"]
+        # The gateway's spans often share one name, and are never marked. So their attributes must tell.
+        service = f"{span['service']} ({known['listener']})" if "listener" in known else span["service"]
+        said = (known.get("http.status"), known.get("reason"), "✗ error" if failed else None)
+        outcome = " ".join(str(part) for part in said if part)
         rows.append(
             _ROW.format(
-                marked="lk-marked" if failed else "", service=span["service"], indent=0.4 + 0.9 * depth,
+                marked="lk-marked" if failed else "", service=service, indent=0.4 + 0.9 * depth,
                 name=f"↳ {name}" if depth else name, outcome=outcome, took=_ms(took), began=_ms(began),
                 left=100 * began / whole, width=100 * took / whole,
                 fill=_STRIPES if failed else "currentColor",
@@ -51,7 +54,7 @@ def _trace(spans: Sequence[Span]) -> View:
         )  # fmt: skip
         gap = " " * min(_PLAIN_WIDTH * began // whole, _PLAIN_WIDTH - 1)
         bar = gap + "#" * max(1, _PLAIN_WIDTH * took // whole)
-        label = f"{'  ' * depth}{span['service']}: {name} {outcome}".rstrip()
+        label = f"{'  ' * depth}{service}: {name} {outcome}".rstrip()
         plain.append(f"|{bar:{_PLAIN_WIDTH}}| {_ms(took):>10}  {label}")
     titles = ("service", "span", "outcome", "took", f"when, from 0 to {_ms(whole)}")
     head = Markup().join(Markup('<th scope="col">{}</th>').format(title) for title in titles)

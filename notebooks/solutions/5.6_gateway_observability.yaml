@@ -1,7 +1,7 @@
 predictions:
   status_at_the_front_door: "200"
   what_a_counter_knows: [listener, reason]
-  spans_marked_as_errors: [task, model_listener]
+  spans_marked_as_errors: [task]
   ports_that_leave_evidence: [gateway_llm, gateway_mcp]
   log_of_a_direct_message: inner
   evidence_after_a_restart: [log, trace]
@@ -176,6 +176,16 @@ also_right:
       gateways: {default: {port: 4000}}
       routes: [{backends: [{host: "127.0.0.1:11434"}]}]
       """
+    - |
+      failure_log = """
+      frontendPolicies:
+        accessLog:
+          filter: response.code >= 400
+          add: {team: "request.headers['x-team']", path: request.path}
+          remove: [http.path]
+      gateways: {default: {port: 4000}}
+      routes: [{backends: [{host: "localhost:11434"}]}]
+      """
 equivalent:
   who_refused:
     - reason: Any default below 400 skips a line that has no status.
@@ -207,8 +217,8 @@ changed:
   spans_marked_as_errors:
     - edit: {"reply, trace_id = this_morning()": "stack.reset()\nreply, trace_id = ask(urls.gateway_a2a)"}
       observed: None of them
-    - edit: {"reply, trace_id = this_morning()": "this_morning()\nreply, trace_id = ask(urls.gateway_a2a)"}
-      observed: The gateway, for model call 1
+    - edit: {"reply, trace_id = this_morning()": "stack.reset()\nstack.call('model', 'script', behaviour='error')\nreply, trace_id = ask(urls.gateway_a2a)"}
+      observed: The model, for model call 1
   ports_that_leave_evidence:
     - edit: {'"gateway_mcp", ': '"gateway_a2a", '}
       observed: gateway_a2a

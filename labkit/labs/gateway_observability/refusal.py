@@ -146,14 +146,15 @@ def _failed_steps(spans: "DataFrame") -> list[str] | Other:
     steps, calls = [], 0
     for span in spans.to_dict("records"):  # They are in the order that they began.
         service, name = span["service"], span["name"]
-        is_a_model_call = (service, name) == ("gateway", "POST /v1/chat/completions")
+        listener = span["attributes"].get("listener") if service == "gateway" else None
+        is_a_model_call = listener == "llm"
         calls += is_a_model_call
         if span["status"] != "ERROR":
             continue
         if is_a_model_call or service == "model":
             key = "model_listener" if is_a_model_call else "model"
             steps.append(key if calls == 2 else f"The {service}, for model call {calls}")
-        elif (service, name) == ("gateway", "POST /"):
+        elif listener == "a2a":
             steps.append("front_door")
         elif service == "agent" and name.startswith(("invoke_agent", "execute_tool")):
             steps.append("task" if name.startswith("invoke_agent") else "tool")
@@ -183,7 +184,8 @@ SPANS = Several(
         Option(
             "model_listener",
             "The gateway, for the second model call",
-            "The refusal began at the second model call, which the gateway answered by itself.",
+            "The refusal did begin there, and that span holds the 429 and its reason. But agentgateway "
+            "v1.4.1 never marks a span as an error, whatever it answered.",
         ),
         Option(
             "model",
@@ -193,10 +195,15 @@ SPANS = Several(
     ],
     observe=_failed_steps,
     show=views.waterfall,
-    explanation="Find **the deepest error**: the ones above it are its consequences. Here it is a gateway "
-    "span with nothing under it, so the request went no further. Compare the first model call, which has "
-    "the model's span beneath it. The trace also shows what the failure wasted: one model call and one tool "
-    "call were already spent on an answer that never came.",
+    explanation="**An error mark shows who noticed a failure, not who caused it.** Only the agent marked "
+    "spans: its task, and the `chat` call under it that failed. So find the deepest error, and **look one "
+    "step further down**. There is a gateway span with `429 RateLimit` and nothing under it, so the request "
+    "went no further. Compare the first model call, which has the model's span beneath it. The trace also "
+    "shows what the failure wasted: one model call and one tool call were already spent on an answer that "
+    "never came.\n\nTo find the gateway's refusals in a collector, search for the attribute `reason`, not "
+    "for errors. This is how agentgateway v1.4.1 behaves. A change made after that release "
+    "([#3068](https://github.com/agentgateway/agentgateway/pull/3068)) marks the span when the gateway "
+    "itself refuses or fails.",
 )
 
 QUESTIONS = [FRONT_DOOR, COUNTER, SPANS]

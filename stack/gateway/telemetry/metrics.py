@@ -19,6 +19,12 @@ _MODEL = ("gen_ai_operation_name", "gen_ai_system", "gen_ai_request_model", "gen
 _SECONDS = (0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 80)
 _MODEL_SECONDS = [0.01 * 2**power for power in range(14)]
 _TOKENS = [4**power for power in range(14)]
+_TOKEN_FIELDS = {
+    "input": "gen_ai.usage.input_tokens",
+    "output": "gen_ai.usage.output_tokens",
+    "input_cache_read": "gen_ai.usage.cache_read.input_tokens",
+    "input_cache_write": "gen_ai.usage.cache_creation.input_tokens",
+}
 
 prometheus_client.disable_created_metrics()
 
@@ -79,7 +85,7 @@ class Metrics:
             *route,
         )
         self._requests[http].inc()
-        if size:
+        if size and exchange.method != "HEAD":
             self._bytes[http].inc(size)
         self._duration[http].observe(seconds)
         if retries := get("retry.attempt"):
@@ -87,9 +93,9 @@ class Metrics:
         if method := get("mcp.method.name"):
             resource = get("gen_ai.tool.name") or get("gen_ai.prompt.name") or get("mcp.resource.uri")
             self._mcp[method, get("mcp.resource.type"), get("mcp.target"), resource, *route].inc()
-        if requested := get("gen_ai.request.model"):
+        if (requested := get("gen_ai.request.model")) is not None and "llm" in exchange.variables:
             model = ("chat", "openai", requested, get("gen_ai.response.model"), *route)
             self._model_duration[model].observe(seconds)
-            for kind in ("input", "output"):
-                if (tokens := get(f"gen_ai.usage.{kind}_tokens")) is not None:
+            for kind, field in _TOKEN_FIELDS.items():
+                if (tokens := get(field)) is not None:
                     self._tokens[kind, *model].observe(tokens)

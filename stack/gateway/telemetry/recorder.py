@@ -13,6 +13,21 @@ from stack.gateway.telemetry.spans import Spans
 from stack.support.service import Context
 
 MAX_FIELD_LENGTH = 2048  # Callers choose some values, and must not be able to fill the disk with them.
+# The standard fields, in the order of a line. One that has no value is left out.
+_IN_ORDER = dict.fromkeys((
+    "gateway", "listener", "route", "endpoint", "src.addr",
+    "http.method", "http.host", "http.path", "http.version", "http.status",
+    "trace.id", "span.id", "jwt.sub", "protocol",
+    "a2a.method", "a2a.response.outcome", "a2a.response.error_code", "a2a.result.kind", "a2a.task.state",
+    "mcp.method.name", "mcp.target", "mcp.resource.type", "mcp.resource.uri", "gen_ai.tool.name",
+    "gen_ai.prompt.name", "mcp.session.id", "mcp.error.code", "mcp.error.message",
+    "gen_ai.operation.name", "gen_ai.provider.name", "gen_ai.request.model", "gen_ai.response.model",
+    "gen_ai.usage.input_tokens", "gen_ai.usage.cache_creation.input_tokens",
+    "gen_ai.usage.cache_read.input_tokens", "gen_ai.usage.output_tokens", "agw.ai.usage.cost.total",
+    "gen_ai.usage.output_audio_tokens", "gen_ai.request.temperature", "gen_ai.request.top_p",
+    "gen_ai.request.max_tokens", "gen_ai.request.frequency_penalty", "gen_ai.request.presence_penalty",
+    "gen_ai.request.seed", "retry.attempt", "error", "reason", "duration",
+))  # fmt: skip
 
 
 class Telemetry:
@@ -30,29 +45,30 @@ class Telemetry:
     def record(self, exchange: Exchange, status: int | None, size: int, span: Span | None) -> None:
         """`status` is None if the client left before there was one."""
         seconds = time.perf_counter() - exchange.started
-        fields = {
+        known = {
+            **_IN_ORDER,
             "gateway": "default/default",
             "listener": exchange.listener,
             "route": exchange.route and f"default/{exchange.route}",
-            "endpoint": None,  # A None keeps a field's place in the line, until `exchange.log` fills it in.
             "src.addr": f"{exchange.source[0]}:{exchange.source[1]}",
             "http.method": exchange.method,
             "http.host": exchange.hostname,
             "http.path": exchange.with_query(exchange.path),
             "http.version": exchange.version,
             "http.status": status,
-            "trace.id": None,
-            "span.id": None,
-            "jwt.sub": None,
             "protocol": exchange.protocol,
             **exchange.log,
             "duration": f"{int(seconds * 1000)}ms",
         }
-        for name, value in tuple(fields.items()):
-            if value is None:
-                del fields[name]
-            elif type(value) is str and len(value) > MAX_FIELD_LENGTH:
-                fields[name] = value[:MAX_FIELD_LENGTH]
+        fields = {
+            name: value[:MAX_FIELD_LENGTH] if type(value) is str else value
+            for name, value in known.items()
+            if value is not None
+        }
+        if status is None or fields.get("reason") in ("Timeout", "UpstreamFailure"):
+            exchange.variables.pop(
+                "llm", None
+            )  # Metrics and added fields know only calls that were answered.
         self.metrics.count_request(exchange, fields, seconds, size)
         self.access_log.write(exchange, fields)
         if span:

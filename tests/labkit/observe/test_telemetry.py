@@ -53,7 +53,7 @@ def test_one_trace_spans_gateway_agent_tools_and_model(stack, http):
     ask(http, stack.urls["gateway_a2a"])
     spans = telemetry.spans(stack, ask(http, stack.urls["gateway_a2a"]))
     assert set(spans.service) == TRACED
-    assert spans[~spans.parent_id.isin(spans.span_id)].name.tolist() == ["POST /"]
+    assert spans[~spans.parent_id.isin(spans.span_id)].name.tolist() == ["POST /*"]
     assert (spans.duration_ms > 0).all()
     assert len(views.waterfall(spans).text.splitlines()) == 1 + len(spans)
 
@@ -104,6 +104,11 @@ def test_a_waterfall_nests_places_and_flags_spans():
     ]
     assert "margin-left:50.0%;width:50.0%" in view.html
     assert "503 ✗ error" in view.html
+
+
+def test_a_waterfall_tells_the_gateways_spans_apart():
+    refusal = span("POST /*", listener="llm", reason="RateLimit", **{"http.status": 429})
+    assert views.waterfall([refusal]).text.endswith("s (llm): POST /* 429 RateLimit")
 
 
 def test_a_waterfall_keeps_text_as_text():
