@@ -3,6 +3,7 @@
 import json
 import re
 from collections import Counter
+from functools import cache
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
@@ -85,8 +86,15 @@ def _message(headers, body):
 def _counters(gateway):
     page = gateway.client.get(f"{gateway.stack.urls['metrics']}/metrics").text
     counted = Counter()
-    for family in text_string_to_metric_families("\n".join(filter(_COUNTERS.match, page.splitlines()))):
-        for name, labels, value, *_ in family.samples:
-            known = ",".join(f"{key}={text}" for key, text in sorted(labels.items()) if text != "unknown")
-            counted[f"{name.removeprefix('agentgateway_')}{{{known}}}"] += value
+    for line in filter(_COUNTERS.match, page.splitlines()):
+        series, _, value = line.rpartition(" ")
+        counted[_series_name(series)] += float(value)
     return counted
+
+
+@cache  # Parsing is slow, and the page gives the same series again and again.
+def _series_name(series):
+    (family,) = text_string_to_metric_families(f"{series} 0")
+    name, labels, *_ = family.samples[0]
+    known = ",".join(f"{key}={text}" for key, text in sorted(labels.items()) if text != "unknown")
+    return f"{name.removeprefix('agentgateway_')}{{{known}}}"
