@@ -1,6 +1,5 @@
 """Reads one config and runs every check on it."""
 
-import re
 from collections.abc import Collection
 from pathlib import Path
 
@@ -27,8 +26,6 @@ FOR_EACH_ROUTE = (
 )  # fmt: skip
 ACROSS_ROUTES = (access.open_routes, identity.other_routes)
 FOR_THE_PROCESS = (process.log, process.admin, process.secrets)
-# YAML reads an unquoted password that begins with * or ! as an alias or a tag, and its error quotes that.
-_ALIAS_OR_TAG = re.compile(r"(?<=: \*)\S+|(?<=the tag )['\"].*['\"]")
 
 
 def lint(path: Path, ignore: Collection[str] = ()) -> Report:
@@ -60,7 +57,7 @@ def _load(text: str, source: str) -> Node:
     try:
         config = Node(load_yaml(text, source))
     except StackError as error:
-        raise LabError(_ALIAS_OR_TAG.sub("...", str(error))) from None
+        raise LabError(str(error)) from None
     if config["apiVersion"]:
         raise LabError(
             f"{source} is a Kubernetes resource. Give the config file that agentgateway itself reads."

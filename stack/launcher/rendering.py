@@ -58,10 +58,11 @@ class WrittenConfig:
         self._agent = agent
         self._text = expand(text, self._source, variables)
         try:
-            data = load_yaml(self._text, self._source)
+            self.data = load_yaml(self._text, self._source, merge_keys=False)
         except StackError as error:
             raise ConfigError(hide_secrets(str(error), variables)) from None
-        self.data = {} if data is None else data
+        if self.data is None:
+            raise ConfigError(f"{self._source} is empty. Begin with `gateways:`, and a listener under it.")
         if isinstance(self.data, dict) and isinstance(process := self.data.get("config", {}), dict):
             # Left out, these three would take the same fixed ports in every stack.
             defaults = {key: f"{LOOPBACK}:{port}" for key, port in _OWN_PAGES.items()} | {"adminAddr": "off"}

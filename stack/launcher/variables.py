@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from stack.support.errors import ConfigError
 
 MAX_UNSET_SHOWN = 30
-_VARIABLE = re.compile(r"\$(?:\$|(\w+)|\{(\w+)(?::-([^{}\n]*))?\})")
+_VARIABLE = re.compile(r"\$(?:\$|(\w+)|\{((?:(?!:-)[^{}\n])*)(?::-([^{}\n]*))?\})")
 _SECRET_NAME = re.compile("KEY|TOKEN|SECRET|PASSWORD")
 _EDITOR_HINT = "# yaml-language-server: $schema"  # The one `$` that agentgateway leaves alone.
 

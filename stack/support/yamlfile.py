@@ -22,7 +22,7 @@ _TAG = "tag:yaml.org,2002:"
 _SCALARS = {
     "null": r"~|null|Null|NULL|",
     "bool": r"true|True|TRUE|false|False|FALSE",
-    "int": r"[-+]?(0|[1-9][0-9]*)|0x[0-9a-fA-F]+",
+    "int": r"[-+]?(0|[1-9][0-9]*|0x[0-9a-fA-F]+|0o[0-7]+|0b[01]+)",
     "float": r"[-+]?((\.[0-9]+|[0-9]+\.[0-9]*)([eE][-+]?[0-9]+)?|[0-9]+[eE][-+]?[0-9]+|\.inf)|\.nan",
     "merge": r"<<",
 }
@@ -61,7 +61,7 @@ def read_text(path: Path) -> str:
         raise StackError(f"{path} is not UTF-8 text. Save it again with the UTF-8 encoding.") from None
 
 
-def load_yaml(text: str, source: str) -> Any:
+def load_yaml(text: str, source: str, *, merge_keys: bool = True) -> Any:
     """The document's data, or None if it is empty. `source` names it in errors."""
     _check_size(len(text), source)
     with _as_stack_error(source, text):
@@ -70,7 +70,7 @@ def load_yaml(text: str, source: str) -> Any:
         root = loader.get_single_node()
         if root is None:
             return None
-        _refuse_duplicate_keys(root, set())
+        _check_keys(root, set(), merge_keys)
         return loader.construct_document(root)
 
 
@@ -120,9 +120,7 @@ def _check_limits(text: str) -> None:
             depths[-1] = max(depths[-1], depth)
         elif isinstance(event, yaml.AliasEvent):
             if event.anchor not in anchors:
-                raise _problem(
-                    f"*{event.anchor} names no finished anchor; quote text that starts with *", event
-                )
+                raise _problem("an alias names no finished anchor; quote text that starts with *", event)
             size += anchors[event.anchor][0]
             depths[-1] = max(depths[-1], anchors[event.anchor][1])
         if size > MAX_EXPANDED_SIZE:
@@ -131,7 +129,7 @@ def _check_limits(text: str) -> None:
             raise _problem(f"values are nested more than {MAX_DEPTH} deep", event)
 
 
-def _refuse_duplicate_keys(node: yaml.Node, visited: set[yaml.Node]) -> None:
+def _check_keys(node: yaml.Node, visited: set[yaml.Node], merge_keys: bool) -> None:
     if isinstance(node, yaml.ScalarNode) or node in visited:
         return
     visited.add(node)
@@ -142,11 +140,13 @@ def _refuse_duplicate_keys(node: yaml.Node, visited: set[yaml.Node]) -> None:
         for key, _ in node.value:
             if not isinstance(key, yaml.ScalarNode):
                 raise _problem("a key must be plain text; quote text that starts with { or [", key)
+            if key.tag == _TAG + "merge" and not merge_keys:
+                raise _problem("agentgateway does not read `<<`; write the keys out", key)
             if first.setdefault(key.value, key) is not key:
                 line = first[key.value].start_mark.line + 1
                 raise _problem(f"the key `{key.value}` is already set on line {line}", key)
     for child in children:
-        _refuse_duplicate_keys(child, visited)
+        _check_keys(child, visited, merge_keys)
 
 
 def _problem(text: str, place: Any) -> yaml.MarkedYAMLError:
@@ -170,6 +170,8 @@ def _as_stack_error(source: str, text: str) -> Iterator[None]:
         problem = str(error.problem)
         if "".join(lines[last : last + 1]).startswith("```"):
             problem = "remove the ``` lines, which belong to the page that this was copied from"
+        elif "constructor for the tag" in problem:
+            problem = "YAML reads this value as a tag; quote text that starts with !"
         elif "cannot start any token" in problem:
             problem += "; indent with spaces, not tabs, and quote text that starts with @, ` or %"
         if error.context and error.context_mark:

@@ -45,17 +45,17 @@ class Greeter(AgentExecutor):
 
 
 @contextmanager
-def python_agent():
+def python_agent(versions=("1.0", "0.3"), streaming=True):
     with bind(0) as listener, start_blocking_portal() as portal:
         origin = f"http://127.0.0.1:{listener.getsockname()[1]}"
         card = AgentCard(
             name="Greeter", description="Says hello.", version="1",
-            capabilities=AgentCapabilities(streaming=True),
+            capabilities=AgentCapabilities(streaming=streaming),
             default_input_modes=["text/plain"], default_output_modes=["text/plain"],
             skills=[AgentSkill(id="greet", name="Greet", description="Says hello.", tags=["demo"])],
             supported_interfaces=[
                 AgentInterface(url=origin + path, protocol_binding=binding, protocol_version=version)
-                for version in ("1.0", "0.3")
+                for version in versions
                 for binding, path in (("JSONRPC", "/rpc"), ("HTTP+JSON", "/rest"))
             ],
         )  # fmt: skip

@@ -37,7 +37,7 @@ def rendered(config):
         return written.for_agentgateway()
 
 
-@pytest.mark.parametrize("config", [*OPEN_TO_ALL, "", "frontendPolicies:\nconfig:"])
+@pytest.mark.parametrize("config", [*OPEN_TO_ALL, "{}", "frontendPolicies:\nconfig:"])
 def test_every_config_gets_the_rule_and_keeps_its_own_pages_on_loopback(config):
     data = rendered(config)
     assert data["frontendPolicies"]["networkAuthorization"]["rules"][-1] == ONLY_THIS_MACHINE

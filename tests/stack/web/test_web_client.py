@@ -4,8 +4,9 @@ from playwright.sync_api import expect
 from labkit.observe.database import query
 from labkit.wire import a2a
 from labkit.wire.client import client_for
-from stack.launcher import Stack
+from stack.launcher import OwnAgent, Stack
 from tests.browser import chromium, new_page
+from tests.labkit.probe.others import python_agent
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +81,21 @@ def test_markup_in_an_answer_stays_text(page):
     say(page, "repeat after me: <img src=x onerror=alert(1)>")
     expect(page.locator(".agent")).to_have_text("<img src=x onerror=alert(1)>")
     assert page.locator("img").count() == 0
+
+
+@pytest.mark.parametrize("streaming", [True, False])
+def test_another_agent_that_speaks_only_1_0_is_reached_at_its_own_path(browser, streaming):
+    with (
+        python_agent(versions=["1.0"], streaming=streaming) as address,
+        Stack(["gateway", "web"], agent=OwnAgent.at(address)) as stack,
+        new_page(browser) as page,
+    ):
+        page.goto(stack.urls["web"])
+        say(page, "Hi")
+        expect(page.get_by_role("status")).to_have_text("completed")
+        expect(page.locator(".agent")).to_have_text(["Hello."])
+        methods = {(line["http.path"], line.get("a2a.method")) for line in stack.access_log()}
+        assert ("/rpc", "SendStreamingMessage" if streaming else "SendMessage") in methods
 
 
 def test_the_raw_agent_fails_with_an_explanation(page, stack):
