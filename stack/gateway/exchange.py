@@ -14,6 +14,8 @@ from stack.support.json_input import parse_json
 from stack.support.service import Clock
 
 BUFFER_LIMIT = 2 * 1024 * 1024  # The most of one body that is held in order to look inside it.
+MAX_HEAD_BYTES = 60_000  # For a request's URL and headers together.
+MAX_HEADERS = 100
 
 Headers = CIMultiDict[str]
 
@@ -105,6 +107,7 @@ class Exchange:
     body: Body
     source: tuple[str, int]
     version: str
+    expect: Sequence[str] = ()  # The `Expect` header. The gateway answers it, so only CEL still sees it.
     started: float = field(default_factory=time.perf_counter)
 
     # Filled in along the way.
@@ -164,6 +167,7 @@ class Runtime:
     upstream: UpstreamClient
     count_guard: Callable[[str, str], None]  # Takes a prompt guard's phase and action.
     cost: Callable[[Sequence[str | None], int, int], str | None]  # Takes model names and token counts.
+    mcp_sessions: dict[str, Any] = field(default_factory=dict)
 
 
 def media_type(headers: Mapping[str, str]) -> str:

@@ -18,7 +18,7 @@ from pydantic_core import SchemaError, SchemaValidator, core_schema
 _OPTIONS = re2.Options()
 _OPTIONS.log_errors = False
 _OPTIONS.never_capture = True
-_OPTIONS.max_mem = 256 * 2**20  # A ceiling, with room for the largest pattern that Rust accepts.
+_OPTIONS.max_mem = 64 * 2**20  # A ceiling, with room for the largest pattern that Rust accepts.
 
 _ASCII = (range(128),)
 _UNICODE = (range(0xD800), range(0xE000, sys.maxunicode + 1))
@@ -37,7 +37,7 @@ _PIECE = re.compile(
 _BRACKET = re.compile(r"\\.|\[\^?\]?|\]", re.DOTALL)
 
 
-@lru_cache(maxsize=256)
+@lru_cache(maxsize=16)  # A request can supply the pattern, and each can take 10 MB.
 def matcher(pattern: str) -> Callable[[str], bool]:
     """Tells whether the pattern matches anywhere in a text."""
     try:
@@ -87,8 +87,17 @@ class Pattern:
             return self._for_ascii.finditer(text)
         if not self._has_boundary:
             return self._for_unicode.finditer(text)
-        spans = (found.span() for found in self._for_unicode.finditer(_padded(text)))
-        return (Match(text, start // 4, end // 4) for start, end in spans if start % 4 == 0)
+        return self._find_padded(text)
+
+    def _find_padded(self, text: str) -> Iterator[Match]:
+        padded, mark = _padded(text).encode(), _MARK.encode()
+        passed = characters = 0  # How far the last match reached: in bytes of `padded`, and in `text`.
+        for found in self._for_unicode.finditer(padded):
+            start, end = found.span()
+            if start == len(padded) or padded.startswith(mark, start + 1):  # Else it is inside the padding.
+                first = characters + padded.count(mark, passed, start)
+                passed, characters = end, first + padded.count(mark, start, end)
+                yield Match(text, first, characters)
 
     @cached_property
     def _for_unicode(self) -> Any:

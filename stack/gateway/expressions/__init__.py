@@ -13,7 +13,7 @@ from typing import Annotated, Any
 from stack.gateway.exchange import Exchange, processing_failed
 from stack.gateway.expressions.compiler import Compiler, Scope
 from stack.gateway.expressions.syntax import parse
-from stack.gateway.expressions.values import NoValue, TooMuchWork, as_json
+from stack.gateway.expressions.values import TOO_MUCH_WORK, NoValue, Undecided, as_json
 from stack.gateway.schema import HEADER_VALUE, from_text
 
 
@@ -27,7 +27,7 @@ class Expression:
         """The value as JSON, for a log or a span. None if there is none, as for a missing claim."""
         try:
             return as_json(self._code(Scope(exchange, extra, {})))
-        except (NoValue, TooMuchWork):
+        except (NoValue, Undecided, RecursionError):
             return None
 
     def holds(self, exchange: Exchange, **extra: Any) -> bool:
@@ -45,8 +45,10 @@ class Expression:
             return self._code(Scope(exchange, extra, {}))
         except NoValue:
             return None
-        except TooMuchWork:
-            raise processing_failed("an expression needs more work than the lab's gateway allows") from None
+        except Undecided as problem:
+            raise processing_failed(str(problem)) from None
+        except RecursionError:  # Macros can build a very deep list.
+            raise processing_failed(TOO_MUCH_WORK) from None
 
 
 Cel = Annotated[Expression, from_text(Expression, "'jwt.sub == \"ops-admin\"'")]

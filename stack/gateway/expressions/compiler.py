@@ -1,6 +1,6 @@
 """From a tree to one Python function. All checks happen here, at load, so that a request only runs it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -9,11 +9,12 @@ from stack.gateway.expressions import operators, variables
 from stack.gateway.expressions.functions import FUNCTIONS
 from stack.gateway.expressions.syntax import Node
 from stack.gateway.expressions.values import (
+    TOO_MUCH_WORK,
     TYPE_NAMES,
     Missing,
     NoValue,
-    TooMuchWork,
     Type,
+    Undecided,
     as_key,
     expect,
     members,
@@ -171,21 +172,41 @@ class Compiler:
         test = inner._condition(body[0]) if (name, len(body)) != ("map", 1) else lambda scope: True
         result = inner._view_or_value(body[-1]) if name == "map" else lambda scope: scope.items[depth]
 
+        decisive = {"exists": True, "all": False}.get(name)
+
+        def passes(scope: Scope, item: Any) -> bool:
+            scope.items[depth] = item
+            return test(scope)
+
         def run(scope: Scope) -> Any:
-            passed = []
-            for item in members(source(scope)):
-                scope.items[depth] = item
-                if test(scope):
-                    if name == "exists":
-                        return True
-                    passed.append(result(scope))
-                elif name == "all":
-                    return False
-            if name in ("map", "filter"):
-                return passed
-            return name == "all" or len(passed) == 1
+            collection = source(scope)
+            items = members(collection)
+            if decisive is None:
+                results = [result(scope) for item in items if passes(scope, item)]
+                return results if name in ("map", "filter") else len(results) == 1
+            search = _any_in_no_order if type(collection) is dict else _any_in_order
+            return search(lambda item: passes(scope, item) is decisive, items) is decisive
 
         return run
+
+
+def _any_in_order(test: Callable[[Any], bool], items: Iterable[Any]) -> bool:
+    return any(map(test, items))
+
+
+def _any_in_no_order(test: Callable[[Any], bool], keys: Iterable[Any]) -> bool:
+    """agentgateway visits a map's keys in an order of its own, and stops at a match or at an error."""
+    found, error = False, None
+    for key in keys:
+        try:
+            found |= test(key)
+        except NoValue as problem:
+            error = problem
+    if error and found:
+        raise Undecided("the value of an expression depends on the order of a map's keys")
+    if error:
+        raise error
+    return found
 
 
 def _text_of(node: Node) -> str | None:
@@ -217,7 +238,7 @@ def _check_call(node: Node) -> None:
 def _charge(scope: Scope, value: Any) -> Any:
     scope.steps += 1 + len(value) // 100 if type(value) in (str, bytes) else 1
     if scope.steps > MAX_STEPS:
-        raise TooMuchWork
+        raise Undecided(TOO_MUCH_WORK)
     if type(value) in (list, dict):
         for item in value if type(value) is list else value.values():
             _charge(scope, item)

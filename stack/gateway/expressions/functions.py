@@ -11,11 +11,12 @@ from stack.gateway.exchange import dump_json
 from stack.gateway.expressions.operators import is_in
 from stack.gateway.expressions.values import (
     RANGES,
+    TOO_MUCH_WORK,
     TYPE_NAMES,
     NoValue,
-    TooMuchWork,
     Type,
     Uint,
+    Undecided,
     as_json,
     as_key,
     expect,
@@ -60,7 +61,7 @@ def _position(value: Any) -> int:
 
 def _check_length(length: int) -> None:
     if length > MAX_TEXT:
-        raise TooMuchWork
+        raise Undecided(TOO_MUCH_WORK)
 
 
 def _size(value: Any) -> int:

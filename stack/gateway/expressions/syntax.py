@@ -51,6 +51,8 @@ class _Token(NamedTuple):
 def parse(source: str) -> Node:
     if len(source) > MAX_LENGTH:
         raise ValueError(f"is longer than {MAX_LENGTH} characters; split it into several rules")
+    if re.search("[\ud800-\udfff]", source):  # A YAML escape can make one.
+        raise ValueError("holds half of a character (a lone surrogate)")
     return _Parser(source).everything()
 
 

@@ -4,7 +4,6 @@ Python counts `True` and `Uint(1)` as integers and CEL does not, so this package
 """
 
 import base64
-import math
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -17,8 +16,11 @@ class Missing(NoValue):
     """The error for a key or a variable that is not there. It is the only one that `default()` catches."""
 
 
-class TooMuchWork(Exception):
-    """Past a limit that agentgateway does not have. It must never count as false, as a `NoValue` does."""
+class Undecided(Exception):
+    """We cannot tell what agentgateway would answer. This must never count as false, as a `NoValue` does."""
+
+
+TOO_MUCH_WORK = "an expression needs more work than the lab's gateway allows"
 
 
 class Uint(int):
@@ -116,6 +118,4 @@ def as_json(value: Any) -> Any:
             return value.name
         case Uint():
             return int(value)
-        case float() if not math.isfinite(value):
-            return None
     return value

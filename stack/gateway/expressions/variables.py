@@ -1,6 +1,7 @@
 """What an expression can read of a request."""
 
 from collections.abc import Callable
+from decimal import Decimal
 from typing import Any
 
 from stack.gateway.exchange import Exchange, Headers
@@ -61,7 +62,8 @@ class Json(View):
 
 def _from_json(value: Any, integers: tuple[type, ...]) -> Any:
     if type(value) is int:
-        return next((kind for kind in integers if value in RANGES[kind]), float)(value)
+        kind = next((kind for kind in integers if value in RANGES[kind]), None)
+        return kind(value) if kind else float(Decimal(value))  # `float(value)` could overflow.
     if isinstance(value, list):
         return [_from_json(item, integers) for item in value]
     if isinstance(value, dict):
@@ -109,9 +111,15 @@ class HeaderView(View):
         return {name.lower(): self.field(name) for name in self.headers}
 
 
+def _headers(exchange: Exchange) -> Headers:
+    if not exchange.expect:
+        return exchange.headers
+    return Headers([*exchange.headers.items(), *(("expect", value) for value in exchange.expect)])
+
+
 def first_header(exchange: Exchange, name: str) -> str:
     """`request.headers["name"]` is a special case: the first value only, and only if it is ASCII."""
-    value = exchange.headers.get(name) if name.isascii() else None
+    value = _headers(exchange).get(name) if name.isascii() else None
     if value is None or not value.isascii():
         raise Missing
     return value
@@ -125,7 +133,7 @@ class Request(View):
         exchange = self._exchange
         match name:
             case "headers":
-                return HeaderView(exchange.headers)
+                return HeaderView(_headers(exchange))
             case "host":
                 return exchange.authority
             case "pathAndQuery":
