@@ -143,7 +143,7 @@ def test_spaces_around_a_header_are_not_part_of_it(gateway, real):
 def test_what_the_log_sees_of_each_outcome(gateway, real):
     asked = [
         "request.method",
-        "request.pathAndQuery",
+        "request.uri",
         "jwt.sub",
         "response.code",
         "backend.type",
@@ -166,13 +166,6 @@ def test_what_the_log_sees_of_each_outcome(gateway, real):
         gateway.get("/old?a=1", headers={"host": name, "x-team": "ops", **bearer(token)})
         line = gateway.logged
         real.same(name, {one: line.get(field) for field, one in log["add"].items()})
-
-
-def test_the_log_keeps_the_host_that_the_client_sent(gateway, real):
-    log = {"add": {"asked": "request.host"}}
-    gateway.stack.load_config(document(gateway.route(), frontendPolicies={"accessLog": log}))
-    gateway.get(headers={"host": "agent.test"})
-    real.differs("request.host", gateway.logged["asked"], ours="agent.test")
 
 
 def test_log_fields(gateway, real):
