@@ -123,7 +123,7 @@ class GatewayDriver(ServiceDriver):
         while not process.ended.wait(WATCH_INTERVAL_S):
             with self._loading, suppress(StackError):  # The gateway's log has the cause.
                 version = _version_of(self._file)
-                # Half way through a save the file may be a valid config that lacks its rules. So it must be stable.
+                # Half way through a save the file may be valid and lack rules. So it must be stable.
                 if self._file and version == previous != self._version:
                     self._version = version
                     self.load_config(self._file)

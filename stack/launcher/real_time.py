@@ -1,6 +1,7 @@
 """What it takes for time to pass on agentgateway, whose clock cannot be moved."""
 
 import math
+import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -58,13 +59,12 @@ class RealTime:
 
 
 def _wait(seconds: float) -> None:
-    from rich.console import Console
-    from rich.progress import track
+    from tqdm import trange
 
     if seconds > MAX_WAIT_S:
         raise StackError(f"agentgateway's clock cannot be moved, and {seconds:,.0f} s is too long to wait.")
     end, label = time.monotonic() + seconds, f"Waiting {seconds:.0f} s for agentgateway's clock"
-    steps, console = range(math.ceil(seconds / _STEP_S)), Console(stderr=True)
-    shown = seconds >= 1 and (console.is_terminal or console.is_jupyter)
-    for _ in track(steps, label, console=console, transient=True, disable=not shown):
+    shown = seconds >= 1 and (sys.stderr.isatty() or "ipykernel" in sys.modules)
+    steps = math.ceil(seconds / _STEP_S)
+    for _ in trange(steps, desc=label, bar_format="{l_bar}{bar:30}|", leave=False, disable=not shown):
         time.sleep(min(max(end - time.monotonic(), 0), _STEP_S))
