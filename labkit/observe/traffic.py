@@ -101,7 +101,9 @@ def _join(stack: Stack, sent: list[_SentRequest], log: list[dict[str, Any]]) -> 
             route = ("notebook", service_at(url.port or 0, url.netloc.decode()))
         hops.append(Hop(one.started, route, _name(one.request), one.status))
     for line in unclaimed:
-        caller = "agent" if line.get("protocol") in ("mcp", "llm") else "other client"
+        # A request that a policy refused has the protocol `http`, so the listener's name counts too.
+        inner = {line.get("protocol"), line.get("listener")} & {"mcp", "llm"}
+        caller = "agent" if inner else "other client"
         method = line.get("mcp.method.name") or line.get("a2a.method")
         what = method or f"{line.get('http.method', '')} {line.get('http.path', '')}"
         what = f"{what} {line.get('gen_ai.tool.name', '')}".strip()

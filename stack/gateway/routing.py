@@ -85,7 +85,7 @@ class Match(Section):
 
 class Route(Section):
     unsupported = "namespace ruleName"
-    name: str | None = None
+    name: Annotated[str, Field(min_length=1)] | None = None
     hostnames: list[Annotated[str, Field(pattern=r"^(\*\.)?[a-z0-9.-]+$")]] = []
     matches: list[Match] = [Match()]
     policies: Policies | None = None
@@ -124,15 +124,17 @@ class Router:
     """One listener's routes. The most specific match wins; the order in the file plays no part."""
 
     def __init__(
-        self, listener: str, port: int, routes: Sequence[tuple[str, Route]], runtime: Runtime
+        self, listener: str, key: str, port: int, routes: Sequence[tuple[str, Route]], runtime: Runtime
     ) -> None:
+        """`key` begins the names of the listener's backends."""
         self._listener = listener
         self._port = port
         self._candidates: list[_Candidate] = []
         for name, route in routes:
             policies = route.policies or Policies()
-            backends = Backends(f"/gateway/{listener}/default/{name}", route.backends, policies, runtime)
-            if not any(backend.weight for backend in route.backends):  # `a2a` starts with a chosen backend.
+            backends = Backends(f"{key}/default/{name}", route.backends, policies, runtime)
+            # `a2a` starts with a chosen backend, and not with one for MCP.
+            if not any(backend.weight and not backend.mcp for backend in route.backends):
                 policies = policies.model_copy(update={"a2a": None})
             handler = chain(policies, backends, runtime)
             for hostname in route.hostnames or ["*"]:

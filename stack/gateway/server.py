@@ -53,7 +53,8 @@ class GatewayServer:
             if port in bindings:
                 problem = f"port {port} serves metrics or readiness until the gateway restarts"
                 raise InvalidConfig([((*place, "port"), problem)])
-            handler = partial(self._downstream.handle, router=Router(name, port, routes, self._runtime))
+            key = f"/gateway/{name}" if place[0] == "gateways" else f"/default/default/bind/{port}/{name}"
+            handler = partial(self._downstream.handle, router=Router(name, key, port, routes, self._runtime))
             bindings[port] = Binding(handler, tls.context if tls else None)
         await self._listeners.update(bindings)
         self.telemetry.access_log.policy = log_policy

@@ -11,8 +11,6 @@ from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.retry import MAX_REPLAYED_BYTES
 from stack.gateway.schema import Address, Count, HostAndPort, Section
 
-_KINDS: dict[type, tuple[str, str]] = {McpBackend: ("mcp", "mcp"), ModelBackend: ("ai", "llm")}  # For CEL.
-
 
 class BackendSettings(Section):
     unsupported = "policies service backend internal dynamic aws routeGroup"
@@ -35,6 +33,14 @@ class HostBackend:
         return await self._upstream.forward(
             exchange, self._address, exchange.method, target, headers, exchange.body
         )
+
+
+# What the log and CEL call each kind of backend, and its protocol.
+_KINDS: dict[type, tuple[str, str]] = {
+    HostBackend: ("static", "http"),
+    McpBackend: ("mcp", "mcp"),
+    ModelBackend: ("ai", "llm"),
+}
 
 
 class Backends:
@@ -64,6 +70,12 @@ class Backends:
         if exchange.backend is None:  # Drawn once for each request, so a retry goes to the same backend.
             exchange.backend = self._draw()
         handler = self._handlers[exchange.backend]
-        kind, protocol = _KINDS.get(type(handler), ("static", exchange.protocol))
-        exchange.variables["backend"] = {"name": exchange.backend, "type": kind, "protocol": protocol}
+        kind, protocol = _KINDS[type(handler)]
+        if kind == "mcp" or exchange.protocol != "a2a":
+            exchange.protocol = protocol
+        exchange.variables["backend"] = {
+            "name": exchange.backend,
+            "type": kind,
+            "protocol": exchange.protocol,
+        }
         return await handler(exchange)

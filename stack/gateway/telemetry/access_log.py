@@ -29,8 +29,8 @@ class AccessLog:
 
     def write(self, exchange: Exchange, fields: dict[str, Any]) -> None:
         policy = self.policy
-        if "http.status" in fields:
-            exchange.variables["response"] = {"code": fields["http.status"]}
+        if policy.filter or policy.add:
+            _show_the_outcome(exchange, fields)
         if not self._enabled or (policy.filter and policy.filter.evaluate(exchange) is not True):
             return
         if policy.remove or policy.add:
@@ -53,6 +53,15 @@ class AccessLog:
     def close(self) -> None:
         self.flush()
         self._file.close()
+
+
+def _show_the_outcome(exchange: Exchange, fields: dict[str, Any]) -> None:
+    """The log's expressions see the response, and the request as a `host` backend was sent it."""
+    if "http.status" in fields:
+        exchange.variables["response"] = {"code": fields["http.status"]}
+    named = fields.get("endpoint", "").startswith("localhost:") and not exchange.keeps_authority
+    if named and exchange.variables["backend"]["type"] == "static":
+        exchange.authority = "localhost"
 
 
 def _reshaped(fields: dict[str, Any], policy: AccessLogPolicy, exchange: Exchange) -> dict[str, Any]:

@@ -66,9 +66,7 @@ class Telemetry:
             if value is not None
         }
         if status is None or fields.get("reason") in ("Timeout", "UpstreamFailure"):
-            exchange.variables.pop(
-                "llm", None
-            )  # Metrics and added fields know only calls that were answered.
+            exchange.variables.pop("llm", None)  # Metrics and added fields know only answered calls.
         self.metrics.count_request(exchange, fields, seconds, size)
         self.access_log.write(exchange, fields)
         if span:

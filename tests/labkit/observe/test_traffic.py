@@ -55,6 +55,13 @@ def test_a_question_is_drawn_with_every_call_in_order(stack, http):
     ]
 
 
+def test_a_refused_call_of_the_agents_is_still_the_agents(stack, http):
+    stack.load_config(stack.config.replace("maxTokens: 600", "maxTokens: 1").replace("Fill: 600", "Fill: 1"))
+    with recording(stack, http) as traffic:
+        http.post(stack.urls["gateway_a2a"], json=a2a.send("What is the status of inventory?"))
+    assert drawn(traffic)[-1] == "agent → gateway: POST /v1/chat/completions ⇒ 429"
+
+
 def test_an_arrow_ends_at_the_gateway_only_if_no_backend_was_tried(stack, http):
     url = stack.urls["gateway_llm"] + chat.PATH
     stack.kill("model")

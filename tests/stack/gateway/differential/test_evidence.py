@@ -45,10 +45,11 @@ def routes(gateway):
         "/down": gateway.route([{"host": NOBODY}]),
         "/empty": {},
         "/model": gateway.route([{"ai": model}]),
+        "/both": gateway.route([{"ai": model}], a2a={}),
         "/model-down": gateway.route([{"ai": model | {"hostOverride": NOBODY}}]),
         "/guarded": gateway.route([{"ai": model}], ai={"promptGuard": {"request": [guard]}}),
         "/censored": gateway.route([{"ai": model}], ai={"promptGuard": {"response": [guard]}}),
-        "/mcp": gateway.route([{"mcp": tools}]),
+        "/mcp": gateway.route([{"mcp": tools}], a2a={}),
         "/stateless": gateway.route([{"mcp": tools | {"statefulMode": "stateless"}}]),
     }
     matches = [{"path": {"exact": "/exact"}}, {"path": {"regex": "/r/[0-9]+"}}]
@@ -72,6 +73,7 @@ def requests(gateway):
         "a model call": ("POST", "/model", {"json": CHAT}),
         "a model that is down": ("POST", "/model-down", {"json": CHAT}),
         "a guarded model call": ("POST", "/guarded", {"json": CHAT}),
+        "a model behind a2a": ("POST", "/both", {"json": CHAT}),
         "a guarded answer": ("POST", "/censored", {"json": CHAT}),
         "a model call with options": ("POST", "/model", {"json": CHAT | {"temperature": 0.5, "seed": 1}}),
         "an MCP refusal": ("POST", "/mcp", {"json": {}}),
@@ -145,7 +147,14 @@ def test_each_ending_is_logged_and_counted(gateway, real):
     start(gateway)
     for label, (method, path, options) in requests(gateway).items():
         seen = observe(gateway, method, path, **options)
-        real.same(label, {key: seen[key] for key in ("status", "log", "metrics")})
+        real.same(label, [seen["status"], seen["log"], sorted(seen["metrics"].items())])
+
+
+def test_the_older_layout_names_its_backends_for_the_bind(gateway, real):
+    binds = [{"port": 3001, "listeners": [{"name": "front", "routes": [gateway.route()]}]}]
+    gateway.stack.load_config(json.dumps({"binds": binds}))
+    seen = observe(gateway)
+    real.same("GET", [seen["log"], seen["metrics"]])
 
 
 def test_a_caller_who_leaves_has_a_line_and_a_count_with_no_status(gateway, backend, real):
@@ -165,6 +174,7 @@ ADDED = {
     "kind": "backend.type",
     "team": 'request.headers["x-team"]',
     "path": "request.path",
+    "uri": "request.uri",
     "code": "response.code",
     "user.id": "jwt.sub",
     "model": "llm.requestModel",
@@ -324,7 +334,8 @@ def test_mcp_messages_have_child_spans(gateway, real, path):
         seen = tree(lambda: send(method, params))  # noqa: B023
         if path == "/mcp" or method == "initialize":
             real.same(method, seen)
-        else:  # agentgateway also has two spans for the session that it opens with the target.
+        else:  # agentgateway also has spans for its own session. The one that ends it is often too late.
+            seen = [span for span in seen if span[0] != "delete_session" or not real.is_running]
             recorded = real.did(method, seen)
             assert [name for name, *_ in recorded[1:3]] == ["initialize", "notifications/initialized"]
             assert seen == (recorded if real.is_running else [recorded[0], *recorded[3:]])
@@ -399,6 +410,6 @@ def test_the_metrics_page(gateway, real):
                 bounds.setdefault(name, {})[known["le"]] = None
             elif not re.search("duration.*_sum", name):
                 values[" ".join([name, *(known.get(key, "") for key in SERIES)])] = value
-    real.same("labels", labels)
+    real.same("labels", dict(sorted(labels.items())))
     real.same("bounds", {name: sorted(map(float, found))[:-1] for name, found in bounds.items()})
-    real.same("values", values)
+    real.same("values", dict(sorted(values.items())))
