@@ -104,7 +104,7 @@ mistakes:
       feedback: 16,385 bytes
     - edit: {"request: {maxBytes: 16384}": "{request: {maxBytes: 16384}, response: {}}"}
       probe: stream-not-held-back
-      feedback: all at once
+      feedback: never responses
     - edit: {"{format: json}": "{filter: response.code < 400}"}
       probe: log-names-each-caller
       feedback: Two lines

@@ -17,6 +17,8 @@ from labkit.wire.client import AgentClient
 from stack.launcher import Stack
 
 LIMIT = 65536
+REFUSAL_TIMEOUT_S = 15
+A_REFUSAL = "A refusal, such as HTTP 413"
 WORDS, WORDS_BEFORE_A_BREAK = 5, 3
 
 
@@ -28,13 +30,19 @@ def check_streaming_gateway(config: str, trial: Trial) -> None:
 
     def post(size: int, path: str = "/", chunked: bool = False) -> tuple[str, httpx.Response, bool]:
         """What was tried, the reply, and whether the agent answered."""
-        body = json.dumps(a2a.stream(f"Repeat after me: {(word := trial.word())}")).ljust(size).encode()
-        reply = http.post(
-            stack.urls["gateway_a2a"] + path,
-            content=iter([body]) if chunked else body,
-            headers={"Content-Type": "application/json"},
-        )
         tried = f"A request of {size:,} bytes to {path}" + (", with no Content-Length" if chunked else "")
+        body = json.dumps(a2a.stream(f"Repeat after me: {(word := trial.word())}")).ljust(size).encode()
+        try:
+            reply = http.post(
+                stack.urls["gateway_a2a"] + path,
+                content=iter([body]) if chunked else body,
+                headers={"Content-Type": "application/json"},
+                timeout=REFUSAL_TIMEOUT_S if size > LIMIT else http.timeout,
+            )
+        except httpx.ReadTimeout:
+            # With `failOpen`, agentgateway drops the body of such an A2A call, and the agent waits for it.
+            trial.expect(size <= LIMIT, tried, "No answer", A_REFUSAL, doubt=f"{tried} timed out.")
+            raise
         return tried, reply, reply.status_code == 200 and word in reply.text
 
     def expect_an_answer(probe: str, size: int) -> None:
@@ -45,7 +53,7 @@ def check_streaming_gateway(config: str, trial: Trial) -> None:
     def expect_a_refusal(probe: str, **how: Any) -> None:
         trial.probe(probe)
         tried, reply, _ = post(LIMIT + 1, **how)
-        trial.expect(reply.is_client_error, tried, f"HTTP {reply.status_code}", "A refusal, such as HTTP 413")
+        trial.expect(reply.is_client_error, tried, f"HTTP {reply.status_code}", A_REFUSAL)
 
     expect_an_answer("answers-a-small-request", 1000)
     expect_a_refusal("size-refuses-one-more")
