@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, ValidationError, model_validator
 from stack.gateway.schema import File, Section, read_file
 from stack.support.json_input import parse_json
 
-Dollars = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,12})?$")]  # Text, so that it stays exact.
+Dollars = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,6})?$")]  # Text, so that it stays exact.
 
 
 class Rates(Section):
@@ -68,6 +68,8 @@ class PriceList:
         """The cost in dollars, at the rates of the first of these names that is listed."""
         for model in models:
             if model and (rates := self._rates.get(model)):
-                total = Decimal(rates.input or 0) * input_tokens + Decimal(rates.output or 0) * output_tokens
-                return f"{total.scaleb(-6):f}"
+                if rates.input is None and rates.output is None:
+                    return None
+                parts = Decimal(rates.input or 0) * input_tokens, Decimal(rates.output or 0) * output_tokens
+                return f"{sum((part / 1_000_000 for part in parts if part), Decimal(0)):f}"
         return None

@@ -1,126 +1,138 @@
 """One MCP server behind the gateway, as one client's request reaches it."""
 
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from dataclasses import dataclass, field
+import itertools
+from collections.abc import AsyncIterator, Mapping
+from dataclasses import dataclass
+from http.client import responses
+from typing import Any
+
+from multidict import CIMultiDict
 
 from stack.gateway import sse
-from stack.gateway.backends.mcp_wire import (
-    GATEWAY_INFO,
-    INTERNAL_ERROR,
-    SESSION_HEADER,
-    event_stream,
-    rpc_error,
-)
-from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json, media_type
+from stack.gateway.backends.mcp_errors import METHOD_NOT_FOUND, BadRequest, TargetFailed, TargetRefused
+from stack.gateway.backends.mcp_wire import SESSION_HEADER, encoded, routing_headers
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json
 from stack.gateway.schema import Address
-from stack.support.json_input import Json, dig, objects
+from stack.support.json_input import Json, dig, objects, parse_json
 
-MAX_PAGES = 100
-_INITIALIZE_PARAMS = {"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": GATEWAY_INFO}
-
-
-class TargetError(Exception):
-    """The target answered with an error of its own, which goes to the client as it is."""
-
-    def __init__(self, reply: Response) -> None:
-        self.reply = reply
+MAX_PAGES = 64
+Events = AsyncIterator[Json]
+_NOT_PASSED_ON = (SESSION_HEADER, "accept-encoding", "content-encoding", "content-length")
+_TRACE_CONTEXT = ("traceparent", "tracestate", "baggage")
+_REQUEST_NUMBERS = itertools.count()
 
 
 @dataclass
 class McpTarget:
     name: str
     address: Address
-    session: str
+    session_ids: dict[str, str]  # Of all the targets, by name.
     exchange: Exchange
     runtime: Runtime
-    renamed: dict[str, str] = field(default_factory=dict)  # The client's name for a tool, and the target's.
 
-    async def send(self, message: Json | None, method: str = "POST") -> Response:
-        headers = self.exchange.headers.copy()
-        # Replaying events after `last-event-id` could hand out a list that was never filtered.
-        for name in (SESSION_HEADER, "accept-encoding", "last-event-id"):
-            headers.popall(name, None)
-        if self.session:
-            headers[SESSION_HEADER] = self.session
-        if (name := headers.get("mcp-name", "")) in self.renamed:
-            headers["mcp-name"] = self.renamed[name]
-        if (
-            "mcp-method" in headers
-            and message
-            and message.get("method") != self.exchange.log["mcp.method.name"]
-        ):
-            headers["mcp-method"] = message["method"]  # A request of the gateway's own.
-            headers.popall("mcp-name", None)
-        # The parsed message is sent, because the target might parse the client's own bytes differently.
-        body = Body(dump_json(message)) if message else Body()
-        try:
-            reply = await self.runtime.upstream.forward(
-                self.exchange, self.address, method, self.address.path, headers, body
-            )
-        except ProxyError as failure:
-            raise self._failed(message or {}, f"http request failed: {failure}") from None
-        self.session = reply.headers.popall(SESSION_HEADER, [self.session])[0]
-        if not 200 <= reply.status < 300:
-            raise TargetError(reply)
+    async def ask(self, message: Json) -> Events:
+        """What the target sends back: perhaps some notifications, and then its answer."""
+        reply = await self.tell(message)
+        if message["method"] == "initialize" and SESSION_HEADER in reply.headers:
+            self.session_ids[self.name] = reply.headers[SESSION_HEADER]
+        if reply.status in (202, 204):
+            raise TargetFailed("unexpected 'accepted' response")
+        if reply.headers["content-type"].startswith(sse.MEDIA_TYPE):
+            return _events(reply.body)
+        return _only(_as_event(await reply.body.read()))
+
+    async def tell(self, message: Json) -> Response:
+        """The parsed message is sent, because the target might parse the client's own bytes differently."""
+        headers, params = self.exchange.headers, message.get("params", {})
+        trace = {name: headers[name] for name in _TRACE_CONTEXT if name in headers}
+        message = message | {"params": params | {"_meta": (params.get("_meta") or {}) | trace}}
+        own = {"content-type": "application/json", "accept": f"{sse.MEDIA_TYPE}, application/json"}
+        routing = {name: value and encoded(value) for name, value in routing_headers(message).items()}
+        reply = await self._send("POST", own | routing, Body(dump_json(message)))
+        if reply.status not in (202, 204):
+            _expect_type(reply, sse.MEDIA_TYPE, "application/json")
         return reply
 
-    async def relay(self, message: Json | None, method: str = "POST") -> Response:
-        """Pass on whatever the target answers, progress included, as it comes."""
-        reply = await self.send(message, method)
-        if media_type(reply.headers) == sse.MEDIA_TYPE:
-            return event_stream(Body(rest=(sse.frame_of(event) async for event in _events(reply.body))))
-        return event_stream(Body(sse.frame_of(await self._answer(message or {}, reply))))
-
-    async def ask(self, message: Json) -> Json:
-        """The `result` of a request."""
-        answer = await self._answer(message, await self.send(message))
-        if not isinstance(answer.get("result"), dict):
-            raise TargetError(event_stream(Body(sse.frame_of(answer))))
-        return answer["result"]
-
-    async def list_all(self, message: Json, key: str) -> Json:
-        """One result that holds every page, since one cursor could not stand for several targets."""
-        items: list[Json] = []
-        for _ in range(MAX_PAGES):
-            result = await self.ask(message)
-            items += objects(result.get(key))
-            if not (cursor := result.pop("nextCursor", None)):
-                return result | {key: items}
-            message = message | {"params": (message.get("params") or {}) | {"cursor": cursor}}
-        raise self._failed(message, f"the list has more than {MAX_PAGES} pages")
-
-    async def open_own_session(self, request_id: object) -> None:
-        version = self.exchange.headers.get("mcp-protocol-version", _INITIALIZE_PARAMS["protocolVersion"])
-        params = _INITIALIZE_PARAMS | {"protocolVersion": version}
-        await self.ask({"jsonrpc": "2.0", "id": request_id, "method": "initialize", "params": params})
-        await self.send({"jsonrpc": "2.0", "method": "notifications/initialized"})
+    async def listen(self) -> Events:
+        reply = await self._send("GET", {"accept": sse.MEDIA_TYPE}, Body())
+        _expect_type(reply, sse.MEDIA_TYPE)
+        return _events(reply.body)
 
     async def close_session(self) -> None:
-        if self.session:
-            with suppress(ProxyError, TargetError):
-                await self.send(None, "DELETE")
+        if self.name in self.session_ids:
+            await self._send("DELETE", {}, Body())
 
-    async def _answer(self, message: Json, reply: Response) -> Json:
+    async def serves(self, kind: str, name: str) -> bool:
+        """The gateway's own request names no version in `_meta`, so a modern server refuses it."""
+        params: Json = {}
+        for _ in range(MAX_PAGES):
+            request_id = f"agw-resolve-{next(_REQUEST_NUMBERS)}"
+            events = await self.ask(
+                {"jsonrpc": "2.0", "id": request_id, "method": f"{kind}s/list", "params": params}
+            )
+            answer: Json = await anext((event async for event in events if "method" not in event), {})
+            if dig(answer, "error", "code") == METHOD_NOT_FOUND:
+                return False
+            if not isinstance(items := dig(answer, "result", f"{kind}s"), list):
+                problem = f"upstream returned a result incompatible with `{kind}s/list`"
+                raise BadRequest(dig(answer, "error", "message") or problem)
+            found = any(item.get("name") == name for item in objects(items))
+            if found or (cursor := answer["result"].get("nextCursor")) is None:
+                return found
+            params = {"cursor": cursor}
+        raise BadRequest(f"exceeded {MAX_PAGES} pages listing {kind}s")
+
+    async def _send(self, method: str, own_headers: Mapping[str, str | None], body: Body) -> Response:
+        exchange = self.exchange
+        headers = CIMultiDict({name.lower(): exchange.headers[name] for name in exchange.headers})
+        own = dict.fromkeys(_NOT_PASSED_ON) | {SESSION_HEADER: self.session_ids.get(self.name), **own_headers}
+        for name, value in own.items():
+            headers.popall(name, None)
+            if value is not None:
+                headers[name] = value
         try:
-            if media_type(reply.headers) != sse.MEDIA_TYPE:
-                if isinstance(answer := await reply.body.json(), dict):
-                    return answer
-            else:
-                async for event in _events(reply.body):
-                    if "method" not in event and dig(event, "id") == message.get("id"):
-                        return event
-        except (ValueError, ProxyError) as error:
-            raise self._failed(message, f"invalid reply: {error}") from None
-        raise self._failed(message, "the reply holds no answer")
-
-    def _failed(self, message: Json, cause: str) -> ProxyError:
-        return rpc_error(
-            500, message, INTERNAL_ERROR, f"failed to send message: http upstream error: {cause}"
-        )
+            reply = await self.runtime.upstream.forward(
+                exchange, self.address, method, self.address.path, headers, body
+            )
+        except ProxyError as failure:
+            raise TargetFailed(failure) from None
+        finally:
+            exchange.log["endpoint"] = None  # One request may go to several.
+        if reply.status >= 300:
+            raise TargetRefused(
+                reply, f"{reply.status} {responses.get(reply.status, '<unknown status code>')}"
+            )
+        return reply
 
 
-async def _events(body: Body) -> AsyncIterator[Json]:
-    async for frame in sse.frames(body):
-        if isinstance(event := sse.json_in(frame), dict):
-            yield event
+def _expect_type(reply: Response, *types: str) -> None:
+    if not (found := reply.headers.get("content-type", "")).startswith(types):
+        raise TargetFailed("unexpected content type: " + (f'Some("{found}")' if found else "None"))
+
+
+def _as_event(content: bytes | None) -> Json:
+    try:
+        event: Any = None if content is None else parse_json(content)
+    except ValueError:
+        event = None
+    match event:
+        case (
+            {"jsonrpc": "2.0", "method": str()}
+            | {"jsonrpc": "2.0", "id": int() | str(), "result": _}
+            | {"jsonrpc": "2.0", "error": {"code": int(), "message": str()}}
+        ):
+            return event
+    raise TargetFailed("the reply is too large or is no JSON-RPC message")
+
+
+async def _only(event: Json) -> Events:
+    yield event
+
+
+async def _events(body: Body) -> Events:
+    try:
+        async for data in sse.events(body):
+            if data:
+                yield _as_event(data)
+    except ProxyError as broken:
+        raise TargetFailed(broken) from None

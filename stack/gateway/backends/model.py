@@ -1,29 +1,32 @@
 """The `ai` backend: read a model call, choose the model, guard the text and count the tokens."""
 
+import asyncio
+import re
 from collections.abc import AsyncIterator
-from typing import Any
 from urllib.parse import urlsplit
 
+from multidict import CIMultiDict
 from pydantic import Field
 
 from stack.gateway import sse
+from stack.gateway.backends import typed_json
 from stack.gateway.backends.model_apis import APIS, Completions
 from stack.gateway.backends.model_stream import guarded
 from stack.gateway.backends.model_usage import UsageMeter
+from stack.gateway.backends.tokenizer import count_tokens
 from stack.gateway.exchange import (
     Body,
     Exchange,
-    ProxyError,
+    Headers,
     Response,
     Runtime,
     dump_json,
-    media_type,
     processing_failed,
 )
 from stack.gateway.policies.ai import AiSettings
 from stack.gateway.policies.prompt_guard import Rejected, run_guards
 from stack.gateway.schema import HostAndPort, Section, UrlPath
-from stack.support.json_input import parse_json
+from stack.support.json_input import Json
 
 
 class OpenAi(Section):
@@ -55,44 +58,49 @@ class ModelBackend:
         self._runtime = runtime
 
     async def __call__(self, exchange: Exchange) -> Response:
-        exchange.protocol = "llm"
+        host = self._settings.host_override
+        exchange.log["endpoint"] = f"{host.host}:{host.port}"
         kind = self._policy.api_of(exchange.path)
         if kind == "models":
-            raise ProxyError(501, "Internal", "route 'models' is not implemented")
+            error = dump_json({"error": "Route 'Models' not implemented"})
+            return Response(501, CIMultiDict({"content-type": "application/json"}), Body(error))
         if kind == "passthrough":  # No guard, no alias and no token count.
             exchange.reuse_connection = False  # It may be a stream: see below.
-            return await self._send(exchange, self._settings.path_override or exchange.path, exchange.body)
+            rest = re.sub("^/v1(?=/|$)", "", exchange.path)
+            return await self._send(exchange, rest, exchange.headers.copy(), exchange.body)
 
         api = APIS[kind]
-        request = await _parse(exchange, api)
-        model = self._settings.provider.open_ai.model or request.get("model")
-        if not model:
-            raise processing_failed("missing field: model not specified")
-        request["model"] = self._policy.resolve(model)  # An alias sees the override, not the client's choice.
-        api.ask_for_usage(request)
+        request = await _parse(exchange, api, self._settings.provider.open_ai.model)
+        request["model"] = self._policy.resolve(request["model"])  # An alias sees the provider's model.
+        request = api.prepare(request)
         # llama.cpp promises to keep a stream's connection and then closes it, which fails the next call.
         exchange.reuse_connection = not request.get("stream")
-        if self._guards.request:
-            await run_guards(self._guards.request, "Request", api.prompt(request), exchange, self._runtime)
-        meter = UsageMeter(exchange, api, request, self._runtime, estimate=self._settings.tokenize)
+        prompt, counted = api.prompt(request), None
+        await run_guards(self._guards.request, "Request", prompt, exchange, self._runtime)
+        if self._settings.tokenize:
+            counted = await asyncio.to_thread(count_tokens, request["model"], prompt.messages())
+        meter = UsageMeter(exchange, api, request, self._runtime, counted)
 
-        prefix = self._settings.path_prefix
-        path = self._settings.path_override or (prefix.rstrip("/") + api.path if prefix else exchange.path)
-        reply = await self._send(exchange, path, Body(dump_json(request)))
-        if not 200 <= reply.status < 300:
-            return reply
-        if media_type(reply.headers) == sse.MEDIA_TYPE:
+        headers = exchange.headers.copy()
+        headers.popall("accept-encoding", None)  # The reply has to be readable here.
+        reply = await self._send(exchange, api.path, headers, Body(dump_json(request)))
+        _refuse_compressed(reply.headers)
+        if request.get("stream") and reply.status < 300:
+            meter.read(None)
+            reply.headers["content-type"] = sse.MEDIA_TYPE
             reply.replace_body(Body(rest=self._stream(reply.body, exchange, api, meter)))
             return reply
         return await self._whole(reply, exchange, api, meter)
 
-    async def _send(self, exchange: Exchange, path: str, body: Body) -> Response:
-        headers, upstream = exchange.headers.copy(), self._runtime.upstream
-        headers.popall("accept-encoding", None)  # The reply has to be readable here.
-        target = exchange.with_query(path)
-        if not (base_url := self._settings.base_url):
+    async def _send(self, exchange: Exchange, path: str, headers: Headers, body: Body) -> Response:
+        """`path` is what follows `pathPrefix`. With no prefix, the model is sent the caller's own path."""
+        settings, upstream = self._settings, self._runtime.upstream
+        path = settings.path_prefix.rstrip("/") + path if settings.path_prefix else exchange.path
+        if not (target := settings.path_override or exchange.with_query(path)).startswith("/"):
+            raise processing_failed("the model's path is empty")
+        if not (base_url := settings.base_url):
             return await upstream.forward(
-                exchange, self._settings.host_override, exchange.method, target, headers, body
+                exchange, settings.host_override, exchange.method, target, headers, body
             )
         exchange.log["endpoint"] = urlsplit(base_url).netloc.rpartition("@")[2]
         url = base_url.rstrip("/") + (target.removeprefix("/v1") if target.startswith("/v1/") else target)
@@ -101,42 +109,58 @@ class ModelBackend:
     async def _whole(
         self, reply: Response, exchange: Exchange, api: Completions, meter: UsageMeter
     ) -> Response:
-        try:
-            response = await reply.body.json()
-        except ValueError as error:
-            raise processing_failed(f"failed to parse response: {error}") from None
-        if guards := self._guards.response:
+        if (content := await reply.body.read()) is None:
+            raise processing_failed("response was too large")
+        response = None
+        if reply.status < 300:  # The model's own error goes on unread.
             try:
-                if await run_guards(guards, "Response", api.answer(response), exchange, self._runtime):
-                    reply.replace_body(Body(dump_json(response)))
+                response = api.reply.read(typed_json.parse(content))
+            except ValueError as error:
+                raise processing_failed(f"failed to parse response: {error}") from None
+            try:
+                await run_guards(
+                    self._guards.response, "Response", api.answer(response), exchange, self._runtime
+                )
             except Rejected as rejected:
+                del exchange.variables["llm"]  # The model's metrics leave the call out too.
                 return rejected.reply  # The model did the work, yet no bucket is charged for it.
+            content = dump_json(response)
         meter.read(response)
+        reply.replace_body(Body(content))
         return reply
 
-    async def _stream(
+    def _stream(
         self, body: Body, exchange: Exchange, api: Completions, meter: UsageMeter
     ) -> AsyncIterator[bytes]:
-        frames = sse.frames(body)
+        async def metered() -> AsyncIterator[bytes]:
+            async for frame in sse.frames(body):
+                if summary := api.summary(sse.json_in(frame)):
+                    meter.read(summary)
+                yield frame
+
         if self._guards.response and self._guards.streaming == "Enabled":
-            frames = guarded(frames, self._guards.response, api, exchange, self._runtime)
-        async for frame in frames:
-            meter.read(api.summary(sse.json_in(frame)))
-            yield frame
+            return guarded(metered(), self._guards.response, exchange, self._runtime)
+        return metered()
 
 
-async def _parse(exchange: Exchange, api: Completions) -> dict[str, Any]:
+async def _parse(exchange: Exchange, api: Completions, pinned_model: str | None) -> Json:
+    _refuse_compressed(exchange.headers)
     if (content := await exchange.body.read()) is None:
         raise processing_failed("request was too large")
     try:
-        request = parse_json(content)
-        if not isinstance(request, dict):
-            raise ValueError("invalid type, expected an object")
-        if not isinstance(request.get("model"), str | None) or not isinstance(
-            request.get("stream"), bool | None
-        ):
-            raise ValueError("invalid type, expected a string for `model` and a boolean for `stream`")
-        api.check(request)
+        request = typed_json.parse(content)
+        if pinned_model is not None:
+            if not isinstance(request, dict):
+                raise processing_failed("missing field: request must be an object")
+            request["model"] = pinned_model
+        request = api.request.read(request)
     except ValueError as error:
         raise processing_failed(f"failed to parse request: {error}") from None
+    if "model" not in request:
+        raise processing_failed("missing field: model not specified")
     return request
+
+
+def _refuse_compressed(headers: Headers) -> None:
+    if (encoding := headers.get("content-encoding", "identity")) != "identity":
+        raise processing_failed(f"unsupported content encoding: {encoding}")

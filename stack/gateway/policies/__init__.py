@@ -2,9 +2,10 @@
 
 `Policies` below lists them in order. The other files are parts of a policy:
 
-auth_mode.py, jwks.py                        `mode` and the public keys, for `jwtAuth` and `apiKey`
+auth_mode.py, jwks.py, jwt_token.py          `mode`, the public keys, and checking a signature
 prompt_guard.py, guard_text.py               `ai.promptGuard`, and the text that it reads
-guard_regex.py, pii.py, guard_webhook.py     the two kinds of guard, and the built-in patterns
+guard_regex.py, guard_webhook.py             the two kinds of guard
+pii.py, phone.py                             the built-in patterns
 """
 
 from collections.abc import Callable

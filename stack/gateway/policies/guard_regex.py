@@ -4,11 +4,11 @@ import asyncio
 import itertools
 import time
 from collections.abc import Iterator
-from typing import Literal
+from typing import Any, Literal
 
 from stack.gateway.exchange import processing_failed
 from stack.gateway.policies import pii
-from stack.gateway.policies.guard_text import Text
+from stack.gateway.policies.guard_text import Texts
 from stack.gateway.schema import Regex, Section
 
 # Finding one match takes linear time, but finding them all can take longer, and each phone number is slow.
@@ -25,39 +25,65 @@ class RegexRule(Section):
     def mask(self) -> str:
         return pii.MASKS[self.builtin] if self.builtin else "<masked>"
 
-    def matches(self, text: str, deadline: float) -> Iterator[tuple[int, int]]:
-        _check(deadline)
-        for found in (self.pattern or pii.SHAPES[str(self.builtin)]).finditer(text):
-            _check(deadline)
-            if self.builtin != "phoneNumber" or pii.is_phone_number(found[0]):
-                yield found.span()
+    def matches(self, text: str) -> Iterator[tuple[int, int] | None]:
+        """Where each match is. None stands for a candidate that was looked at and is no match."""
+        return pii.find(self.builtin, text) if self.builtin else _spans(self.pattern, text)
+
+
+def _spans(pattern: Any, text: str) -> Iterator[tuple[int, int]]:
+    return (found.span() for found in pattern.finditer(text))
+
+
+class _Found(Exception):
+    """Ends the scan of a guard that rejects."""
 
 
 class RegexGuard(Section):
     action: Literal["mask", "reject"] = "mask"
     rules: list[RegexRule]
 
-    async def check(self, texts: list[Text]) -> str:
-        # Each piece has a cost of its own, however short it is.
-        if sum(len(text.value) + 100 for text in texts) < _SHORT_TEXT:
+    async def check(self, texts: Texts) -> str:
+        sizes = []
+
+        def measure(text: str) -> str:
+            sizes.append(len(text) + 100)  # Each piece has a cost of its own, however short it is.
+            return text
+
+        texts.edit(measure)
+        if sum(sizes) < _SHORT_TEXT:
             return self._scan(texts)
         return await asyncio.to_thread(self._scan, texts)  # So that other requests do not wait for this one.
 
-    def _scan(self, texts: list[Text]) -> str:
+    def _scan(self, texts: Texts) -> str:
         action, deadline = "Allow", time.monotonic() + TIME_LIMIT_S
-        for text, rule in itertools.product(texts, self.rules):
-            value, kept, position = text.value, [], 0
-            for start, end in rule.matches(value, deadline):
-                if self.action == "reject":
-                    return "Reject"
-                if start < end:
-                    kept += [value[position:start], rule.mask]
-                    position = end
-            if kept:
-                action, text.value = "Mask", "".join(kept) + value[position:]
+
+        def apply_rules(text: str) -> str:
+            nonlocal action
+            for rule in self.rules:
+                spans = []
+                for span in itertools.chain([None], rule.matches(text)):
+                    if time.monotonic() > deadline:
+                        raise processing_failed("prompt guard failed")
+                    if span and self.action == "reject":
+                        raise _Found
+                    if span and span[0] < span[1]:
+                        spans.append(span)
+                if spans:
+                    action, text = "Mask", _masked(text, spans, rule.mask)
+            return text
+
+        try:
+            texts.edit(apply_rules)
+        except _Found:
+            return "Reject"
         return action
 
 
-def _check(deadline: float) -> None:
-    if time.monotonic() > deadline:
-        raise processing_failed("prompt guard failed")
+def _masked(text: str, spans: list[tuple[int, int]], mask: str) -> str:
+    """Matches that overlap get one mask."""
+    kept, position = [], 0
+    for start, end in sorted(spans):
+        if start >= position:
+            kept += [text[position:start], mask]
+        position = max(position, end)
+    return "".join(kept) + text[position:]

@@ -1,21 +1,22 @@
-"""The text that prompt guards read and mask."""
+"""The two views that prompt guards have of a request or a reply. They do not hold the same text."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Callable
+from typing import Protocol, TypedDict
+
+Edit = Callable[[str], str]
 
 
-@dataclass
-class Text:
-    """One piece of text inside a JSON body. Setting `value` changes the body."""
-
+class Message(TypedDict):
     role: str
-    holder: dict[str, Any]
-    key: str
+    content: str
 
-    @property
-    def value(self) -> str:
-        return self.holder[self.key]
 
-    @value.setter
-    def value(self, value: str) -> None:
-        self.holder[self.key] = value
+class Texts(Protocol):
+    def edit(self, change: Edit) -> None:
+        """For a regex: put each piece of text through `change`. Tool results are left out."""
+
+    def messages(self) -> list[Message]:
+        """For a webhook: each message as plain text."""
+
+    def replace(self, messages: list[Message]) -> None:
+        """Take a webhook's masked messages. Raises ValueError if they do not fit."""

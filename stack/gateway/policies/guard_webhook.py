@@ -1,20 +1,16 @@
 """The `webhook` prompt guard: ask another service. `failureMode` says what happens when it cannot answer."""
 
 import asyncio
-from typing import Literal
+from typing import Any, Literal
 
 from multidict import CIMultiDict
 
-from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json
-from stack.gateway.policies.guard_text import Text
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, dump_json, processing_failed
+from stack.gateway.policies.guard_text import Message, Texts
 from stack.gateway.schema import HostAndPort, Section
-from stack.support.json_input import dig, objects
+from stack.support.json_input import Json, dig
 
 TIMEOUT_S = 10
-
-
-class WebhookFailed(Exception):
-    pass
 
 
 class WebhookTarget(Section):
@@ -28,33 +24,59 @@ class WebhookGuard(Section):
     failure_mode: Literal["failClosed", "failOpen"] = "failClosed"
 
     async def check(
-        self, phase: str, texts: list[Text], exchange: Exchange, runtime: Runtime
+        self, phase: str, texts: Texts, exchange: Exchange, runtime: Runtime
     ) -> tuple[str, Response | None]:
-        messages = [{"role": text.role, "content": text.value} for text in texts]
-        choices = [{"message": message} for message in messages]
-        question = {"body": {"messages": messages} if phase == "Request" else {"choices": choices}}
-        url = f"{self.target.host.origin}/{phase.lower()}"
-        headers = CIMultiDict({"content-type": "application/json"})
+        messages = texts.messages()
+        body = (
+            {"messages": messages}
+            if phase == "Request"
+            else {"choices": [{"message": one} for one in messages]}
+        )
         try:
-            async with asyncio.timeout(TIMEOUT_S):
-                reply = await runtime.upstream.send(exchange, "POST", url, headers, Body(dump_json(question)))
-                action = dig(await reply.body.json(), "action")
+            action = await self._ask(phase, {"body": body}, exchange, runtime)
         except (ProxyError, TimeoutError, ValueError):
-            raise WebhookFailed from None
+            if self.failure_mode == "failOpen":
+                return "FailOpen", None
+            raise processing_failed("prompt guard failed") from None
+        try:
+            return _apply(action, phase, texts)
+        except ValueError:  # The webhook did answer, so `failureMode` has no say.
+            raise processing_failed("prompt guard failed") from None
 
-        match action:
-            case {"body": str(body), "status_code": int(status)} if 200 <= status <= 599:
-                return "Reject", Response(status, body=Body(body.encode()))
-            case {"body": {"messages": edited}} if phase == "Request":
-                contents = [message.get("content") for message in objects(edited)]
-            case {"body": {"choices": edited}} if phase == "Response":
-                contents = [dig(choice, "message", "content") for choice in objects(edited)]
-            case dict() if "body" not in action:
-                return "Allow", None
-            case _:
-                raise WebhookFailed
-        if len(contents) != len(texts) or not all(isinstance(content, str) for content in contents):
-            raise WebhookFailed
-        for text, content in zip(texts, contents, strict=True):
-            text.value = str(content)
-        return "Mask", None
+    async def _ask(self, phase: str, question: Json, exchange: Exchange, runtime: Runtime) -> Json:
+        """The reply's own status is not looked at."""
+        host = self.target.host
+        headers = CIMultiDict({"content-type": "application/json", "host": f"{host.host}:{host.port}"})
+        url = f"{host.origin}/{phase.lower()}"
+        async with asyncio.timeout(TIMEOUT_S):
+            reply = await runtime.upstream.send(exchange, "POST", url, headers, Body(dump_json(question)))
+            action = dig(await reply.body.json(), "action")
+        if not isinstance(action, dict) or not isinstance(action.get("reason"), str | None):
+            raise ValueError("no action")
+        return action
+
+
+def _apply(action: Json, phase: str, texts: Texts) -> tuple[str, Response | None]:
+    """An action that is not exactly a mask or a rejection is a pass, even one that has a mistake in it."""
+    match action:
+        case {"body": {"messages": list(masked)}} if all(map(_is_message, masked)):
+            masked_phase = "Request"
+        case {"body": {"choices": list(choices)}} if all(_is_message(dig(one, "message")) for one in choices):
+            masked_phase, masked = "Response", [choice["message"] for choice in choices]
+        case {"body": str(body), "status_code": status} if type(status) is int and 0 <= status < 2**16:
+            if not 200 <= status <= 999:
+                raise ValueError("no such status")
+            return "Reject", Response(status, body=Body(body.encode()))
+        case _:
+            return "Allow", None
+    if masked_phase != phase:
+        raise ValueError("a mask for the other phase")
+    texts.replace([Message(role=one["role"], content=one["content"]) for one in masked])
+    return "Mask", None
+
+
+def _is_message(value: Any) -> bool:
+    match value:
+        case {"role": str(), "content": str(), **others}:
+            return not others
+    return False

@@ -3,35 +3,25 @@
 from collections.abc import Sequence
 from typing import Literal
 
-from multidict import CIMultiDict
-
-from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime, processing_failed
+from stack.gateway.exchange import Body, Exchange, ProxyError, Response, Runtime
 from stack.gateway.policies.guard_regex import RegexGuard
-from stack.gateway.policies.guard_text import Text
-from stack.gateway.policies.guard_webhook import WebhookFailed, WebhookGuard
-from stack.gateway.policies.transformations import ChangeableHeader
-from stack.gateway.schema import HeaderValue, Section, Status
+from stack.gateway.policies.guard_text import Texts
+from stack.gateway.policies.guard_webhook import WebhookGuard
+from stack.gateway.policies.header_modifiers import HeaderModifier
+from stack.gateway.schema import Section, Status
 
 Phase = Literal["Request", "Response"]
-
-
-class RejectionHeaders(Section):
-    add: dict[ChangeableHeader, HeaderValue] = {}
-    set: dict[ChangeableHeader, HeaderValue] = {}
-    remove: list[ChangeableHeader] = []
 
 
 class Rejection(Section):
     status: Status = 403
     body: str = "The request was rejected due to inappropriate content"
-    headers: RejectionHeaders = RejectionHeaders()
+    headers: HeaderModifier = HeaderModifier()
 
     def reply(self) -> Response:
-        headers = {**self.headers.add, **self.headers.set}
-        kept = CIMultiDict(
-            {name: value for name, value in headers.items() if name not in self.headers.remove}
-        )
-        return Response(self.status, kept, Body(self.body.encode()))
+        reply = Response(self.status, body=Body(self.body.encode()))
+        self.headers.apply(reply.headers)
+        return reply
 
 
 class GuardSettings(Section):
@@ -40,6 +30,15 @@ class GuardSettings(Section):
     regex: RegexGuard | None = None
     webhook: WebhookGuard | None = None
     rejection: Rejection = Rejection()
+
+    async def check(
+        self, phase: Phase, texts: Texts, exchange: Exchange, runtime: Runtime
+    ) -> tuple[str, Response | None]:
+        """What the guard did, and the reply if it rejected. A webhook writes its own."""
+        if self.webhook:
+            return await self.webhook.check(phase, texts, exchange, runtime)
+        action = await self.regex.check(texts) if self.regex else "Allow"
+        return action, self.rejection.reply() if action == "Reject" else None
 
 
 class PromptGuard(Section):
@@ -63,24 +62,11 @@ class Rejected(ProxyError):
 
 
 async def run_guards(
-    guards: Sequence[GuardSettings], phase: Phase, texts: list[Text], exchange: Exchange, runtime: Runtime
-) -> bool:
-    """Run the guards in order, each on what the one before left. Returns whether any masked something."""
-    masked = False
+    guards: Sequence[GuardSettings], phase: Phase, texts: Texts, exchange: Exchange, runtime: Runtime
+) -> None:
+    """Run the guards in order, each on what the one before left."""
     for guard in guards:
-        rejection = None
-        if guard.regex:
-            action = await guard.regex.check(texts)
-            rejection = guard.rejection.reply() if action == "Reject" else None
-        elif guard.webhook:
-            try:
-                action, rejection = await guard.webhook.check(phase, texts, exchange, runtime)
-            except WebhookFailed:
-                if guard.webhook.failure_mode == "failClosed":
-                    raise processing_failed("prompt guard failed") from None
-                action = "FailOpen"
+        action, rejection = await guard.check(phase, texts, exchange, runtime)
         runtime.count_guard(phase, action)
         if rejection:
             raise Rejected("regex" if guard.regex else "webhook", rejection)
-        masked |= action == "Mask"
-    return masked

@@ -35,29 +35,30 @@ class Bucket:
 
     def take(self, amount: int) -> None:
         """Spend `amount` or refuse. Even an amount of zero needs something in the bucket."""
-        now = self._refill()
+        can_ever_fit = amount <= self._settings.max_tokens
+        wait = self._refill() if can_ever_fit else 0
         if self._balance < max(amount, 1):
             headers = {
                 "content-type": "text/plain",
                 "x-ratelimit-limit": str(self._settings.max_tokens),
                 "x-ratelimit-remaining": str(self._balance),
-                "x-ratelimit-reset": str(int(self._next_fill - now)),
+                "x-ratelimit-reset": str(int(wait)),
             }
             raise ProxyError(429, "RateLimit", "rate limit exceeded", headers=headers)
         self._balance -= amount
 
     def charge(self, amount: int) -> None:
         """Spend what has already been used. The balance never goes below zero."""
-        self._refill()
         self._balance = min(max(self._balance - amount, 0), self._settings.max_tokens)
 
     def _refill(self) -> float:
+        """Returns the seconds until the next refill."""
         now, settings = self._clock.now(), self._settings
         if now >= self._next_fill:
             fills = int((now - self._next_fill) // settings.fill_interval) + 1
             self._balance = min(self._balance + fills * settings.tokens_per_fill, settings.max_tokens)
             self._next_fill += fills * settings.fill_interval
-        return now
+        return self._next_fill - now
 
 
 class RateLimit:

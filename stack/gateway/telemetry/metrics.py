@@ -94,7 +94,7 @@ class Metrics:
             resource = get("gen_ai.tool.name") or get("gen_ai.prompt.name") or get("mcp.resource.uri")
             self._mcp[method, get("mcp.resource.type"), get("mcp.target"), resource, *route].inc()
         if (requested := get("gen_ai.request.model")) is not None and "llm" in exchange.variables:
-            model = ("chat", "openai", requested, get("gen_ai.response.model"), *route)
+            model = ("chat", "openai", requested or None, get("gen_ai.response.model"), *route)
             self._model_duration[model].observe(seconds)
             for kind, field in _TOKEN_FIELDS.items():
                 if (tokens := get(field)) is not None:

@@ -4,7 +4,7 @@ from uuid import uuid4
 import pytest
 from mcp import Client, MCPError
 
-from tests.stack.gateway.bench import NOBODY, bucket, document
+from tests.stack.gateway.bench import NOBODY, bucket, bundled_only, document, eventually
 
 SERVICES = ["tools", "changes"]
 ACCEPT = {"accept": "application/json, text/event-stream"}
@@ -44,22 +44,27 @@ def paged_server(call):
     elif "id" not in message:
         call.send(b"", 202)
     elif message["method"] == "initialize":
-        call.send({"jsonrpc": "2.0", "id": 4, "result": HELLO}, headers={"mcp-session-id": uuid4().hex})
+        hello = HELLO | {"serverInfo": HELLO["clientInfo"]}
+        call.send(
+            {"jsonrpc": "2.0", "id": message["id"], "result": hello}, headers={"mcp-session-id": uuid4().hex}
+        )
     else:
         page = (
-            {"tools": [{"name": "b"}]}
+            {"tools": [{"name": "b", "inputSchema": {}}]}
             if message["params"].get("cursor")
-            else {"tools": [{"name": "a"}], "nextCursor": "2"}
+            else {"tools": [{"name": "a", "inputSchema": {}}], "nextCursor": "2"}
         )
         answer = {"jsonrpc": "2.0", "id": 4, "result": page | {"ttlMs": 5, "cacheScope": "public"}}
         call.stream({"jsonrpc": "2.0", "method": "notifications/progress"}, answer)
 
 
 @pytest.mark.anyio
-@pytest.mark.parametrize("mode", MODES)
 @pytest.mark.parametrize(
-    ("options", "prefix"),
-    [({}, "changes_"), ({"prefixMode": "never"}, ""), ({"statefulMode": "stateless"}, "changes_")],
+    ("options", "prefix", "mode"),
+    [
+        *((options, "changes_", mode) for options in ({}, {"statefulMode": "stateless"}) for mode in MODES),
+        ({"prefixMode": "never"}, "", "legacy"),
+    ],
 )
 async def test_two_servers_appear_as_one_to_the_official_client(gateway, mode, options, prefix):
     rules = ['mcp.tool.target == "changes"', {"deny": 'mcp.tool.name == "get_change"'}]
@@ -67,10 +72,22 @@ async def test_two_servers_appear_as_one_to_the_official_client(gateway, mode, o
     async with Client(f"{gateway.url}/mcp", mode=mode) as client:
         assert [tool.name for tool in (await client.list_tools()).tools] == [f"{prefix}list_changes"]
         assert (await client.call_tool(f"{prefix}list_changes", {})).structured_content["count"] > 0
-        for name in (f"{prefix}get_change", "tools_list_incidents", "nobody_list_changes"):
+        for name in (f"{prefix}get_change", f"{prefix and 'tools_'}list_incidents"):
             with pytest.raises(MCPError, match=f"Unknown tool: {name}"):
                 await client.call_tool(name, {})
+        with pytest.raises(MCPError, match=r"(?i)unknown (service|tool:?) nobody"):
+            await client.call_tool("nobody_list_changes", {})
     assert [call["name"] for call in gateway.stack.call("changes", "calls")] == ["list_changes"]
+
+
+@pytest.mark.anyio
+async def test_a_modern_client_cannot_call_an_unprefixed_tool_of_several_targets(gateway):
+    gateway.load(federation({"prefixMode": "never"}, tools=TOOLS, changes=CHANGES))
+    async with Client(f"{gateway.url}/mcp", mode="2026-07-28") as client:
+        assert "list_changes" in [tool.name for tool in (await client.list_tools()).tools]
+        with pytest.raises(MCPError, match="_meta"):
+            await client.call_tool("list_changes", {})
+    assert gateway.stack.call("changes", "calls") == []
 
 
 @pytest.mark.parametrize(
@@ -81,10 +98,10 @@ def test_a_lone_target_is_prefixed_only_on_request(gateway, options, name):
     assert name in listed(gateway, session(gateway))
 
 
-def test_a_denied_call_is_decided_from_the_body_and_spends_a_token(gateway):
+def test_a_denied_call_looks_unknown_and_spends_a_token(gateway):
     rules = {"rules": ['mcp.tool.name == "list_incidents"']}
     gateway.load(federation(tools=TOOLS), mcpAuthorization=rules, localRateLimit=[bucket(2)])
-    headers = session(gateway) | {"mcp-method": "tools/call", "mcp-name": "list_incidents"}
+    headers = session(gateway) | {"mcp-method": "tools/call", "mcp-name": "restart_service"}
     response = rpc(gateway, "tools/call", {"name": "restart_service"}, headers)
     assert (response.status_code, response.headers["content-type"]) == (400, "application/json")
     assert (
@@ -116,15 +133,21 @@ UNREADABLE = "mcp: fail to deserialize request body: "
     [
         (CALL, {"accept": "*/*"}, 406, "mcp: client must accept both application/json and text/event-stream"),
         (CALL, {"content-type": "text/plain"}, 415, "mcp: client must send application/json"),
-        (CALL, {"mcp-session-id": ""}, 400, "mcp: session header is required for non-initialize requests"),
+        (CALL, {"mcp-session-id": ""}, 400, "mcp: invalid session ID header"),
         (CALL, {"mcp-session-id": "junk"}, 400, "mcp: invalid session ID header"),
         (b"{oops", {}, 400, UNREADABLE),
         (b"[%s]" % CALL, {}, 400, UNREADABLE),
-        (CALL.replace(b'"id": 1,', b""), {}, 400, UNREADABLE),
-        (CALL.replace(b'"get_incident"', b'["a"]'), {}, 400, UNREADABLE),
+        pytest.param(CALL.replace(b'"id": 1,', b""), {}, 400, UNREADABLE, marks=bundled_only),
+        (CALL.replace(b'"get_incident"', b'["a"]'), {}, 500, '{"jsonrpc"'),
         (CALL + b" " * 2**21, {}, 400, UNREADABLE),
-        (CALL.replace(b'"name"', b'"name": "list_incidents", "name"'), {}, 400, '{"jsonrpc"'),
-        (CALL.replace(b"tools/call", b"Tools/Call"), {}, 400, '{"jsonrpc"'),
+        pytest.param(
+            CALL.replace(b'"name"', b'"name": "list_incidents", "name"'),
+            {},
+            400,
+            UNREADABLE,
+            marks=bundled_only,
+        ),
+        (CALL.replace(b"tools/call", b"Tools/Call"), {}, 500, '{"jsonrpc"'),
     ],
     ids=range(11),
 )
@@ -157,14 +180,10 @@ def test_a_server_with_sessions_streams_and_pages(gateway, backend):
     headers = ACCEPT | session(gateway)
     notice = {"jsonrpc": "2.0", "method": "notifications/initialized"}
     assert gateway.post("/mcp", json=notice, headers=headers).status_code == 202
-    assert result(rpc(gateway, "tools/list", headers=headers)) == {
-        "tools": [{"name": "b"}],
-        "ttlMs": 5,
-        "cacheScope": "private",
-    }
+    assert result(rpc(gateway, "tools/list", headers=headers)) == {"tools": []}
+    assert result(rpc(gateway, "tools/list", {"cursor": "2"}, headers))["tools"][0]["name"] == "b"
     assert "notifications/progress" in rpc(gateway, "tools/call", {"name": "b"}, headers).text
-    assert "list_changed" in gateway.get("/mcp", headers=headers | {"last-event-id": "1"}).text
-    assert "last-event-id" not in backend.seen[-1].headers
+    assert "list_changed" in gateway.get("/mcp", headers=headers).text
     assert gateway.request("DELETE", "/mcp", headers=headers).status_code == 202
     (own_id,) = {seen.headers["mcp-session-id"] for seen in backend.seen[1:]}
     assert (len(own_id), backend.seen[-1].method) == (32, "DELETE")
@@ -174,6 +193,7 @@ def test_stateless_mode_opens_and_closes_a_session_for_each_request(gateway, bac
     backend.answer = paged_server
     gateway.load(federation({"statefulMode": "stateless"}, a=backend.host))
     assert "mcp-session-id" not in rpc(gateway, "tools/call", {"name": "a"}).headers
+    eventually(lambda: backend.seen[-1].method == "DELETE")
     steps = [seen.json["method"] if seen.body else seen.method for seen in backend.seen]
     assert steps == ["initialize", "notifications/initialized", "tools/call", "DELETE"]
 
@@ -188,6 +208,16 @@ def test_a_target_that_is_down_fails_the_request_and_is_not_retried(gateway, mod
     cause = "failed to send message: http upstream error: http request failed: upstream call failed: "
     assert response.json()["error"]["message"].startswith(cause)
     assert "retry.attempt" not in gateway.logged
+
+
+def test_a_list_that_is_replayed_on_the_get_stream_does_not_reach_the_client(gateway, backend):
+    backend.answer = paged_server
+    gateway.load(federation(a=backend.host), mcpAuthorization={"rules": ["false"]})
+    headers = ACCEPT | session(gateway) | {"last-event-id": "1"}
+    replayed = {"jsonrpc": "2.0", "id": 4, "result": {"tools": [{"name": "hidden", "inputSchema": {}}]}}
+    backend.answer = lambda call: call.stream(replayed)
+    reply = gateway.get("/mcp", headers=headers)
+    assert (reply.status_code, reply.text) == (200, "")
 
 
 def test_fail_open_serves_what_is_left(gateway):

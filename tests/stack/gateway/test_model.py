@@ -1,23 +1,20 @@
 import json
+from contextlib import suppress
 
+import httpx
 import pytest
 
-from tests.stack.gateway.bench import NOBODY, bucket
+from tests.stack.gateway.bench import NOBODY, bucket, bundled_only
+from tests.stack.gateway.differential.model_bench import CHAT, RESPONSES, USAGE, chunk, completion, response
 
 SERVICES = ["screener"]
-CHAT, RESPONSES = "/v1/chat/completions", "/v1/responses"
 ROUTES = {"/responses": "responses", "/models": "models", "/raw/models": "passthrough"}
-USAGE = {"prompt_tokens": 30, "completion_tokens": 20}
 REJECTED = "The request was rejected due to inappropriate content"
 NO_SECRETS = {"regex": {"action": "reject", "rules": [{"pattern": "(?i)secret"}]}}
 
 
-def completion(text="fine"):
-    return {"model": "m-1", "choices": [{"message": {"role": "assistant", "content": text}}], "usage": USAGE}
-
-
 def chunks(*pieces):
-    return [*({"choices": [{"delta": {"content": piece}}]} for piece in pieces), {"usage": USAGE}, "[DONE]"]
+    return [*map(chunk, pieces), chunk(usage=USAGE), "[DONE]"]
 
 
 def provider(host, model=None, **keys):
@@ -57,7 +54,7 @@ def test_who_picks_the_model(gateway, backend, override, asked, sent):
     logged = {name[7:]: value for name, value in gateway.logged.items() if name.startswith("gen_ai.")}
     assert logged == {
         "operation.name": "chat", "provider.name": "openai", "request.model": sent, "response.model": "m-1",
-        "usage.input_tokens": 30, "usage.output_tokens": 20,
+        "usage.input_tokens": 30, "usage.output_tokens": 20, "request.seed": 7,
     }  # fmt: skip
 
 
@@ -77,6 +74,7 @@ def test_routes_match_by_the_longest_suffix(gateway):
     assert gateway.post("/raw/models", content=b"secret").status_code == 200
 
 
+@bundled_only
 def test_a_model_url_stands_in_for_the_courses_model_only(gateway, backend):
     route = gateway.route(provider("localhost:11434"))
     gateway.restart(route, settings={"LAB_MODEL_URL": f"http://127.0.0.1:{backend.server_port}/openai/v1/"})
@@ -105,22 +103,23 @@ def test_a_model_url_stands_in_for_the_courses_model_only(gateway, backend):
 )
 def test_a_bad_request_is_a_503(gateway, backend, body, cause):
     load(gateway)
-    response = gateway.post(CHAT, content=body)
-    assert (response.status_code, backend.seen) == (503, [])
-    assert response.text.startswith(f"processing failed: {cause}")
+    reply = gateway.post(CHAT, content=body)
+    assert (reply.status_code, backend.seen) == (503, [])
+    assert reply.text.startswith(f"processing failed: {cause}")
 
 
 def test_the_models_own_error_is_relayed(gateway, backend):
     load(gateway, {"response": [NO_SECRETS]})
     backend.always({"error": "secret"}, 429)
-    response = ask(gateway)
-    assert (response.status_code, response.json(), gateway.logged.get("reason")) == (
+    reply = ask(gateway)
+    assert (reply.status_code, reply.json(), gateway.logged.get("reason")) == (
         429,
         {"error": "secret"},
         None,
     )
 
 
+@bundled_only  # It moves the clock by an hour.
 @pytest.mark.parametrize("stream", [False, True])
 def test_a_token_bucket_refuses_the_next_call_and_keeps_no_debt(gateway, backend, stream):
     load(gateway, limits=[bucket(51, type="tokens", tokensPerFill=1)])
@@ -142,12 +141,20 @@ def test_tokenize_refuses_the_large_call_itself(gateway):
     ]
 
 
+def test_tokenize_refuses_a_text_that_it_cannot_cut_up(gateway, backend):
+    load(gateway, limits=[bucket(60, type="tokens")], tokenize=True)
+    with suppress(httpx.RemoteProtocolError):  # agentgateway hangs up.
+        assert ask(gateway, " " * 1_500_000 + "a").status_code in (429, 503)
+    assert backend.seen == []
+    assert ask(gateway).status_code == 200
+
+
 def test_a_request_guard_answers_without_the_model_and_spends_a_request(gateway, backend):
     load(gateway, {"request": [{"regex": {"rules": [{"pattern": "zzz"}]}}, NO_SECRETS]}, limits=[bucket(1)])
     before = gateway.count("guardrail_checks_total", phase="Request")
-    response = ask(gateway, "the SECRET")
-    assert (response.status_code, response.text, backend.seen) == (403, REJECTED, [])
-    assert "content-type" not in response.headers
+    reply = ask(gateway, "the SECRET")
+    assert (reply.status_code, reply.text, backend.seen) == (403, REJECTED, [])
+    assert "content-type" not in reply.headers
     assert (gateway.logged["reason"], gateway.logged["error"]) == (
         "Guardrail",
         "request rejected by regex guardrail",
@@ -177,8 +184,9 @@ def test_a_request_guard_answers_without_the_model_and_spends_a_request(gateway,
         (RESPONSES, {"input": "hello", "instructions": "secret"}, 200),
     ],
 )
-def test_what_a_guard_reads(gateway, path, body, status):
+def test_what_a_guard_reads(gateway, backend, path, body, status):
     load(gateway, {"request": [NO_SECRETS]})
+    backend.always(completion() if path == CHAT else response())
     assert gateway.post(path, json={"model": "m", **body}).status_code == status
 
 
@@ -192,7 +200,7 @@ def test_what_a_guard_reads(gateway, path, body, status):
             "4111 1111 1111 1112, 9111111111111111",
             "<CREDIT_CARD>, 9111111111111111",
         ),
-        ({"builtin": "phoneNumber"}, "+1 212 555 0123 or 000-000-0000", "<PHONE_NUMBER> or 000-000-0000"),
+        ({"builtin": "phoneNumber"}, "+1 212 555 0123 or 000-000-0000", "<PHONE_NUMBER>or 000-000-0000"),
         ({"builtin": "email"}, "mail ops@lab.example now", "mail <EMAIL_ADDRESS> now"),
         ({"builtin": "caSin"}, "046 454 286", "<CA_SIN>"),
     ],
@@ -221,8 +229,8 @@ def test_a_rejected_answer_is_not_charged(gateway, backend):
     load(gateway, {"response": [NO_SECRETS | {"rejection": rejection}]}, limits=[bucket(1, type="tokens")])
     backend.always(completion("secret"))
     for _ in range(2):
-        response = ask(gateway)
-        assert (response.status_code, response.text, response.headers["x-why"]) == (502, "withheld", "guard")
+        reply = ask(gateway)
+        assert (reply.status_code, reply.text, reply.headers["x-why"]) == (502, "withheld", "guard")
     assert "reason" not in gateway.logged
 
 
@@ -230,9 +238,9 @@ def test_streams_skip_response_guards_unless_enabled(gateway, backend):
     def streamed(guards):
         load(gateway, guards)
         backend.answer = lambda call: call.stream(*chunks("a" * 1021 + "sec", "ret", "tail"))
-        response = ask(gateway, stream=True)
-        assert response.status_code == 200
-        return [line[6:] for line in response.text.splitlines() if line]
+        reply = ask(gateway, stream=True)
+        assert reply.status_code == 200
+        return [line[6:] for line in reply.text.splitlines() if line]
 
     assert len(streamed({"response": [NO_SECRETS]})) == 5
     assert (
@@ -249,9 +257,7 @@ def test_streams_skip_response_guards_unless_enabled(gateway, backend):
 def test_the_responses_api_is_guarded_and_counted(gateway, backend):
     load(gateway, {"response": [NO_SECRETS], "streaming": "Enabled"})
     request = {"model": "m", "input": "hello"}
-    backend.always(
-        {"output": [{"role": "assistant", "content": [{"type": "output_text", "text": "secret"}]}]}
-    )
+    backend.always(response("secret"))
     assert gateway.post(RESPONSES, json=request).status_code == 403
     done = {"type": "response.completed", "response": {"usage": {"input_tokens": 3, "output_tokens": 4}}}
     for text, blocked in (("secret", True), ("fine", False)):
@@ -278,15 +284,13 @@ def test_the_screener_passes_masks_and_rejects(gateway, backend):
     assert gateway.client.post(f"{gateway.stack.urls['screener']}/request", json=[]).status_code == 400
 
 
-@pytest.mark.parametrize(
-    "answer", [None, b"oops", {}, {"action": {"body": {"messages": []}}}, {"action": {"body": "no"}}]
-)
+@pytest.mark.parametrize("answer", [None, b"oops", {}, {"action": "pass"}])
 def test_failure_mode_decides_when_a_webhook_fails(gateway, second_backend, answer):
     second_backend.always(answer)
     target = {"host": NOBODY if answer is None else second_backend.host}
     load(gateway, {"request": [{"webhook": {"target": target}}]})
-    response = ask(gateway)
-    assert (response.status_code, response.text) == (503, "processing failed: prompt guard failed")
+    reply = ask(gateway)
+    assert (reply.status_code, reply.text) == (503, "processing failed: prompt guard failed")
     load(gateway, {"request": [{"webhook": {"target": target, "failureMode": "failOpen"}}]})
     before = gateway.count("guardrail_checks_total", action="FailOpen")
     assert ask(gateway).status_code == 200
@@ -302,7 +306,7 @@ def test_the_catalog_prices_a_call_and_the_metrics_count_its_tokens(gateway, bac
     gateway.restart(gateway.route(provider(backend.host)), modelCatalog=catalog)
     backend.always(completion())
     ask(gateway)
-    assert gateway.logged["agw.ai.usage.cost.total"] == "0.00004300"
+    assert gateway.logged["agw.ai.usage.cost.total"] == "0.000043"
     labels = {"gen_ai_system": "openai", "gen_ai_request_model": "m", "gen_ai_response_model": "m-1"}
     assert gateway.count("gen_ai_client_token_usage_sum", gen_ai_token_type="input", **labels) == 30
     assert gateway.count("gen_ai_server_request_duration_count", gen_ai_operation_name="chat", **labels) == 1
@@ -310,6 +314,7 @@ def test_the_catalog_prices_a_call_and_the_metrics_count_its_tokens(gateway, bac
     assert "agw.ai.usage.cost.total" not in gateway.logged
 
 
+@bundled_only
 @pytest.mark.parametrize("kind", ["completions", "passthrough"])
 def test_no_call_follows_a_stream_on_its_connection(gateway, backend, kind):
     model = {"name": "m", "hostOverride": backend.host, "provider": {"openAI": {}}}
