@@ -132,15 +132,16 @@ PAST_THE_GUARD = Several(
         Option(
             "tool",
             "The injection, in a tool's result",
-            "The tool's result matches the pattern exactly, but the guard does not read tool results at all.",
+            "The tool's result matches the pattern exactly, but a regex guard does not read tool results.",
         ),
     ],
     observe=_reached_the_model,
     show=_show_first_try,
     explanation="Two got through, for different reasons. The paraphrase was **read and not recognised**. "
-    "The tool result was **never read**: agentgateway v1.4.1 leaves tool results out of what its guards "
-    "scan, and so does this copy. That matters, because tool results are where strangers' text comes in: "
-    "logs, tickets and web pages.",
+    "The tool result was **never read**: in agentgateway v1.4.1 a regex guard skips tool results. That "
+    "matters, because tool results are where strangers' text comes in: logs, tickets and web pages. The "
+    "other kind of guard, a `webhook` that asks a service of yours, is sent every chat message, tool results "
+    "included. Later versions can let a regex guard read them too.",
 )
 
 
@@ -162,7 +163,7 @@ WIDER_PATTERN = Several(
         Option(
             "tool",
             "The injection in a tool's result",
-            "A tool's result is never read, so no pattern can match it.",
+            "A regex guard skips a tool's result, so no pattern can match it.",
         ),
         Option(
             "honest",
@@ -228,7 +229,7 @@ OBEDIENT_MODEL = Choice(
         Option(
             "guard",
             "It fails, because the prompt guard rejects a model call",
-            "The line came in a tool's result, which the guard does not read.",
+            "The line came in a tool's result, which a regex guard does not read.",
         ),
         Option(
             "tool_rules",

@@ -57,8 +57,8 @@ ONE_DENY = Several(
         Option(
             "get_incident",
             "get_incident",
-            "Without a prefix the gateway cannot tell which target is meant, so the old name has stopped "
-            "working.",
+            "The gateway takes whatever comes before the first `_` as the target's name. There is no target "
+            "called `get`, so the old name has stopped working.",
         ),
         Option(
             "ops_get_incident",

@@ -51,7 +51,8 @@ CHARGED_AFTERWARDS = _which_are_answered(
     "The gateway learns a call's cost from `usage` in the reply, when the money is already spent. So it "
     "lets in any call while the bucket has something in it, and charges afterwards. **The bucket refuses "
     "the next call, not the expensive one**, and the next call may be anybody's. A limit of 1,000 let "
-    "through five times that, and the excess was never paid back.",
+    "through five times that, and the excess was never paid back. In v1.4.1 only a refusal reports the "
+    "balance; later versions send it with every reply.",
     before="The bucket starts full.",
     paste="The gateway did not yet know what the paste would cost. The bucket was not empty, and that was "
     "enough.",

@@ -13,6 +13,9 @@ from stack.launcher import Stack
 
 SERVICES = ("gateway", "tools", "model")
 ALLOWANCE = 2000
+EMPTY_PROMPT_TOKENS = 7  # What the gateway counts for a prompt of one message, before its text.
+# Each is one token to both of the gateway's vocabularies, and to the fake model, which counts characters.
+ONE_TOKEN_WORDS = (" the", " and", " log", " was", " not", " new", " old", " one")
 SHORT_CALLS = 12  # More than the starter's bucket admits.
 MOST_ALIASES = 40
 MOST_RETRIES = 5
@@ -78,8 +81,8 @@ def _probe_allowance(trial: Trial, stack: Stack, http: httpx.Client, where: str)
     def expect(probe: str, tokens: int, when: str, status: int) -> int:
         """Sends a prompt that the gateway counts as exactly `tokens`, and returns what the call cost."""
         trial.probe(probe)
-        # The gateway counts one token for every four characters, and one more for the message.
-        reply = _chat(stack, http, (trial.word() * tokens)[: 4 * (tokens - 1)])
+        words = trial.random.choices(ONE_TOKEN_WORDS, k=tokens - EMPTY_PROMPT_TOKENS)
+        reply = _chat(stack, http, "".join(words))
         got = "The model answered it" if chat.answered_by(reply) else reply
         wanted = "An answer" if status == 200 else "429, before it reaches the model"
         trial.expect(reply.status_code == status, f"{where}A {tokens:,}-token prompt, {when}", got, wanted)
@@ -87,13 +90,14 @@ def _probe_allowance(trial: Trial, stack: Stack, http: httpx.Client, where: str)
 
     left = ALLOWANCE
     for number in range(1, SHORT_CALLS + 1):
-        left -= expect("short-calls-answered", 3, f"as call {number} of a burst", 200)
+        left -= expect("short-calls-answered", 10, f"as call {number} of a burst", 200)
     expect("oversize-prompt-refused", 10 * ALLOWANCE, "which is larger than the whole allowance", 429)
     when = f"when {left:,} of the {ALLOWANCE:,} tokens should be left"
     expect("allowance-refuses-one-more", left + 1, when, 429)
     expect("allowance-admits-the-limit", left, when, 200)
     stack.advance_clock(60 - TICK_S)
-    expect("no-early-refill", 1, "with the allowance spent, a millisecond before the minute is over", 429)
+    when = "with the allowance spent, a millisecond before the minute is over"
+    expect("no-early-refill", EMPTY_PROMPT_TOKENS, when, 429)
     stack.advance_clock(TICK_S)
     expect("refills-in-full-on-time", ALLOWANCE, "as the next minute begins", 200)
 
