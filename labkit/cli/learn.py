@@ -92,7 +92,7 @@ def reset(
     kept = workspace.reset(entry, exercise)
     _print_notices(*workspace.notices)
     typer.echo(f"Reset {exercise or entry.notebook.name}. Your old work is in {kept}.")
-    typer.echo("If the notebook is open, choose File > Reload Notebook from Disk.")
+    typer.echo("If it is open with unsaved changes, choose File > Reload Notebook from Disk.")
 
 
 @app.command()

@@ -10,10 +10,14 @@ from IPython.display import display
 from labkit.course.exercises import Exercise, Verdict
 from labkit.course.lab import Lab
 from labkit.errors import LabError
-from labkit.notebook import kernel, panels
+from labkit.notebook import kernel, panels, progress
 from labkit.notebook.history import CellHistory
 from labkit.notebook.passes import Passes
 from labkit.notebook.predictions import Predictions
+from labkit.notebook.saved import Role
+
+# Each lab's resets as this kernel last saw them. They outlive a second run of the first cell.
+_seen_resets: dict[str, dict[str, str]] = {}
 
 
 class Checks:
@@ -40,7 +44,8 @@ class Checks:
             if not verdict.passed and answer is kernel.variables().get(name):
                 self._passes.note_variable(name, passed=False)
                 self._failed_values[name] = answer
-        self._outputs.show(panels.verdict_panel(exercise, verdict, self._passes.passed_a_check(name)))
+        panel = panels.verdict_panel(exercise, verdict, self._passes.passed_a_check(name))
+        self._outputs.show(panel, Role(shows=f"check:{name}", unfinished=not verdict.passed))
         self.update_summary()
 
     def show_summary(self) -> None:
@@ -59,10 +64,19 @@ class Checks:
         self._failed_values.clear()
         outdated = [running, *self.history.note(running, source)] if running else []
         with suppress(LabError):  # The next lock or check reports a damaged ledger.
+            self.drop_reset_answers()
             before = self._passes.cells
             self._passes.forget([*outdated, *deleted])
             if self._passes.cells != before:
                 self.update_summary()
+
+    def drop_reset_answers(self) -> None:
+        """A reset takes an answer out of the notebook. Its variable would otherwise pass again."""
+        resets = self._predictions.record().resets
+        for name, _ in resets.items() - _seen_resets.get(self._lab.id, resets).items():
+            kernel.variables().pop(name, None)
+            self.last_verdicts.pop(name, None)
+        _seen_resets[self._lab.id] = resets
 
     def after_cell(self, source: str) -> None:
         """A cell may give an answer a new value without checking it."""
@@ -90,6 +104,4 @@ class Checks:
                     self._passes.note_variable(name, verdict.passed)
 
     def _summary_bundle(self) -> dict[str, Any]:
-        passed, answers = sorted(self._passes.cells), self._predictions.answers()
-        panel = panels.progress_panel(self._lab, answers, self._predictions.truths_as_written, passed)
-        return self._outputs.bundle(panel, passed=passed)
+        return progress.summary(self._lab, self._predictions.record(), self._passes.cells)

@@ -1,5 +1,6 @@
 """A learner's locked predictions and passed exercises for one lab, kept in the workspace."""
 
+import secrets
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
@@ -32,7 +33,8 @@ class Record(BaseModel):
     predictions: dict[str, Prediction] = {}
     passed: list[str] = []  # This only shows progress. A grader judges every exercise again.
     passed_in: dict[str, list[str]] = {}  # Where each of those passed: see passes.py.
-    observed: dict[str, JsonValue] = {}  # Only the output of an open reveal has this.
+    observed: dict[str, JsonValue] = {}  # What each open reveal showed, for the request as the lab wrote it.
+    resets: dict[str, str] = {}  # A new value for each reset of an exercise. It tells a running kernel.
 
 
 class Ledger:
@@ -60,6 +62,15 @@ class Ledger:
             for name, prediction in predictions.items():
                 record.predictions.setdefault(name, prediction)
 
+    def note_observed(self, question_id: str, truth: Any) -> None:
+        if self.read().observed.get(question_id) != truth:
+            with self.editing() as record:
+                record.observed[question_id] = truth
+
+    def note_reset(self, exercise_ids: Collection[str]) -> None:
+        with self.editing() as record:
+            record.resets |= dict.fromkeys(exercise_ids, secrets.token_hex(4))
+
     def note_passes(self, exercise_id: str, cell_ids: Collection[str]) -> None:
         """An empty `cell_ids` means that the exercise does not pass."""
         with self.editing() as record:
@@ -76,7 +87,7 @@ class Ledger:
             with FileLock(self.path.with_suffix(".lock")):
                 record = self.read()
                 yield record
-                write_atomically(self.path, record.model_dump_json(indent=1, exclude={"observed"}).encode())
+                write_atomically(self.path, record.model_dump_json(indent=1).encode())
         except OSError as error:
             raise LabError(
                 f"Cannot save to {self.path}: {error.strerror}. Work in a folder you can write to."

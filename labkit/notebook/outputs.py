@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
+from uuid import uuid4
 
-from IPython.display import display
-from ipywidgets import VBox
+from IPython.display import display, update_display
+from ipywidgets import HTML, VBox
 
 from labkit.notebook.ledger import Prediction, Record
-from labkit.notebook.saved import RECORD_MIME
-from labkit.notebook.widgets import html_widget
+from labkit.notebook.saved import ROLE_MIME, Role, bundle
 from labkit.views import View
 
 WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
@@ -22,20 +22,31 @@ class Outputs:
     lab_id: str
     predictions: Callable[[], dict[str, Prediction]]
 
-    def show(self, view: View, **fields: Any) -> None:
-        display(self.bundle(view, **fields), raw=True)
+    def show(self, view: View, role: Role | None = None, **fields: Any) -> None:
+        display(self.bundle(view, role, **fields), raw=True)
 
-    def show_widget(self, view: View, widget: VBox) -> Any:
-        """Returns the display handle. Editors that have no widgets show `view`."""
-        return display(self.bundle(view) | {WIDGET_MIME: widget.get_view_spec()}, raw=True, display_id=True)
-
-    def replace(self, handle: Any, widget: VBox, view: View, **fields: Any) -> None:
-        # The handle updates the saved file. After a page reload, only the widget still updates the screen.
-        widget.remove_class("lk-question").children = [html_widget(view)]
-        if handle is not None:
-            handle.update(self.bundle(view, **fields), raw=True)
-
-    def bundle(self, view: View, **fields: Any) -> dict[str, Any]:
+    def bundle(self, view: View, role: Role | None = None, **fields: Any) -> dict[str, Any]:
         # Every output carries every prediction, so that deleting a cell loses none.
-        record = Record(lab=self.lab_id, predictions=self.predictions(), **fields)
-        return view.bundle() | {RECORD_MIME: record.model_dump(mode="json")}
+        return bundle(view, Record(lab=self.lab_id, predictions=self.predictions(), **fields), role)
+
+    def show_until_locked(self, view: View, widget: VBox, shows: str) -> "Waiting":
+        """Editors that have no widgets show `view`."""
+        waiting = Waiting(widget, uuid4().hex)
+        data = self.bundle(view, Role(shows=shows, unfinished=True, display_id=waiting.display_id))
+        display(data | {WIDGET_MIME: widget.get_view_spec()}, raw=True, display_id=waiting.display_id)
+        return waiting
+
+
+@dataclass(frozen=True)
+class Waiting:
+    """An output that a lock will replace."""
+
+    widget: VBox
+    display_id: str
+
+    def replace(self, data: dict[str, Any]) -> None:
+        # An editor forgets display ids when its page is reloaded. The widget then still updates the screen,
+        # and labkit's JupyterLab extension finds the output by the id in its role.
+        self.widget.remove_class("lk-question").children = [HTML(data["text/html"])]
+        role = data[ROLE_MIME] | {"display_id": self.display_id}
+        update_display(data | {ROLE_MIME: role}, raw=True, display_id=self.display_id)

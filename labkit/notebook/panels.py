@@ -7,7 +7,7 @@ from labkit import views
 from labkit.course.exercises import Exercise, Verdict
 from labkit.course.lab import Lab
 from labkit.course.outcomes import passed_heading
-from labkit.course.questions import Question, Sentence
+from labkit.course.questions import Choice, Number, Order, Question, Sentence, WithOptions
 from labkit.views import View
 from labkit.views.base import counted
 from stack.launcher import Stack
@@ -36,7 +36,24 @@ def dead_service(cause: str) -> View:
 
 
 def open_question(question: Question) -> View:
-    return views.card("Predict", views.prose(question.prompt))
+    """For an editor that does not show the form."""
+    options = question.options if isinstance(question, WithOptions) else []
+    listed = "\n".join(f"- `{option.key}`: {option.label}" for option in options)
+    value, meaning = _answer_form(question)
+    how = f'To lock it without the form, run `lab.lock("{question.id}", {value})` with {meaning}.'
+    return views.card("Predict", views.prose("\n\n".join(filter(None, [question.prompt, listed, how]))))
+
+
+def _answer_form(question: Question) -> tuple[str, str]:
+    if isinstance(question, Choice):
+        return '"KEY"', "the key of your option"
+    if isinstance(question, Order):
+        return '["KEY", "KEY", ...]', "every key, in your order"
+    if isinstance(question, WithOptions):
+        return '["KEY", ...]', "the key of each option that applies, or `[]` for none"
+    if isinstance(question, Number):
+        return "NUMBER", f"your number of {question.unit}" if question.unit else "your number"
+    return '"TEXT"', "your answer"
 
 
 def locked_question(question: Question, answer: Any) -> View:

@@ -46,6 +46,9 @@ class Passes:
         for name, cells in list(self.cells.items()):
             self._set(name, cells.difference(cell_ids))
 
+    def forget_exercise(self, name: str) -> None:
+        self._set(name, set())
+
     def forget_removed_cells(self) -> None:
         if self._notebook:
             self.forget(_removed(set().union(*self.cells.values()), self._notebook, self._ledger))

@@ -1,4 +1,4 @@
-"""Reads a saved notebook, whichever editor saved it, and the records in its outputs."""
+"""Reads a saved notebook, whichever editor saved it, and defines what labkit's outputs carry."""
 
 import json
 import re
@@ -7,17 +7,41 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
 from labkit.course.lab import Lab
 from labkit.course.outcomes import passed_heading
 from labkit.errors import LabError
 from labkit.notebook.ledger import Prediction, Record
+from labkit.views import View
 from stack.support.json_input import Json
 
 RECORD_MIME = "application/vnd.labkit.record+json"
+ROLE_MIME = "application/vnd.labkit.role+json"
 MAX_NOTEBOOK_BYTES = 100 * 2**20
 START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
+
+
+class Role(BaseModel):
+    """What an output shows, so that JupyterLab can bring it up to date and find the learner's place."""
+
+    shows: str  # "summary", or the kind and the id, as in "question:card_diff".
+    unfinished: bool = False
+    display_id: str = ""
+
+
+SUMMARY = Role(shows="summary")
+
+
+def bundle(view: View, record: Record, role: Role | None = None) -> dict[str, Any]:
+    data = view.bundle() | {RECORD_MIME: record.model_dump(mode="json", exclude={"resets"})}
+    return data | {ROLE_MIME: role.model_dump()} if role else data
+
+
+def role_of(output: Any) -> Role | None:
+    with suppress(KeyError, TypeError, ValidationError):
+        return Role.model_validate(output["data"][ROLE_MIME])
+    return None
 
 
 def read_notebook(path: Path) -> Json:

@@ -86,6 +86,7 @@ class Session(LabStack):
 
     def _open(self) -> None:
         self._read_saved_notebook()
+        self._checks.drop_reset_answers()
         self._resources.enter_context(around_each_cell(self._checks.before_cell, self._checks.after_cell))
         self._show(panels.stack_panel(self.stack))
 

@@ -26,7 +26,7 @@ def question_form(question: Question, lock: Callable[[Any], None]) -> widgets.VB
         try:
             lock(read())
         except Exception as error:  # ipywidgets would only log it, where no learner looks.
-            problem.value = views.text(f"⚠ {error}")._repr_html_()
+            problem.value = f'<div role="alert">{views.text(f"⚠ {error}")._repr_html_()}</div>'
 
     button.on_click(on_click)
     prompt = html_widget(views.prose(f"**Predict.** {question.prompt}"))

@@ -3,5 +3,7 @@
 folder                   writes, updates and resets its labs
 cells, merge, reset      match a learner's cells to the lab's, and update or reset them
 manifest, ownership      what labkit wrote there, and whether it wrote it in this very folder
-start_page, jupyterlab   the list of labs, and opening the workspace
+kept, trust              the copies from before a reset or an update; Jupyter's trust in a changed notebook
+resume                   which cells bring a lab back to where the learner was
+start_page, jupyterlab   the list of labs; opening the workspace, and its buttons
 """

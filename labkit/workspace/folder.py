@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -15,12 +15,15 @@ from labkit.errors import LabError
 from labkit.files import Backup, check_writable, digest, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
+from labkit.notebook.passes import Passes
+from labkit.notebook.progress import current_outputs
 from labkit.notebook.statements import Cell
 from labkit.workspace.cells import fingerprints
 from labkit.workspace.manifest import Manifest, NotebookRecord
 from labkit.workspace.merge import merge
 from labkit.workspace.ownership import claim, made_here
 from labkit.workspace.reset import with_starter
+from labkit.workspace.trust import write_keeping_trust
 from stack.support.json_input import Json
 
 MANIFEST = Path(".labkit", "workspace.json")
@@ -53,11 +56,20 @@ class Workspace:
         with Backup(self.folder) as backup:
             return {entry.notebook.name: self._install(entry, solved, merging, backup) for entry in labs}
 
-    def reset(self, entry: Entry, exercise_id: str | None = None) -> Path:
-        """Put back one exercise's starter, or a whole lab. Returns the folder that holds the old work."""
+    def reset(
+        self,
+        entry: Entry,
+        exercise_id: str | None = None,
+        file_name: str | None = None,
+        write: Callable[[Path, bytes], None] = write_keeping_trust,
+    ) -> Path:
+        """Put back one exercise's starter, or a whole lab. Returns the folder that holds the old work.
+
+        `file_name` is for a renamed lab. An editor passes `write` to change its open document instead.
+        """
         if entry.own_module:
             raise LabError(f"Lab {entry.id} is your instructor's. Take a new copy of it from the handout.")
-        path, edition = self.folder / entry.notebook.name, learner_edition(entry)
+        path, edition = self.folder / (file_name or entry.notebook.name), learner_edition(entry)
         if not path.exists():
             raise LabError(f"There is no {path}. Name your workspace with --dir.")
         ledger = Ledger(self.folder, entry.id)
@@ -65,9 +77,7 @@ class Workspace:
         theirs = saved.read_notebook(path) if name else None
         if theirs and name:
             cells = with_starter(name, theirs["cells"], edition.cells)
-            content = encode(_with_cells(theirs, [_without_pass(cell, name, entry) for cell in cells]))
-        else:
-            content = encode(edition)
+            encode(_with_cells(theirs, cells))  # A damaged notebook is refused before anything changes.
         for target in filter(Path.exists, (path, ledger.path, self.folder / MANIFEST)):
             check_writable(target)
         with Backup(self.folder) as backup:
@@ -75,12 +85,17 @@ class Workspace:
             backup.keep(ledger.path)
             if theirs and name:
                 self._save_predictions(theirs, entry, backup)
-                write_atomically(path, content)
-                ledger.note_passes(name, [])
+                Passes(ledger, path, saving=True).forget_exercise(name)
+                ledger.note_reset([name])
+                current = current_outputs(entry.lab, path)
+                cells = [_without_pass(cell, name, entry, current) for cell in cells]
+                write(path, encode(_with_cells(theirs, cells)))
             else:
-                write_atomically(path, content)
+                write(path, encode(edition))
                 ledger.path.unlink(missing_ok=True)
-                self._record(path, edition, solved=False)
+                ledger.note_reset([exercise.id for exercise in entry.lab.exercises])
+                if path.name == entry.notebook.name:
+                    self._record(path, edition, solved=False)
         assert backup.path
         return backup.path
 
@@ -112,13 +127,13 @@ class Workspace:
             return "left alone"
         backup.keep(path)
         self._save_predictions(theirs, entry, backup)
-        write_atomically(path, content)
+        write_keeping_trust(path, content)
         self._record(path, edition, solved, before.elsewhere)
         self.notices.append(f"{path.name}: updated around your edits. The old file is in {backup.path}.")
         if merged.held_back:
             self.notices.append(
                 f"{path.name}: your code could be affected by {merged.held_back} of the changes, so those "
-                f"were not made. `labkit reset {entry.id}` gives you the whole new lab."
+                "were not made. Reset the whole lab to get them."
             )
         return "merged"
 
@@ -170,10 +185,13 @@ def encode(notebook: Json) -> bytes:
     return text.encode(errors="backslashreplace") + b"\n"  # JSON spells a lone surrogate the same way.
 
 
-def _without_pass(cell: Cell, name: str, entry: Entry) -> Cell:
+def _without_pass(cell: Cell, name: str, entry: Entry, current: Json) -> Cell:
     """An old summary would go on showing the pass, and the grader would ask for a review."""
-    shows_it = name in saved.passes_shown_in({"cells": [cell]}, entry.lab)
-    return cell | {"outputs": [], "execution_count": None} if shows_it else cell
+    if name not in saved.passes_shown_in({"cells": [cell]}, entry.lab):
+        return cell
+    if [saved.role_of(output) for output in cell["outputs"]] == [saved.SUMMARY]:
+        return cell | {"outputs": [cell["outputs"][0] | {"data": current[saved.SUMMARY.shows]}]}
+    return cell | {"outputs": [], "execution_count": None}
 
 
 def _with_cells(notebook: Json, cells: list[Cell]) -> Json:

@@ -1,8 +1,10 @@
 """The notebook that lists the labs, with a learner's progress in each."""
 
 import os
+import re
 from contextlib import suppress
 from pathlib import Path
+from urllib.parse import quote
 
 import nbformat
 
@@ -13,15 +15,38 @@ from labkit.files import Backup, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
 from labkit.notebook.passes import passed_in
+from labkit.workspace.cells import fingerprint
 from labkit.workspace.folder import encode
 from stack.support.json_input import Json
 
 START_PAGE = "start_here.ipynb"
+_DAMAGED = "? | ? | ⚠ open the lab to see what is wrong |"
+_OTHER_PAGES = [
+    ("review.ipynb", "Review", "try the predictions that you got wrong again, with other values"),
+    ("glossary.md", "Glossary", "each term, and the lab that teaches it"),
+]
+# The fingerprints of the page's cells in earlier releases. Such a page is replaced by today's.
+_EARLIER_EDITIONS = [["b85a393bd6245040e5c15230", "941bf387487292fde15eed01", "29c2b83e752dd11938acc7bd"]]
 
 
-def overview(workspace: Path) -> views.View:
-    rows = [_row(workspace, entry) for entry in (entries() | handed_out(workspace)).values()]
-    return views.prose("\n".join(["| Lab | Minutes | Predictions | Exercises | |", "|-|-|-|-|-|", *rows]))
+def overview(workspace: Path, *, loading_own_labs: bool = True) -> views.View:
+    """Loading an instructor's lab runs its module. Without that, its row has no totals."""
+    rows = [
+        _row(workspace, entry)
+        if loading_own_labs or not entry.own_module
+        else _row_unloaded(workspace, entry)
+        for entry in (entries() | handed_out(workspace)).values()
+    ]
+    table = "\n".join(["| Lab | Minutes | Predictions | Exercises | Status |", "|-|-|-|-|-|", *rows])
+    links = [
+        f"- [{title}]({name}): {use}." for name, title, use in _OTHER_PAGES if (workspace / name).exists()
+    ]
+    return views.prose("\n\n".join(filter(None, [table, "\n".join(links)])))
+
+
+def overview_output(workspace: Path) -> Json:
+    """For a page that the learner has only opened. Jupyter draws Markdown even in an untrusted page."""
+    return {"text/markdown": overview(workspace, loading_own_labs=False).text}
 
 
 def refresh_start_page(workspace: Path) -> str:
@@ -61,16 +86,26 @@ def _unedited(path: Path, edition: nbformat.NotebookNode) -> Json | None:
     except LabError:
         return None
     cells = [(cell.get("cell_type"), text) for cell in page["cells"] if (text := saved.source_of(cell))]
+    if [fingerprint(cell) for cell in page["cells"] if saved.source_of(cell)] in _EARLIER_EDITIONS:
+        return edition
     unedited = cells == [(cell.cell_type, cell.source) for cell in edition.cells]
     return page if unedited else None
 
 
 def _table_outputs(workspace: Path) -> list[nbformat.NotebookNode]:
-    """Listing an instructor's lab runs its module, which is not trusted. So the learner runs that cell."""
     with suppress(LabError, OSError):
-        if not handed_out(workspace):
-            return [nbformat.v4.new_output("display_data", {"text/markdown": overview(workspace).text})]
+        return [nbformat.v4.new_output("display_data", overview_output(workspace))]
     return []
+
+
+def _row_unloaded(workspace: Path, entry: Entry) -> str:
+    name = re.sub(r"[^\w.]|_", " ", entry.notebook.stem)
+    start, ledger = f"| [{name}]({quote(entry.notebook.name)}) | |", Ledger(workspace, entry.id)
+    try:
+        locked, passed = len(ledger.read().predictions), len(passed_in(workspace, ledger))
+    except LabError:
+        return f"{start} {_DAMAGED}"
+    return f"{start} {locked} | {passed} | {'begun' if locked + passed else ''} |"
 
 
 def _row(workspace: Path, entry: Entry) -> str:
@@ -80,7 +115,7 @@ def _row(workspace: Path, entry: Entry) -> str:
         ledger = Ledger(workspace, lab.id)
         record, passes = ledger.read(), passed_in(workspace, ledger)
     except LabError:
-        return f"{start} ? | ? | ⚠ open the lab to see what is wrong |"
+        return f"{start} {_DAMAGED}"
     locked = sum(question.id in record.predictions for question in lab.questions)
     passed = sum(exercise.id in passes for exercise in lab.exercises)
     done = locked + passed == len(lab.questions) + len(lab.exercises)

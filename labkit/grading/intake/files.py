@@ -137,6 +137,8 @@ def tidy(name: str) -> str:
 
 
 def _wanted(path: PurePosixPath) -> bool:
+    if path.parts.count(".labkit") > 1:  # Kept work that was run in its own folder.
+        return False
     if ".labkit" in path.parts:
         return path.parts[-3:-1] == (".labkit", "ledger") or path.parts[-2:] == (".labkit", "workspace.json")
     return not any(map(_is_ignored, path.parts))
