@@ -63,7 +63,7 @@ class BindListener(_Socket):
     unsupported = "namespace hostname tcpRoutes policies"
     name: str = "listener0"
     protocol: Literal["HTTP", "HTTPS"] = "HTTP"
-    routes: list[Route] = []
+    routes: list[Route]
 
 
 class Bind(Section):
@@ -128,10 +128,9 @@ class Document(Section):
         """Both layouts in one shape."""
         found = []
         for name, gateway in self.gateways.items():
+            attached = [route for route in self.routes if name in (route.gateways or ["default"])]
             routes: list[tuple[str, Route]] = [
-                (route.name or f"route{index}", route)
-                for index, route in enumerate(self.routes)
-                if name in (route.gateways or ["default"])
+                (route.name or f"route{index}", route) for index, route in enumerate(attached)
             ]
             found.append(Listener(name, gateway.port, gateway.tls, routes, ("gateways", name)))
         for position, bind in enumerate(self.binds):

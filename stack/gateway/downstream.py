@@ -5,11 +5,25 @@ import logging
 from collections.abc import AsyncIterator
 
 from aiohttp import http, web
+from multidict import istr
 
 from stack.gateway import uri
-from stack.gateway.exchange import Body, Exchange, Handler, ProxyError, Response, processing_failed
+from stack.gateway.exchange import (
+    MAX_HEAD_BYTES,
+    Body,
+    Exchange,
+    Handler,
+    Headers,
+    ProxyError,
+    Response,
+    processing_failed,
+)
 from stack.gateway.telemetry.recorder import Telemetry
-from stack.gateway.upstream import end_to_end
+
+_HOP_BY_HOP = tuple(map(istr, (
+    "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te",
+    "trailer", "transfer-encoding", "upgrade",
+)))  # fmt: skip
 
 logger = logging.getLogger("gateway")
 
@@ -34,7 +48,7 @@ class Downstream:
         self._client_timeout = client_timeout
 
     async def handle(self, request: web.BaseRequest, router: Handler) -> web.StreamResponse:
-        if not _is_well_formed(request) or not (url := uri.parse(request.raw_path)):
+        if not (url := _url(request)):
             return _UnchangedResponse(status=400, text="invalid request")
         exchange = self._exchange(request, url)
         span = self._telemetry.start_span(exchange)
@@ -59,7 +73,7 @@ class Downstream:
             await response.write_eof()
         except ProxyError as broken:
             # The status has gone out. Closing without the last chunk is the only way left to say so.
-            exchange.log["error"] = str(broken)
+            logger.warning("a reply was cut short: %s", broken)
             if request.transport:
                 request.transport.close()
         except ConnectionError:
@@ -71,10 +85,12 @@ class Downstream:
         return web.Response() if response is None else response
 
     def _exchange(self, request: web.BaseRequest, url: uri.Url) -> Exchange:
-        headers = end_to_end(request.headers)
+        headers = _end_to_end(request)
         headers.popall("host", None)
-        authority = url.authority or request.headers.get("host", "")
-        expects_continue = headers.pop("expect", "").lower() == "100-continue"
+        if "cookie" in headers:
+            _join_cookies(headers)
+        expect: list[str] = headers.popall("expect", [])
+        expects_continue = "100-continue" in map(str.lower, expect)
         content = request.content
         body = (
             Body(content.read_nowait())
@@ -83,8 +99,9 @@ class Downstream:
         )
         peer = request.transport and request.transport.get_extra_info("peername")
         return Exchange(
-            request.method, request.scheme, authority, url.path or "/", url.query, headers, body,
-            peer or ("unknown", 0), f"HTTP/{request.version.major}.{request.version.minor}",
+            request.method, url.scheme or request.scheme, url.authority, url.path or "/", url.query,
+            headers, body,
+            peer or ("unknown", 0), f"HTTP/{request.version.major}.{request.version.minor}", expect,
         )  # fmt: skip
 
     async def _stream(self, request: web.BaseRequest, expects_continue: bool) -> AsyncIterator[bytes]:
@@ -117,10 +134,41 @@ def _refuse(exchange: Exchange, refusal: ProxyError) -> Response:
     return refusal.reply
 
 
-def _is_well_formed(request: web.BaseRequest) -> bool:
-    """Bytes that are not text would make every rule fail to evaluate, `deny` rules included."""
-    try:
-        "".join((request.raw_path, *request.headers.values())).encode()
+def _url(request: web.BaseRequest) -> uri.Url | None:
+    """What the request asks for, or None if it is malformed."""
+    try:  # Bytes that are not text would make every rule fail to evaluate, `deny` rules included.
+        head = "".join((request.raw_path, *request.headers, *request.headers.values())).encode()
     except UnicodeEncodeError:
-        return False
-    return request.method != "CONNECT"
+        return None
+    if len(head) > MAX_HEAD_BYTES or request.method == "CONNECT" or request.version.major != 1:
+        return None
+    if request.version.minor == 0 and "transfer-encoding" in request.headers:
+        return None
+    if not (url := uri.parse(request.raw_path)) or url.authority:
+        return url
+    host = request.headers.get("host", "")
+    return url._replace(authority=host) if uri.AUTHORITY.fullmatch(host) else None
+
+
+def _end_to_end(request: web.BaseRequest) -> Headers:
+    """A copy without the headers that describe one connection (RFC 9110, section 7.6.1)."""
+    kept = request.headers.copy()
+    listed = ",".join(filter(str.isascii, kept.getall("connection", ()))).lower()
+    named = [name.strip() for name in listed.split(",")]
+    for name in (*named, *_HOP_BY_HOP):
+        kept.popall(name, None)
+    if "upgrade" in named and (protocol := request.headers.get("upgrade")) is not None:
+        kept.update(connection="upgrade", upgrade=protocol)  # Rules can see these. A backend never does.
+    if "trailers" in request.headers.get("te", ""):
+        kept["te"] = "trailers"
+    return kept
+
+
+def _join_cookies(headers: Headers) -> None:
+    """agentgateway writes them anew as one header, without malformed ones and those of its own login."""
+    pairs = (
+        pair.partition("=") for pair in ";".join(filter(str.isascii, headers.popall("cookie"))).split(";")
+    )
+    cookies = [f"{name.strip()}={value.strip()}" for name, equals, value in pairs if equals and name.strip()]
+    if kept := [cookie for cookie in cookies if not cookie.startswith("agw_oidc_")]:
+        headers["cookie"] = "; ".join(kept)

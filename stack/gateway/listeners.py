@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from aiohttp import web
 
+from stack.gateway.exchange import MAX_HEAD_BYTES, MAX_HEADERS
 from stack.support.aiohttp_fixes import Connection
 from stack.support.errors import StackError
 from stack.support.ports import bind
@@ -30,7 +31,13 @@ class _OpenPort:
         # Open connections follow a reload too.
         self._http = web.Server(lambda request: self.binding.handler(request), handler_cancellation=True)
         self._connection = partial(
-            Connection, self._http, auto_decompress=False, keepalive_timeout=IDLE_TIMEOUT_S
+            Connection,
+            self._http,
+            auto_decompress=False,
+            keepalive_timeout=IDLE_TIMEOUT_S,
+            max_line_size=MAX_HEAD_BYTES,
+            max_field_size=MAX_HEAD_BYTES,
+            max_headers=MAX_HEADERS,
         )
 
     async def switch_to(self, binding: Binding) -> None:

@@ -29,7 +29,8 @@ class Section(BaseModel):
 
     @model_validator(mode="after")
     def _exactly_one(self) -> Self:
-        if self.one_of and sum(getattr(self, name) is not None for name in self.one_of) != 1:
+        written = self.model_fields_set.intersection(self.one_of)  # A key with no value counts too.
+        if self.one_of and (len(written) != 1 or getattr(self, written.pop()) is None):
             keys = ", ".join(f"`{to_camel(name)}`" for name in self.one_of)
             raise ValueError(f"needs exactly one of {keys}")
         return self

@@ -6,20 +6,15 @@ import os
 from collections.abc import AsyncIterator
 
 import aiohttp
-from multidict import CIMultiDictProxy, istr
 from yarl import URL
 
-from stack.gateway.exchange import Body, Exchange, Headers, ProxyError, Response
+from stack.gateway.exchange import MAX_HEAD_BYTES, MAX_HEADERS, Body, Exchange, Headers, ProxyError, Response
 from stack.gateway.schema import Address
-from stack.gateway.uri import host_and_port, with_port
+from stack.gateway.uri import host_and_port
 from stack.support.aiohttp_fixes import body_of
 from stack.support.ports import LOOPBACK
 
 CONNECT_TIMEOUT_S = 10
-_HOP_BY_HOP = tuple(map(istr, (
-    "connection", "keep-alive", "proxy-authenticate", "proxy-authorization", "proxy-connection", "te",
-    "trailer", "transfer-encoding", "upgrade",
-)))  # fmt: skip
 
 
 class Upstream:
@@ -38,13 +33,16 @@ class Upstream:
         """Call one of the route's backends."""
         exchange.log["endpoint"] = f"{address.host}:{address.port}"
         if exchange.keeps_authority or address.host == LOOPBACK:
-            headers["Host"] = with_port(*host_and_port(exchange.authority), "http")
+            host, port = host_and_port(exchange.authority)
+            headers["Host"] = host if port in (None, 80) else exchange.authority.rpartition("@")[2]
         else:  # A backend that is given by name sees that name, without the port.
             headers["Host"] = address.host
         return await self.send(exchange, method, address.origin + target, headers, body)
 
     async def send(self, exchange: Exchange, method: str, url: str, headers: Headers, body: Body) -> Response:
-        if body.rest is None:
+        if headers.popall("connection", None):  # Only HTTP/1.1 is spoken here, so nothing is upgraded.
+            headers.popall("upgrade", None)
+        if body.rest is None and (body.head or headers.get("content-length") != "0"):
             headers.popall("content-length", None)
         session = self._pooled if exchange.reuse_connection else self._single_use
         call = session.request(
@@ -72,7 +70,10 @@ class Upstream:
         arrived = content.is_eof() and not content.exception()
         body = Body(content.read_nowait()) if arrived else Body(rest=_stream(response))
         body.limit = exchange.body.limit
-        return Response(response.status, end_to_end(response.headers), body)
+        kept = response.headers.copy()
+        for name in ("connection", "transfer-encoding"):  # The client's connection has its own.
+            kept.popall(name, None)
+        return Response(response.status, kept, body)
 
 
 def _as_written(url: str) -> URL:
@@ -88,22 +89,13 @@ def _session(connector: aiohttp.TCPConnector) -> aiohttp.ClientSession:
         timeout=aiohttp.ClientTimeout(sock_connect=CONNECT_TIMEOUT_S),
         cookie_jar=aiohttp.DummyCookieJar(),
         auto_decompress=False,
+        max_field_size=MAX_HEAD_BYTES,
+        max_headers=MAX_HEADERS,
         skip_auto_headers=("Accept", "Accept-Encoding", "Content-Type", "User-Agent"),
     )
     # aiohttp would repeat a GET whose connection broke. Only the `retry` policy may repeat a request.
     session._retry_connection = False
     return session
-
-
-def end_to_end(headers: CIMultiDictProxy[str]) -> Headers:
-    """A copy without the headers that describe one connection (RFC 9110, section 7.6.1)."""
-    kept = headers.copy()
-    for listed in headers.getall("connection", ()):
-        for name in listed.split(","):
-            kept.popall(name.strip(), None)
-    for name in _HOP_BY_HOP:
-        kept.popall(name, None)
-    return kept
 
 
 async def _stream(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:

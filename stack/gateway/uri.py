@@ -40,7 +40,3 @@ def parse(text: str) -> Url | None:
 def host_and_port(authority: str) -> tuple[str, int | None]:
     host, port = found.groups("") if (found := AUTHORITY.fullmatch(authority)) else ("", "")
     return host, int(port) if re.fullmatch("[0-9]{1,5}", port) and int(port) < 2**16 else None
-
-
-def with_port(host: str, port: int | None, scheme: str) -> str:
-    return host if port in (None, DEFAULT_PORTS.get(scheme)) else f"{host}:{port}"

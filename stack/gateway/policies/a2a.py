@@ -1,26 +1,28 @@
 """`a2a`: point the agent card at the gateway, and log what each call was. It checks nothing."""
 
+import json
 import re
 from contextlib import suppress
 from functools import reduce
 from typing import Any
 
-from stack.gateway import uri
+from stack.gateway import typed_json, uri
 from stack.gateway.exchange import (
     Body,
     Exchange,
     Handler,
+    Headers,
     ProxyError,
     Response,
     Runtime,
     dump_json,
-    media_type,
     processing_failed,
 )
 from stack.gateway.schema import Section
 from stack.support.json_input import dig, objects
 
 _CARD_PATHS = ("/.well-known/agent.json", "/.well-known/agent-card.json")
+_JSON = re.compile(r"application/json(\+[\w.+-]*)?(; *[\w.-]+=[^;]*)*;? *", re.IGNORECASE)
 
 
 class A2aSettings(Section):
@@ -42,7 +44,8 @@ class A2a:
         exchange.protocol = "a2a"
         reply = await self._forward(exchange)
         try:
-            card = await reply.body.json()
+            card = typed_json.parse(await reply.body.read() or b"")
+            json.dumps(card, allow_nan=False)  # This refuses a number such as 1e999.
         except (ValueError, ProxyError):
             raise processing_failed("agent card invalid JSON") from None
         rewrite_card(card, _base(exchange))
@@ -53,12 +56,15 @@ class A2a:
         exchange.protocol = "a2a"
         log = exchange.log
         log["a2a.method"] = "unknown"
-        if media_type(exchange.headers) == "application/json":
+        if _is_json(exchange.headers):
+            if (content := await exchange.body.read()) is None:  # agentgateway loses such a body.
+                problem = f"an A2A call may have {exchange.body.limit} bytes; see `buffer.request.maxBytes`"
+                raise ProxyError(413, "InvalidRequest", problem)
             with suppress(ValueError):
-                if isinstance(method := dig(await exchange.body.json(), "method"), str):
+                if isinstance(method := dig(typed_json.parse(content), "method"), str):
                     log["a2a.method"] = method
         reply = await self._forward(exchange)
-        if media_type(reply.headers) == "application/json":  # A stream is never looked into.
+        if _is_json(reply.headers):  # A stream is never looked into.
             with suppress(ValueError):
                 answer = await reply.body.json()
                 error, result = dig(answer, "error"), dig(answer, "result")
@@ -98,6 +104,11 @@ def _base(exchange: Exchange) -> str:
     if re.fullmatch("[a-z0-9+.~-]{1,64}", scheme):
         url = url._replace(scheme=scheme)
     return str(url).replace(url.path, reduce(str.removesuffix, _CARD_PATHS, url.path))
+
+
+def _is_json(headers: Headers) -> bool:
+    """A2A 1.0's own `application/a2a+json` does not count."""
+    return bool(_JSON.fullmatch(headers.get("content-type", "")))
 
 
 def _only(kind: type, value: Any) -> Any:

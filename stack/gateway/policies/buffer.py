@@ -1,10 +1,11 @@
 """`buffer`: hold a body until it is whole. With `maxBytes`, this is the size limit."""
 
+from contextlib import suppress
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from stack.gateway.exchange import BUFFER_LIMIT, Body, Exchange, Handler, Response, Runtime
+from stack.gateway.exchange import BUFFER_LIMIT, Body, Exchange, Handler, ProxyError, Response, Runtime
 from stack.gateway.schema import Section
 
 MAX_BYTES = 256 * 1024 * 1024
@@ -29,11 +30,21 @@ class Buffer:
         self._forward = forward
 
     async def __call__(self, exchange: Exchange) -> Response:
-        if self._settings.request and await self._settings.request.refuses(exchange.body):
-            exchange.log["reason"] = "DirectResponse"
-            return Response(413)
-        reply = await self._forward(exchange)
-        if self._settings.response and await self._settings.response.refuses(reply.body):
-            exchange.log["reason"] = "DirectResponse"
-            return Response(502)
-        return reply
+        if limit := self._settings.request:
+            if await limit.refuses(exchange.body):
+                exchange.log["reason"] = "DirectResponse"
+                return Response(413)
+            exchange.body.limit = limit.max_bytes  # What later steps may read, of the reply too.
+        try:
+            reply = await self._forward(exchange)
+        except ProxyError as failure:  # The gateway's own reply has the same limit.
+            failure.reply = await self._whole(failure.reply, exchange)
+            raise
+        return await self._whole(reply, exchange)
+
+    async def _whole(self, reply: Response, exchange: Exchange) -> Response:
+        with suppress(ProxyError):  # The backend broke off.
+            if not (self._settings.response and await self._settings.response.refuses(reply.body)):
+                return reply
+        exchange.reply_headers = None  # This reply is the only one without CORS headers.
+        return Response(502)

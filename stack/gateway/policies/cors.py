@@ -9,17 +9,20 @@ from multidict import CIMultiDict
 
 from stack.gateway.exchange import Exchange, Handler, Response, Runtime
 from stack.gateway.schema import Duration, HeaderName, Method, Section, from_text
+from stack.gateway.uri import DEFAULT_PORTS
 
-_ORIGIN = re.compile(r"(https?)://([\w.*-]+|\[[0-9a-f:]+\])(?::([0-9]{1,5}))?", re.ASCII)
+_ORIGIN = re.compile(r"(https?)://([^/?#:]+)(?::0*([0-9]{1,5}))?")
 
 
 def _parse_origin(origin: str) -> tuple[str, str, int] | None:
-    found = _ORIGIN.fullmatch(origin.lower())
-    return (found[1], found[2], int(found[3] or (443 if found[1] == "https" else 80))) if found else None
+    if not origin.isascii() or not (found := _ORIGIN.fullmatch(origin.lower())):
+        return None
+    port = int(found[3] or DEFAULT_PORTS[found[1]])
+    return (found[1], found[2], port) if 0 < port < 2**16 else None
 
 
 def _validate_origin(origin: str) -> str:
-    if origin != "*" and not _parse_origin(origin):
+    if origin != "*" and not ((parsed := _parse_origin(origin)) and re.fullmatch(r"[\w.*-]+", parsed[1])):
         raise ValueError("should be an origin such as http://localhost:8001, with no path or final /")
     return origin
 
@@ -42,7 +45,7 @@ class Cors:
         self._is_allowed_origin = lru_cache(maxsize=256)(self._match_origin)
         self._simple_headers = _headers(
             allow_credentials="true" if settings.allow_credentials else "",
-            expose_headers=",".join(settings.expose_headers),
+            expose_headers="*" if "*" in settings.expose_headers else ",".join(settings.expose_headers),
         )
 
     async def __call__(self, exchange: Exchange) -> Response:
@@ -52,14 +55,16 @@ class Cors:
         allowed = self._is_allowed_origin(origin)
         if allowed:
             self._allow_explicit_origin(exchange, origin)
-        if exchange.method == "OPTIONS" and (allowed or "access-control-request-method" in exchange.headers):
+        if exchange.method == "OPTIONS" and (
+            allowed or exchange.headers.get("access-control-request-method")
+        ):
             return self._preflight_response(exchange, allowed)
         return await self._forward(exchange)
 
     def _match_origin(self, origin: str) -> bool:
         if self._allow_all_origins:
             return True
-        if not (parsed := _parse_origin(origin)):
+        if "*" in origin or not (parsed := _parse_origin(origin)):
             return False
         return parsed in self._origins or any(
             (scheme, port) == (parsed[0], parsed[2]) and "*" in host and fnmatchcase(parsed[1], host)
@@ -82,11 +87,13 @@ class Cors:
         def listed(names: list[str], asked: str) -> str:
             if "*" not in names:
                 return ",".join(names)
-            return exchange.headers.get(asked, "" if settings.allow_credentials else "*")
+            return asked if asked and asked.isascii() else "" if settings.allow_credentials else "*"
 
+        method = exchange.headers.get("access-control-request-method", "")
+        headers = exchange.headers.get("access-control-request-headers", "").split(",")
         return _headers(
-            allow_methods=listed(settings.allow_methods, "access-control-request-method"),
-            allow_headers=listed(settings.allow_headers, "access-control-request-headers"),
+            allow_methods=listed(settings.allow_methods, method),
+            allow_headers=listed(settings.allow_headers, ", ".join(filter(None, map(str.strip, headers)))),
             max_age="" if settings.max_age is None else str(int(settings.max_age)),
         )
 

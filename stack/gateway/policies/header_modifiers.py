@@ -1,8 +1,8 @@
 """`requestHeaderModifier` and `responseHeaderModifier`: add, overwrite or remove headers, with fixed text."""
 
-from typing import Annotated
+from typing import Annotated, TypeVar
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, BeforeValidator
 
 from stack.gateway.exchange import Exchange, Handler, Headers, ProxyError, Response, Runtime
 from stack.gateway.schema import HeaderName, HeaderValue, Section
@@ -16,12 +16,20 @@ def _not_framing(name: str) -> str:
     return name
 
 
+def _spelled_once(values: object) -> object:
+    if isinstance(values, dict) and len({str(name).lower() for name in values}) < len(values):
+        raise ValueError("names a header twice, in different letter case")
+    return values
+
+
+T = TypeVar("T")
 ChangeableHeader = Annotated[HeaderName, AfterValidator(_not_framing)]
+ByHeader = Annotated[dict[ChangeableHeader, T], BeforeValidator(_spelled_once)]
 
 
 class HeaderModifier(Section):
-    add: dict[ChangeableHeader, HeaderValue] = {}
-    set: dict[ChangeableHeader, HeaderValue] = {}
+    add: ByHeader[HeaderValue] = {}
+    set: ByHeader[HeaderValue] = {}
     remove: list[ChangeableHeader] = []
 
     def apply(self, headers: Headers) -> None:

@@ -13,7 +13,7 @@ MAX_REPLAYED_BYTES = 64 * 1024
 
 class RetrySettings(Section):
     unsupported = "precondition condition"
-    attempts: Annotated[int, Field(ge=1, le=255)] = 1  # Counts the retries: 2 means three tries.
+    attempts: Annotated[int, Field(ge=1, le=254)] = 1  # Counts the retries: 2 means three tries.
     backoff: Duration | None = None
     codes: list[Status]
 

@@ -2,14 +2,14 @@
 
 from stack.gateway.exchange import Exchange, Handler, Response, Runtime
 from stack.gateway.expressions import Cel
-from stack.gateway.policies.header_modifiers import ChangeableHeader
+from stack.gateway.policies.header_modifiers import ByHeader, ChangeableHeader
 from stack.gateway.schema import Section
 
 
 class HeaderChanges(Section):
     unsupported = "replace body metadata"
-    add: dict[ChangeableHeader, Cel] = {}
-    set: dict[ChangeableHeader, Cel] = {}
+    add: ByHeader[Cel] = {}
+    set: ByHeader[Cel] = {}
     remove: list[ChangeableHeader] = []
 
 

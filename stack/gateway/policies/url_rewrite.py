@@ -7,7 +7,7 @@ from pydantic import ValidatorFunctionWrapHandler, field_validator
 
 from stack.gateway.exchange import Exchange, Handler, Response, Runtime
 from stack.gateway.schema import Port, Section, from_text
-from stack.gateway.uri import AUTHORITY, PATH, with_port
+from stack.gateway.uri import AUTHORITY, DEFAULT_PORTS, PATH
 
 
 def _path(text: str) -> str:
@@ -73,7 +73,7 @@ class UrlRewrite:
         if path:
             exchange.path = path.apply(exchange.path, exchange.matched_prefix)
         if isinstance(authority, AuthorityRewrite):
-            named = authority.full or authority.host
-            exchange.authority = named or with_port(exchange.hostname, authority.port, exchange.scheme)
+            port = "" if authority.port == DEFAULT_PORTS.get(exchange.scheme) else f":{authority.port}"
+            exchange.authority = authority.full or authority.host or exchange.hostname + port
         exchange.keeps_authority = authority not in ("auto", None)
         return await self._forward(exchange)

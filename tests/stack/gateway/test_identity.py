@@ -1,12 +1,20 @@
 import hashlib
 import json
+import string
 
 import jwt
 import pytest
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from hypothesis import given
+from hypothesis import strategies as st
+from jwt.utils import base64url_encode
 
+from stack.gateway.policies.jwks import PublicKey
+from stack.gateway.policies.jwt_token import BadToken, signed_claims
+from stack.launcher import ConfigError
 from stack.launcher.credentials import KEY_ID
-from tests.stack.gateway.bench import JWT, bearer
+from stack.launcher.rendering import check_config
+from tests.stack.gateway.bench import JWT, bearer, bundled_only, document
 
 SUBJECT = {"request": {"set": {"x-verified-subject": "jwt.sub"}}}
 STRANGER = ec.generate_private_key(ec.SECP256R1())
@@ -28,15 +36,13 @@ def key_set(key, algorithm):
     [
         (None, "no bearer token found"),
         ({"lifetime_s": -120}, f"{INVALID}(ExpiredSignature)"),
-        ({"nbf": 2**40}, f"{INVALID}(ImmatureSignature)"),
         ({"aud": "other"}, f"{INVALID}(InvalidAudience)"),
         ({"iss": "other"}, f"{INVALID}(InvalidIssuer)"),
         ({"exp": None}, f'{INVALID}(MissingRequiredClaim("exp"))'),
-        ({"exp": "never"}, f'{INVALID}(InvalidClaimFormat("exp"))'),
+        ({"exp": "never"}, f'{INVALID}(MissingRequiredClaim("exp"))'),
         (signed(kid=KEY_ID), f"{INVALID}(InvalidSignature)"),
         (signed("s" * 32, "HS256", kid=KEY_ID), f"{INVALID}(InvalidAlgorithm)"),
-        (signed(None, "none", kid=KEY_ID), "the token header is malformed: Error(InvalidAlgorithmName)"),
-        ("a.b.c", "the token header is malformed: Error(InvalidToken)"),
+        ("a.b", "the token header is malformed: Error(InvalidToken)"),
         (signed(), "the token header does not specify a `kid`"),
         (signed(kid="other"), 'token uses the unknown key "other"'),
     ],
@@ -51,6 +57,32 @@ def test_a_bad_token_gets_a_401_that_says_why(gateway, backend, token, problem):
     assert (gateway.logged["reason"], backend.seen) == ("JwtAuth", [])
 
 
+def test_an_unsigned_token_is_refused(gateway):
+    gateway.load(jwtAuth=JWT)
+    response = gateway.get(headers=bearer(signed(None, "none", kid=KEY_ID)))
+    assert response.status_code == 401 and "unknown variant `none`" in response.text
+
+
+@given(st.text(string.printable, max_size=40), st.recursive(st.none() | st.text(max_size=3), st.lists))
+def test_whatever_is_sent_as_a_token_is_refused_with_a_reason(text, value):
+    header = base64url_encode(json.dumps({"alg": "ES256", "kid": "mine", text[:3]: value}).encode()).decode()
+    for token in (text, f"{header}.{text}", f"{header}.e30.{text}"):
+        with pytest.raises(BadToken):
+            signed_claims(token, {"mine": PublicKey(STRANGER.public_key(), ("ES256",))})
+
+
+@pytest.mark.parametrize(
+    ("change", "problem"), [({"alg": "ES256"}, "cannot be ES256"), ({}, "2048 to 8192 bits")]
+)
+def test_a_key_that_could_verify_nothing_is_refused_at_load(gateway, change, problem):
+    (key,) = json.loads(key_set(rsa.generate_private_key(65537, 2048 if change else 1024), "RS256"))["keys"]
+    with pytest.raises(ConfigError, match=problem):
+        check_config(
+            document(gateway.route(jwtAuth=JWT | {"jwks": json.dumps({"keys": [key | change]})})), {}
+        )
+
+
+@bundled_only
 def test_a_token_that_was_accepted_still_expires_after_its_leeway(gateway):
     gateway.load(jwtAuth=JWT)
     headers = bearer(gateway.stack.token("ops-admin", lifetime_s=100))

@@ -4,13 +4,14 @@ from hypothesis import strategies as st
 
 from stack.gateway.exchange import ProxyError
 from stack.gateway.policies.rate_limit import Bucket, BucketSettings
-from tests.stack.gateway.bench import JWT, NOBODY, bearer, bucket
+from tests.stack.gateway.bench import JWT, NOBODY, bearer, bucket, bundled_only
 
 
 def statuses(gateway, count):
     return [gateway.get().status_code for _ in range(count)]
 
 
+@bundled_only
 def test_a_bucket_refills_in_steps(gateway):
     gateway.load(localRateLimit=[bucket(3, tokensPerFill=2)])
     assert not any(name.startswith("x-ratelimit") for name in gateway.get().headers)

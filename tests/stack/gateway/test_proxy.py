@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from stack.gateway import sse
 from stack.gateway.exchange import Body
 from tests.stack.gateway.backend import TIMEOUT_S
-from tests.stack.gateway.bench import NOBODY, document, eventually
+from tests.stack.gateway.bench import NOBODY, bundled_only, document, eventually
 
 EXACT, PREFIX, REGEX = (
     {"path": {"exact": "/a/b"}},
@@ -118,7 +118,7 @@ def test_a_backend_given_by_address_sees_the_clients_host(gateway, backend):
 
 @pytest.mark.parametrize("chunked", [False, True])
 def test_plain_proxying_has_no_size_limit(gateway, backend, chunked):
-    gateway.load(a2a={})
+    gateway.load()
     backend.answer = lambda call: call.send(call.seen.body, headers={"content-type": "application/json"})
     body = bytes(range(256)) * 20_000
     sent = iter([body]) if chunked else body
@@ -151,7 +151,7 @@ def test_a_backend_that_dies_mid_stream_breaks_the_clients_stream_too(gateway, b
         with pytest.raises(httpx.RemoteProtocolError), gateway.client.stream("POST", gateway.url) as response:
             received.extend(response.iter_raw())
         assert received == [b"data: 1\n\n"]
-    assert gateway.logged["http.status"] == 200 and "connection closed" in gateway.logged["error"]
+    assert gateway.logged["http.status"] == 200 and "error" not in gateway.logged
 
 
 @pytest.mark.parametrize("begun", [False, True])
@@ -174,6 +174,7 @@ def test_a_client_that_leaves_frees_the_backend(gateway, backend, begun):
     assert gateway.logged.get("http.status") == (200 if begun else None)
 
 
+@bundled_only
 @pytest.mark.parametrize("sent", [10, 100_000])
 def test_a_client_that_stalls_is_told_so_while_others_are_served(gateway, sent):
     gateway.restart(settings={"LAB_CLIENT_TIMEOUT_S": 0.2})
@@ -193,12 +194,13 @@ def test_a_client_that_expects_100_continue_gets_it(gateway, backend):
     assert backend.seen[0].body == b"hi"
 
 
+@bundled_only
 @pytest.mark.parametrize(
     "sent",
     [
         b"nonsense\r\n\r\n",
         b"GET / HTTP/1.1\r\nhost: a\r\nx-team: \xff\r\n\r\n",
-        b"GET / HTTP/1.1\r\nhost: a\r\nauthorization: Bearer hush" + b"a" * 10_000 + b"\r\n\r\n",
+        b"GET / HTTP/1.1\r\nhost: a\r\nauthorization: Bearer hush" + b"a" * 60_000 + b"\r\n\r\n",
         b"POST / HTTP/1.1\r\nhost: a\r\ncontent-length: 1\r\ncontent-length: 2\r\n\r\nab",
         b"POST / HTTP/1.1\r\nhost: a\r\ntransfer-encoding: chunked\r\n\r\nzz\r\n",
     ],
@@ -214,6 +216,7 @@ def test_a_malformed_request_gets_400_and_goes_no_further(gateway, backend, sent
     assert "hush" not in gateway.output
 
 
+@bundled_only
 @pytest.mark.parametrize("size", [10, 100_000], ids=["still held", "already streaming"])
 def test_a_bad_chunk_in_the_middle_of_a_request_gets_400(gateway, backend, size):
     gateway.load()

@@ -113,7 +113,8 @@ def test_interface_addresses(gateway, backend, real):
 
 def test_card_shapes(gateway, backend, real):
     cards = [
-        b'{"url": null, "z": 1.0, "a": [1e3, 12345678901234567890, "\\u00e9\\u007f\\n"], "z": 2}',
+        b'{"url": null, "z": 1.0, "a": [1e3, 12345678901234567890, "\\u00e9\\u007f\\n"]}',
+        b'{"url": "a", "large": 1e999}',
         b'{"supportedInterfaces": [], "url": "a"}',
         b'{"supportedInterfaces": null, "url": "a"}',
         b'{"supportedInterfaces": [1, [], {}]}',
@@ -150,9 +151,16 @@ def test_what_the_log_says_of_a_call(gateway, backend, real):
     gateway.load(a2a={})
     for method, path in (("GET", "/"), ("HEAD", CARD), ("PUT", "/"), ("POST", CARD), ("GET", CARD)):
         real.same(f"{method} {path}", fields(method, path))
-    for body in ('{"method": ""}', '{"method": 1}', '[{"method": "a"}]', '{"method": "a"} x', ""):
+    for body in (
+        '{"method": ""}',
+        '{"method": "a", "method": "b"}',
+        '{"method": 1}',
+        '[{"method": "a"}]',
+        '{"method": "a"} x',
+        "",
+    ):
         real.same(body, fields("POST", content=body, headers=JSON))
-    for kind in ("Application/JSON; charset=utf-8", "application/a2a+json", "text/plain"):
+    for kind in ("Application/JSON; charset=utf-8", "application/a2a+json", "application/json;x"):
         backend.always(b'{"result": 1}', headers={"content-type": kind})
         real.same(kind, fields("POST", content='{"method": "a"}', headers={"content-type": kind}))
     errors = [{"error": {"code": code}} for code in (-1, True, 1.0, 2**63, "1")]
