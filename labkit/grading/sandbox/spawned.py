@@ -52,7 +52,7 @@ class Spawned:
             os.chown(scratch, user, user)
             environment["HOME"], identity = scratch, {"user": user, "group": user, "extra_groups": []}
         process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "labkit.grading.worker.serve"],
+            [sys.executable, "-P", "-m", "labkit.grading.worker.serve", str(os.getpid())],
             stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, cwd=scratch,
             env=environment, start_new_session=True, **identity,
         )  # fmt: skip

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -36,15 +37,18 @@ def serve(reader: IO[bytes], writer: IO[bytes], before_cells: Callable[[], None]
     worker.serve()
 
 
-def _end_with_the_grader() -> None:
-    """Without a sandbox, nothing else would end a looping cell once the grader is killed."""
+def _end_with_the_grader(pid: int) -> None:
+    """Without a sandbox, nothing else would end a looping cell once the grader is killed.
+
+    The grader need not be the parent: on Windows, a virtual environment's launcher stands between.
+    """
     with suppress(psutil.Error):
-        psutil.Process(os.getppid()).wait()
+        psutil.Process(pid).wait()
     os._exit(1)
 
 
 if __name__ == "__main__":
-    threading.Thread(target=_end_with_the_grader, daemon=True).start()
+    threading.Thread(target=_end_with_the_grader, args=(int(sys.argv.pop()),), daemon=True).start()
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     for stream in (0, 1):
         os.dup2(os.open(os.devnull, os.O_RDWR), stream)
