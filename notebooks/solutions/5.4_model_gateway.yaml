@@ -74,7 +74,7 @@ mistakes:
                   ai:
       probe: smart-gets-large
       feedback: With only backend 1 of route 1
-    - source: model_menu = ""
+    - edit: {"port: 4000": "port: 3000"}
       probe: reachable
       feedback: No answer
   token_allowance:

@@ -47,8 +47,8 @@ mistakes:
       probe: list-of-rules
       feedback: A list of rules
     - source: tools_by_role = [None, 3]
-      probe: config-accepted
-      feedback: rules
+      probe: list-of-rules
+      feedback: each a CEL string
     - edit: {'jwt.role == "responder"': 'jwt.sub == "ops-admin"'}
       probe: responder-has-every-tool
       feedback: with the role responder, lists the tools

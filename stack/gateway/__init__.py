@@ -10,6 +10,7 @@ upstream.py                    the gateway as a client
 telemetry/                     the log line, counters and span of each request
 exchange.py, sse.py            the request and reply that all of these work on, and event streams
 expressions/, regexes.py       CEL, the language of rules; regexes, for rules, routes and guards
+typed_json.py                  JSON whose keys are checked as agentgateway checks them
 uri.py                         the parts of a URL
 document.py, schema.py         the config's top-level keys, and the kinds of value that keys share
 config.py, problems.py         checking a config, and saying where it is wrong

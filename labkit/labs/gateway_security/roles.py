@@ -22,7 +22,8 @@ def _mcp_config(rules: list[Any]) -> str:
 
 def check_tools_by_role(rules: Any, trial: Trial) -> None:
     trial.probe("list-of-rules")
-    trial.expect(isinstance(rules, list), "Reading your rules", repr(rules), "A list of rules")
+    is_a_list = isinstance(rules, list) and all(isinstance(rule, str | dict) for rule in rules)
+    trial.expect(is_a_list, "Reading your rules", repr(rules), "A list of rules, each a CEL string")
     stack, http = trial.start(["gateway", "tools"], config=_mcp_config(rules))
     every = mcp.tool_names(mcp.post(http, stack.urls["tools"], mcp.list_tools()))
     allowed_for = {"responder": every, "viewer": _VIEWER_TOOLS}

@@ -1,7 +1,6 @@
 """Where a route sends what its policies let through: a plain host, MCP servers or a model.
 
 choice.py                        the weighted choice between a route's backends, and the `host` backend
-typed_json.py                    JSON whose known keys are checked, for both of the others
 
 mcp.py, mcp_settings.py          the `mcp` backend and its keys
 mcp_wire.py, mcp_shapes.py       a client's message: its headers, and its `params`

@@ -1,8 +1,9 @@
 """The methods that the gateway knows, and what the `params` of each must hold."""
 
-from typing import Any, Literal
+from typing import Literal
 
-from stack.gateway.backends.typed_json import Shape
+from stack.gateway.typed_json import Shape
+from stack.support.json_input import Json
 
 
 class _Program(Shape):
@@ -10,18 +11,31 @@ class _Program(Shape):
     version: str
 
 
+class _Capabilities(Shape):
+    experimental: dict[str, Json] | None = None
+    extensions: dict[str, Json] | None = None
+    roots: Json | None = None
+    sampling: Json | None = None
+    elicitation: Json | None = None
+
+
 class _Initialize(Shape):
     protocolVersion: str
-    capabilities: dict[str, Any]
+    capabilities: _Capabilities
     clientInfo: _Program
 
 
-class _Named(Shape):
+class _Use(Shape):
+    inputResponses: Json | None = None
+    requestState: str | None = None
+
+
+class _Named(_Use):
     name: str
-    arguments: dict[str, Any] | None = None
+    arguments: Json | None = None
 
 
-class _Located(Shape):
+class _Located(_Use):
     uri: str
 
 
@@ -52,11 +66,11 @@ class _Task(Shape):
 
 
 class _TaskUpdate(_Task):
-    inputResponses: dict[str, Any]
+    inputResponses: Json
 
 
 class _Listen(Shape):
-    notifications: dict[str, Any]
+    notifications: Json
 
 
 PARAMS: dict[str, type[Shape]] = {
@@ -81,9 +95,11 @@ PARAMS: dict[str, type[Shape]] = {
 }
 
 
-def has_valid_params(message: dict[str, Any]) -> bool:
+def has_valid_params(message: Json) -> bool:
     shape = PARAMS.get(message.get("method", ""))
-    return shape is not None and "id" in message and shape.fits(message.get("params") or {})
+    if shape is None or "id" not in message:
+        return False
+    return shape.fits(message.get("params", None if message["method"] == "server/discover" else {}))
 
 
 def name_key(method: str) -> str | None:

@@ -6,9 +6,8 @@ A policy may decide from `Mcp-Name` while the target acts on the body, so the tw
 import base64
 import re
 
-from stack.gateway import sse
+from stack.gateway import sse, typed_json
 from stack.gateway.backends import mcp_errors as errors
-from stack.gateway.backends import typed_json
 from stack.gateway.backends.mcp_errors import refusal
 from stack.gateway.backends.mcp_shapes import PARAMS, has_valid_params, name_key
 from stack.gateway.exchange import Exchange, ProxyError

@@ -8,8 +8,7 @@ from urllib.parse import urlsplit
 from multidict import CIMultiDict
 from pydantic import Field
 
-from stack.gateway import sse
-from stack.gateway.backends import typed_json
+from stack.gateway import sse, typed_json
 from stack.gateway.backends.model_apis import APIS, Completions
 from stack.gateway.backends.model_stream import guarded
 from stack.gateway.backends.model_usage import UsageMeter

@@ -5,8 +5,8 @@ from typing import Any
 
 from stack.gateway.backends import model_shapes as shapes
 from stack.gateway.backends import model_texts as texts
-from stack.gateway.backends.typed_json import Shape
 from stack.gateway.policies.guard_text import Texts
+from stack.gateway.typed_json import Shape
 from stack.support.json_input import Json, dig
 
 

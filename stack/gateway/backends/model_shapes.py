@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
-from stack.gateway.backends.typed_json import Omittable, Shape
+from stack.gateway.typed_json import Omittable, Shape
 
 
 def single_precision(number: float) -> float:

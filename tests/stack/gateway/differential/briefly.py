@@ -18,7 +18,7 @@ def briefly(gateway, method="POST", path="/", **options):
     gateway.client.headers.pop("accept-encoding", None)
     seen = observe(gateway, method, path, **options)
     seen["log"] = [{name: line[name] for name in line if _FIELDS.match(name)} for line in seen["log"]]
-    seen["metrics"] = {_COMMON_LABELS.sub("", name): count for name, count in seen["metrics"].items()}
+    seen["metrics"] = {_COMMON_LABELS.sub("", name): count for name, count in sorted(seen["metrics"].items())}
     for line in seen["log"]:
         if COST in line:  # agentgateway sometimes writes one more zero at the end.
             line[COST] = float(line[COST])

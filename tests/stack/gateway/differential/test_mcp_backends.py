@@ -203,6 +203,12 @@ OLDER_CASES = {
     "another name": (request("tools/call", name="secret"), {"mcp-name": "both"}),
     "an unknown method": (request("Tools/Call", name="secret"), {}),
     "no name": (request("tools/call"), {}),
+    "a number as a request's state": (request("tools/call", name="both", requestState=1), {}),
+    "discovery with no params": ({"jsonrpc": "2.0", "id": 1, "method": "server/discover"}, {}),
+    "a capability that is no object": (
+        request("initialize", **HELLO | {"capabilities": {"roots": True}}),
+        {},
+    ),
     "a level": (request("logging/setLevel", level="info"), {}),
     "an unknown level": (request("logging/setLevel", level="loud"), {}),
     "a notification": (NOTICE, {}),
