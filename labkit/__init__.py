@@ -3,6 +3,7 @@
 cli                 the `labkit` command
 grading             from submissions to marks
 labs, workspace     each lab's questions and checks; a learner's folder
+review              asks wrong predictions again
 notebook            the `lab` object
 course              what a lab is made of
 probe, evaluation   tools that need no lab, as are lint and export

@@ -37,6 +37,7 @@ def lab(
     folder, passed_on = folder_and_options(arguments or [])
     workspace = Workspace(folder)
     _report(workspace, workspace.install(entries().values(), merging=True))
+    workspace.install_pages()
     _print_notices(refresh_start_page(folder))
     first = START_PAGE if has_begun(folder) else next(iter(entries().values())).notebook.name
     open_in_jupyterlab(folder, first, passed_on)
@@ -66,6 +67,7 @@ def init(
     workspace = Workspace(folder)
     _report(workspace, workspace.install(labs.values(), solved=solved))
     if not (solved or own_labs):
+        workspace.install_pages()
         _print_notices(refresh_start_page(folder))
     if workflow:
         typer.echo(write_workflow(folder, "student"))

@@ -9,7 +9,7 @@ from typing import Literal
 import nbformat
 from pydantic import ValidationError
 
-from labkit.course.catalog import Entry
+from labkit.course.catalog import NOTEBOOKS, Entry
 from labkit.course.editions import learner_edition, solved_edition
 from labkit.errors import LabError
 from labkit.files import Backup, check_writable, digest, is_plain_file, write_atomically
@@ -27,6 +27,7 @@ from labkit.workspace.trust import write_keeping_trust
 from stack.support.json_input import Json
 
 MANIFEST = Path(".labkit", "workspace.json")
+REVIEW_PAGE, GLOSSARY = "review.ipynb", "glossary.md"
 InstallStatus = Literal["written", "current", "updated", "merged", "left alone"]
 
 
@@ -55,6 +56,11 @@ class Workspace:
             claim(self.folder)
         with Backup(self.folder) as backup:
             return {entry.notebook.name: self._install(entry, solved, merging, backup) for entry in labs}
+
+    def install_pages(self) -> None:
+        """The review page and the glossary. One that was changed, or is not labkit's, is left alone."""
+        for name in (REVIEW_PAGE, GLOSSARY):
+            self._install_file(NOTEBOOKS / name)
 
     def reset(
         self,
@@ -107,7 +113,7 @@ class Workspace:
         content, exists = encode(edition), os.path.lexists(path)
         if exists and (not is_plain_file(path) or path.samefile(entry.notebook)):
             return "left alone"
-        if entry.own_module and not self._install_module(entry.own_module):
+        if entry.own_module and not self._install_file(entry.own_module):
             return "left alone"
         on_disk = digest(path.read_bytes()) if exists else None
         if on_disk == digest(content):
@@ -137,8 +143,8 @@ class Workspace:
             )
         return "merged"
 
-    def _install_module(self, source: Path) -> bool:
-        """An instructor's lab needs its module beside it."""
+    def _install_file(self, source: Path) -> bool:
+        """A file that is never merged, such as the module that an instructor's lab needs beside it."""
         path, content = self.folder / source.name, source.read_bytes()
         ours = (digest(content), self.manifest.modules.get(path.name))
         if os.path.lexists(path) and not (is_plain_file(path) and digest(path.read_bytes()) in ours):

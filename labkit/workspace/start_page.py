@@ -16,14 +16,15 @@ from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
 from labkit.notebook.passes import passed_in
 from labkit.workspace.cells import fingerprint
-from labkit.workspace.folder import encode
+from labkit.workspace.folder import GLOSSARY, REVIEW_PAGE, encode
 from stack.support.json_input import Json
 
 START_PAGE = "start_here.ipynb"
+PAGES = (START_PAGE, REVIEW_PAGE, GLOSSARY)  # What labkit writes beside the labs. None is anybody's work.
 _DAMAGED = "? | ? | ⚠ open the lab to see what is wrong |"
 _OTHER_PAGES = [
-    ("review.ipynb", "Review", "try the predictions that you got wrong again, with other values"),
-    ("glossary.md", "Glossary", "each term, and the lab that teaches it"),
+    (REVIEW_PAGE, "Review", "try the predictions that you got wrong again, with other values"),
+    (GLOSSARY, "Glossary", "each term, and the lab that teaches it"),
 ]
 # The fingerprints of the page's cells in earlier releases. Such a page is replaced by today's.
 _EARLIER_EDITIONS = [["b85a393bd6245040e5c15230", "941bf387487292fde15eed01", "29c2b83e752dd11938acc7bd"]]

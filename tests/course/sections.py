@@ -1,6 +1,5 @@
 """Runs one question's cells at a time, in a shell of this process."""
 
-import re
 from contextlib import contextmanager
 
 from IPython.core.interactiveshell import InteractiveShell
@@ -8,24 +7,11 @@ from traitlets.config import Config
 
 from labkit.course.editions import solved_edition
 from labkit.notebook.session import Session
+from labkit.review import sections
 
 
 def opening_and_predictions(entry):
-    """The code before the first section, and for each question its section's plain cells and then its own."""
-    opening = section = []
-    predictions, asking = {}, None
-    for cell in solved_edition(entry).cells:
-        if cell.cell_type != "code":
-            section = [] if re.search(r"^## (?!Setting)", cell.source, re.MULTILINE) else section
-        elif asked := re.search(r'lab\.ask\("(\w+)"', cell.source):
-            asking = asked[1]
-            predictions[asking] = [] if section is opening else list(section)
-        elif asking:
-            predictions[asking].append(cell.source)
-            asking = None if f'lab.reveal("{asking}"' in cell.source else asking
-        elif not re.search(r"lab\.(check|outcome)\(", cell.source):
-            section.append(cell.source)
-    return opening, predictions
+    return sections.opening_and_predictions(solved_edition(entry))
 
 
 @contextmanager

@@ -11,7 +11,9 @@ from labkit.course.catalog import NOTEBOOKS
 from labkit.course.editions import learner_edition, solution
 from labkit.course.questions import Choice
 from labkit.errors import LabError
+from labkit.review.variants import variants_file
 from labkit.views.source import source as source_view
+from labkit.workspace.start_page import PAGES
 from tests.labs import LABS
 
 ROOT = Path(__file__).parents[2]
@@ -95,4 +97,5 @@ def test_no_stray_file_ships():
         if path.is_file() and "/." not in path.relative_to(NOTEBOOKS.parent).as_posix()
     }
     expected = {path for entry in LABS for path in (entry.notebook, entry.solution)}
-    assert shipped == expected | {NOTEBOOKS / "start_here.ipynb"}
+    expected |= set(filter(Path.exists, map(variants_file, LABS)))
+    assert shipped == expected | {NOTEBOOKS / name for name in PAGES}

@@ -26,7 +26,7 @@ from labkit.grading.intake.owners import Contents
 from labkit.grading.results import Student
 from labkit.grading.text import listed
 from labkit.notebook.ledger import LEDGER_FOLDER
-from labkit.workspace.start_page import START_PAGE
+from labkit.workspace.start_page import PAGES
 
 MAX_WRAPPERS = 4
 _NOT_NOTEBOOKS = ("pdf", "html", "docx", "rar", "7z", "tgz")  # What students hand in by mistake.
@@ -191,7 +191,7 @@ def _class_of(files: list[File], labs: Mapping[str, Entry]) -> list[Submission]:
             found.append(Submission(upload.student, [file.at(upload.path)]))
         elif rest and top != ".labkit":
             found.append(_called(top, [file.at(*rest)]))
-        elif not rest and file.is_work and top != START_PAGE:
+        elif not rest and file.is_work and top not in PAGES:
             found.append(_called(_stem(file), [file]))
             flat = True
         elif not rest and file.kind in _NOT_NOTEBOOKS:

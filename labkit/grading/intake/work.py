@@ -26,7 +26,7 @@ from labkit.grading.intake.files import (
 )
 from labkit.notebook import saved
 from labkit.notebook.ledger import LEDGER_FOLDER, Prediction, Record
-from labkit.workspace.start_page import START_PAGE
+from labkit.workspace.start_page import PAGES
 
 MAX_NOTEBOOKS = 200
 MAX_ZIPS = 40
@@ -140,7 +140,7 @@ class Work:
             (self.labs[named] if named else self).problems.append(str(error))
             return
         if lab_id is None:
-            if file.path.name != START_PAGE:
+            if file.path.name not in PAGES:
                 self.not_labs.append(f"{file.path} is not one of the labs.")
         elif lab_id not in self._known:
             self.problems.append(f"{file.path} is lab {lab_id}, which is not bundled. Is --labs missing?")

@@ -18,7 +18,7 @@ from labkit.errors import LabError
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger, Record
 from labkit.notebook.progress import current_outputs
-from labkit.workspace.folder import Workspace, encode
+from labkit.workspace.folder import REVIEW_PAGE, Workspace, encode
 from labkit.workspace.kept import kept_at, kept_notebooks
 from labkit.workspace.resume import resume_plan
 from labkit.workspace.start_page import START_PAGE, overview_output
@@ -32,6 +32,8 @@ def state(notebook: Path, _: None) -> Json:
     """What the notebook is, and its outputs that show progress, as they are now."""
     if notebook.name == START_PAGE:
         return {"kind": "start page", "outputs": {"overview": overview_output(notebook.parent)}}
+    if notebook.name == REVIEW_PAGE:
+        return {"kind": "review", "outputs": {}}
     lab_id = saved.lab_started_by(saved.read_notebook(notebook))
     if lab_id is None:
         return {"kind": "other", "outputs": {}}
