@@ -2,6 +2,7 @@
 
 import json
 import os
+import platform
 import re
 import shlex
 import shutil
@@ -10,12 +11,15 @@ import subprocess
 import sys
 import threading
 import zipfile
+from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
 import psutil
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.specifiers import SpecifierSet
 
 from labkit.course.catalog import find
 from labkit.course.editions import solved_edition
@@ -191,7 +195,11 @@ def test_the_gradescope_zip_grades_with_what_it_carries(sandbox, tiny_folder, tm
     run(f"labkit gradescope --labs {tiny_folder}")
     with zipfile.ZipFile("autograder.zip") as archive:
         assert archive.getinfo("setup.sh").external_attr >> 16 & 0o111
-        assert "ipykernel" in archive.read("requirements.txt").decode()
+        wanted = [Requirement(line) for line in archive.read("requirements.txt").decode().splitlines()]
+        here = {f"{one.name}{one.specifier}" for one in wanted if not one.marker or one.marker.evaluate()}
+        assert {f"{name}=={version(name)}" for name in ("ipykernel", "cryptography", "tornado")} <= here
+        assert not any(line.startswith("ruff") for line in here)
+        assert platform.python_version() in SpecifierSet(archive.read("requires-python").decode())
         archive.extractall("root/source")
     Path("home").mkdir()  # What setup.sh does, with this environment in place of a new one.
     Path("home/venv").symlink_to(sys.prefix)

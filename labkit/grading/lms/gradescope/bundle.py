@@ -1,9 +1,10 @@
 """Builds the zip that Gradescope asks for. It carries this very labkit, so nothing has to be published."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from importlib.metadata import requires
+from importlib.metadata import metadata
 from pathlib import Path
 
 import labkit
@@ -18,12 +19,19 @@ def autograder_zip(labs: Mapping[str, Entry], rubric: Path | None) -> bytes:
             member = zipfile.ZipInfo(script)
             member.create_system, member.external_attr = 3, 0o100755 << 16  # An executable on Unix.
             archive.writestr(member, Path(__file__).with_name(script).read_text("utf-8"))
-        archive.writestr("requirements.txt", "\n".join(requires("a2a-gateway-lab") or []))
+        package = metadata("a2a-gateway-lab")
+        archive.writestr("requires-python", package["Requires-Python"])
+        archive.writestr("requirements.txt", "\n".join(_tested(package.get_all("Requires-Dist", []))))
         if rubric:
             archive.writestr("rubric.yaml", rubric.read_bytes())
         for name, path in _files(labs):
             archive.writestr(name, path.read_bytes())
     return content.getvalue()
+
+
+def _tested(requirements: list[str]) -> Iterator[str]:
+    """Asks for the extra `tested` too, so that a rebuilt image marks as the first one did."""
+    return (re.sub(r"(;| and) extra == .tested.$", "", line) for line in requirements)
 
 
 def _files(labs: Mapping[str, Entry]) -> Iterator[tuple[str, Path]]:

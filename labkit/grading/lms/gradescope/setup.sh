@@ -10,7 +10,7 @@ command -v uv >/dev/null || python3 -m pip install uv
 # Submissions run as other users. They can read the code, and not the solutions or the checks.
 umask 022
 mkdir -p "$home"
-UV_PYTHON_INSTALL_DIR="$home/python" uv venv --python '>=3.11' "$home/venv"
+UV_PYTHON_INSTALL_DIR="$home/python" uv venv --python "$(cat "$source/requires-python")" "$home/venv"
 uv pip install --python "$home/venv" --compile-bytecode --link-mode copy -r "$source/requirements.txt"
 cp -r "$source/labkit" "$source/stack" "$source/notebooks" "$home"
 chmod -R a+rX "$home/labkit" "$home/stack"
