@@ -11,16 +11,16 @@ from stack.support.service import Context
 
 
 class ServiceDriver:
-    module: str | None = None  # In place of the one that the catalog names.
+    runs_programs = False  # Whether the service starts other programs, which must end with it.
 
     def __init__(self, name: str, folder: StateFolder) -> None:
+        self.module = SERVICES[name].module
         self._name = name
         self._folder = folder
         self._process: ServiceProcess | None = None
 
     def start(self, context: Context) -> ServiceProcess:
-        module = self.module or SERVICES[self._name].module
-        self._process = ServiceProcess(module, context, self._folder.temporary)
+        self._process = ServiceProcess(self.module, context, self._folder.temporary, self.runs_programs)
         return self._process
 
     def set_clock(self, offset: float) -> None:

@@ -39,6 +39,7 @@ class GatewayDriver(ServiceDriver):
         self._file: Path | None = None
         self._version: tuple[int, ...] | None = None
         self._loading = threading.RLock()
+        self._text = ""  # The rendered config that is in force.
         self._listeners: dict[int, bool] = {}
         self._started_with: object = None  # The `config` section, which is read only at a start.
 
@@ -51,7 +52,7 @@ class GatewayDriver(ServiceDriver):
                 process.wait_until_ready()
         except BaseException:
             if self._process:
-                self._process.kill()
+                self._process.end()
             raise
         threading.Thread(target=self._watch, args=(process,), daemon=True).start()
         return process
@@ -61,7 +62,11 @@ class GatewayDriver(ServiceDriver):
         assert self._process
         try:
             with self._rendered(config) as (text, restart):
-                self._process.call("load_config", text=text, restart=restart)
+                try:
+                    self._process.call("load_config", text=text, restart=restart)
+                except KeyboardInterrupt:  # The gateway may still take the new one.
+                    self._process.call_without_waiting("load_config", text=self._text, restart=restart)
+                    raise
         except StackError as error:
             self._call_if_running("config_refused", cause=str(error))
             raise
@@ -102,11 +107,12 @@ class GatewayDriver(ServiceDriver):
                 self._listeners.get(port, has_tls) != has_tls for port, has_tls in listeners.items()
             )
             with self._reservations.adding(listeners), self._explaining(written):
-                yield self._render(written), restart
+                yield (text := self._render(written)), restart
             assert self._process
-            self._loaded(written)
             ports.tls = {port for port, has_tls in listeners.items() if has_tls}
             self.config, self._file, self._version = config, file, version
+            self._text, self._listeners = text, listeners
+            self._loaded(written)
             notes: list[Note] = list(self._process.call("warnings"))
             if restart:
                 notes.append(((), _NEEDS_A_RESTART))
@@ -114,7 +120,7 @@ class GatewayDriver(ServiceDriver):
                 self._started_with = written.data["config"]
             elif written.data["config"] != self._started_with:
                 notes.append((("config",), "changes here take effect when the gateway restarts"))
-            self._listeners, self.warnings = listeners, written.explain(notes)
+            self.warnings = written.explain(notes)
             for warning in self.warnings:
                 self._process.call("log", message=warning)
 
@@ -124,7 +130,7 @@ class GatewayDriver(ServiceDriver):
             with self._loading, suppress(StackError):  # The gateway's log has the cause.
                 version = _version_of(self._file)
                 # Half way through a save the file may be valid and lack rules. So it must be stable.
-                if self._file and version == previous != self._version:
+                if self._file and version == previous != self._version and not process.ended.is_set():
                     self._version = version
                     self.load_config(self._file)
             previous = version

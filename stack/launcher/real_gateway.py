@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from stack.gateway.problems import InvalidConfig
+from stack.launcher import reservations
 from stack.launcher.gateway_driver import GatewayDriver
 from stack.launcher.process import ServiceProcess
 from stack.launcher.real_time import RealTime
@@ -59,10 +59,11 @@ class Binary:
 
 
 class RealGateway(GatewayDriver):
-    module = "stack.agentgateway.server"
+    runs_programs = True
 
     def __init__(self, binary: Binary, *parts: Any) -> None:
         super().__init__(*parts)
+        self.module = "stack.agentgateway.server"
         self._binary = binary
         self._time = RealTime(None)
 
@@ -70,7 +71,7 @@ class RealGateway(GatewayDriver):
         # It opens its own ports. Only Linux lets the stack hold them meanwhile.
         while context.sockets:
             context.sockets.popitem()[1].close()
-        if sys.platform == "linux":
+        if reservations.CAN_LISTEN_ON_A_RESERVED_PORT:
             self._reservations.take_back(self._course_ports)
         return super().start(context)
 

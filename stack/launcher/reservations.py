@@ -8,8 +8,9 @@ from contextlib import contextmanager, suppress
 from stack.launcher.catalog import CORE, COURSE_PORTS, SERVICES
 from stack.launcher.port_map import Ports
 from stack.support.errors import StackError
-from stack.support.ports import LOOPBACK, bind
+from stack.support.ports import LOOPBACK, Reservation, bind, taken_on_every_interface
 
+CAN_LISTEN_ON_A_RESERVED_PORT = sys.platform == "linux"
 # These move together, or a second stack could take the port of a service that the first has stopped.
 # The model's port moves alone, because Ollama often has it.
 _TOGETHER = [port for name in CORE if name != "model" for port in SERVICES[name].ports.values()]
@@ -26,9 +27,7 @@ class Reservations:
         """Map every course port that is not mapped yet. Those in `starting` listen at once."""
         taken = self.ports.theirs | self.ports.actual.keys()
         for port in [] if self.ports.free else [port for port in _TOGETHER if port not in taken]:
-            try:
-                self._held[port] = bind(port, listening=port in starting)
-            except StackError:
+            if not self._claim(port, port in starting):
                 self.release()
                 self.ports.free, self.busy_port = True, port
                 break
@@ -36,13 +35,22 @@ class Reservations:
             if port in self.ports.actual:
                 continue
             if port not in self._held and port not in taken and not self.ports.free:
-                with suppress(StackError):
-                    self._held[port] = bind(port, listening=port in starting)
+                self._claim(port, port in starting)
             if port not in self._held:
                 self._held[port] = bind(0, listening=port in starting)
             self.ports.actual[port] = self._held[port].getsockname()[1]
-            if self.ports.actual[port] == port and (mark := _mark(port)):
+
+    def _claim(self, port: int, listening: bool) -> bool:
+        """The mark comes first. Only it keeps this stack from a port that another has reserved."""
+        if not (mark := _mark(port)):
+            return False
+        with suppress(StackError):
+            if not taken_on_every_interface(port):
+                self._held[port] = bind(port, listening=listening)
                 self._marks.append(mark)
+                return True
+        mark.close()
+        return False
 
     @contextmanager
     def adding(self, listeners: Iterable[int]) -> Iterator[None]:
@@ -53,10 +61,10 @@ class Reservations:
                 if self.ports.free:
                     self._held[port] = bind(0, listening=False)
                 self.ports.actual[port] = self._held[port].getsockname()[1] if self.ports.free else port
-            if sys.platform != "linux":  # Only Linux lets the gateway listen on a port that is held here.
+            if not CAN_LISTEN_ON_A_RESERVED_PORT:
                 self._release(added)
             yield
-        except StackError:
+        except BaseException:
             self._release(added)
             self.ports.actual = {port: real for port, real in self.ports.actual.items() if port not in added}
             raise
@@ -64,12 +72,14 @@ class Reservations:
     def hand_over(self, listeners: Mapping[str, int]) -> dict[str, socket.socket]:
         sockets = {}
         for name, port in listeners.items():
-            if held := self._held.pop(port, None):
-                try:
-                    held.listen(1024)
-                    sockets[name] = held
-                except OSError:
+            held = self._held.pop(port, None)
+            if held and not isinstance(held, Reservation):
+                sockets[name] = held
+            elif held:
+                if not CAN_LISTEN_ON_A_RESERVED_PORT:
                     held.close()
+                with held, suppress(StackError):
+                    sockets[name] = bind(self.ports.actual[port])
         return sockets  # The service binds any that is missing, and says why if it cannot.
 
     def take_back(self, course_ports: Iterable[int]) -> None:

@@ -53,4 +53,12 @@ async def serve_asgi(app: Any, listener: socket.socket) -> AsyncIterator[None]:
     try:
         yield
     finally:
-        await server.shutdown([listener])
+        if server.server_state.tasks:
+            await server.shutdown([listener])
+        else:  # The same steps, without the tenth of a second that it gives to requests in progress.
+            for listening in server.servers:
+                listening.close()
+            for connection in list(server.server_state.connections):
+                connection.shutdown()
+            listener.close()
+            await server.lifespan.shutdown()
