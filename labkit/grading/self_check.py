@@ -29,7 +29,8 @@ class Gaps:
 
 
 def may_run(folder: Path, labs: Mapping[str, Entry], sandbox: Sandbox) -> bool:
-    return not sandbox.refusal or all_yours(find_submissions([folder], labs, folder / ".labkit"))
+    no_marks = folder / ".labkit" / "marks"  # It is left out. The rest of .labkit says whose work this is.
+    return not sandbox.refusal or all_yours(find_submissions([folder], labs, no_marks))
 
 
 def gaps_in(packed: Packed, labs: Mapping[str, Entry], sandbox: Sandbox) -> Iterator[Gaps]:

@@ -1,10 +1,13 @@
 import json
+import shutil
 import zipfile
 
 import pytest
 
 from labkit.course.catalog import Entry, find
 from labkit.errors import LabError
+from labkit.grading.sandbox import choice
+from labkit.grading.sandbox.bubblewrap import NoSandbox
 from labkit.grading.submit import pack
 from labkit.workspace.folder import Workspace
 from tests.labkit.grading.classroom import (
@@ -107,3 +110,16 @@ def test_an_untouched_lab_of_an_earlier_edition_is_not_begun(labs, tmp_path):
     Workspace(tmp_path / "me").install([Entry(package / "5.3_a2a_gateway.ipynb")])
     packed = pack(write(tmp_path / "me", {NAME: notebook(MOTTO)}), labs, [], tmp_path / "new.zip")
     assert (packed.labs, packed.not_begun) == (["10.2"], ["5.3"])
+
+
+@pytest.mark.parametrize(("folder", "runs"), [("mine", True), ("copy", False)])
+def test_with_no_sandbox_only_your_own_workspace_is_run(tmp_path, monkeypatch, folder, runs):
+    def as_on_macos_and_windows(limits, hidden):
+        raise NoSandbox("There is no bubblewrap.")
+
+    monkeypatch.setattr(choice, "Bubblewrap", as_on_macos_and_windows)
+    monkeypatch.chdir(tmp_path)
+    Workspace(tmp_path / "mine").install([find("0.2")])
+    shutil.copytree("mine", "copy")
+    output = run(f"submit {folder} --lab 0.2").output
+    assert ("exercise desk_limit" in output, "was not run" in output) == (runs, not runs)
