@@ -12,6 +12,9 @@ from markupsafe import Markup
 
 STYLE = Markup(re.sub(r"\s*\n\s*", "", Path(__file__).with_name("style.css").read_text("utf-8")))
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable("image")
+_SCROLLER = Markup('<div class="lk-scroller" role="group" aria-label="{}" tabindex="0">')
+_MARKDOWN.add_render_rule("table_open", lambda *_: f"{_SCROLLER.format('Table')}<table>")
+_MARKDOWN.add_render_rule("table_close", lambda *_: "</table></div>")
 Tone = Literal["plain", "good", "bad", "waiting"]
 
 
@@ -45,6 +48,11 @@ def stacked(views: Iterable[View]) -> View:
 def side_by_side(*views: View) -> View:
     columns = Markup().join(Markup("<div>{}</div>").format(view.html) for view in views)
     return View(Markup('<div class="lk-columns">{}</div>').format(columns), stacked(views).text)
+
+
+def scrollable(name: str, html: Markup) -> Markup:
+    """What is too wide for the window scrolls sideways, by keyboard too. A screen reader says `name`."""
+    return _SCROLLER.format(name) + html + Markup("</div>")
 
 
 def prose(markdown: str) -> View:

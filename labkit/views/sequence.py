@@ -4,10 +4,11 @@ from itertools import groupby, pairwise
 from markupsafe import Markup
 
 from labkit.observe.traffic import Hop
-from labkit.views.base import View, text
+from labkit.views.base import View, scrollable, text
 
 _COLUMN, _ROW, _TOP, _MARGIN = 165, 36, 40, 60
 _MAX_ROWS = 40
+_SMALLEST_SCALE = 0.75  # Below this the labels cannot be read, so the diagram scrolls instead.
 _USUAL_ORDER = ("notebook", "other client", "gateway", "agent", "tools", "model")
 
 
@@ -37,9 +38,10 @@ def sequence(hops: Sequence[Hop]) -> View:
     plain = "\n".join(f"{' → '.join(route)}: {label}" for route, label in rows)
     svg = Markup(
         '<svg role="img" aria-label="{2}" width="{0}" viewBox="0 0 {0} {1}" '
-        'fill="currentColor" font-size="13">{3}</svg>'
+        'style="min-width:{4}px" fill="currentColor" font-size="13">{3}</svg>'
     )
-    view = View(svg.format(width, height, plain, Markup().join(shapes)), plain)
+    diagram = svg.format(width, height, plain, Markup().join(shapes), round(_SMALLEST_SCALE * width))
+    view = View(scrollable("Sequence diagram", diagram), plain)
     return view + text(f"{len(rows) - _MAX_ROWS} more requests are not drawn.") if rows != drawn else view
 
 

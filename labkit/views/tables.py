@@ -1,10 +1,10 @@
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
 
-from labkit.views.base import View, shorten
+from labkit.views.base import View, scrollable, shorten
 
 MAX_ROWS = 60
 Row = Mapping[str, Any]
@@ -22,7 +22,6 @@ def table(rows: Any, mark: Callable[[Row], bool] = lambda row: False) -> View:
     more = f"({len(records) - MAX_ROWS} more rows)" if len(records) > MAX_ROWS else ""
     note = more if records else "(no rows)"
 
-    head = Markup().join(Markup('<th scope="col">{}</th>').format(column) for column in columns)
     body = Markup().join(
         Markup('<tr class="{}">{}</tr>').format(
             "lk-marked" if mark(row) else "",
@@ -30,22 +29,29 @@ def table(rows: Any, mark: Callable[[Row], bool] = lambda row: False) -> View:
         )
         for row, line in zip(shown, cells, strict=True)
     )
-    html = Markup(
-        '<div style="overflow-x:auto"><table><thead><tr>{}</tr></thead><tbody>{}</tbody></table>{}</div>'
-    )
 
     lines = [[str(column) for column in columns], *cells]
     widths = [max(len(line[index]) for line in lines) for index in range(len(columns))]
     plain = ["  ".join(map(str.ljust, line, widths)).rstrip() for line in lines]
-    return View(html.format(head, body, note), "\n".join([*plain, note]).strip())
+    return View(framed(columns, body, note=note), "\n".join([*plain, note]).strip())
+
+
+def framed(columns: Sequence[object], body: Markup, kind: str = "", note: str = "") -> Markup:
+    """A table around these rows. A column with no title has no header for a screen reader to announce."""
+    head = Markup().join(
+        Markup('<th scope="col">{}</th>' if str(column) else "<td></td>").format(column) for column in columns
+    )
+    html = Markup('<table class="{}"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>{}')
+    titles = ", ".join(filter(None, map(str, columns)))
+    return scrollable(shorten(f"Table of {titles or 'no rows'}", 120), html.format(kind, head, body, note))
 
 
 def facts(pairs: Mapping[str, object]) -> View:
     """A few labelled values."""
-    row = Markup('<tr><th scope="row" style="white-space:nowrap">{}</th><td>{}</td></tr>')
+    row = Markup('<tr><th scope="row">{}</th><td>{}</td></tr>')
     body = Markup().join(row.format(label, shorten(value, 1500)) for label, value in pairs.items())
     plain = "\n".join(f"{label}: {shorten(value, 1500)}" for label, value in pairs.items())
-    return View(Markup("<table><tbody>{}</tbody></table>").format(body), plain)
+    return View(Markup('<table class="lk-facts"><tbody>{}</tbody></table>').format(body), plain)
 
 
 def _cell(value: object) -> str:

@@ -5,14 +5,14 @@ from typing import Any
 from markupsafe import Markup
 
 from labkit.views.base import View, heading, shorten, stacked, text
+from labkit.views.tables import framed
 
 MAX_SPANS, MAX_TRACES = 80, 5
 _PLAIN_WIDTH, _MAX_INDENT = 30, 12
 _STRIPES = "repeating-linear-gradient(45deg,currentColor 0 2px,transparent 2px 5px)"
 _ROW = Markup(
-    '<tr class="{marked}"><td style="white-space:nowrap">{service}</td>'
-    '<td style="padding-left:{indent}em">{name}</td><td>{outcome}</td>'
-    '<td style="white-space:nowrap">{took}</td><td style="width:36%;min-width:9em;vertical-align:middle">'
+    '<tr class="{marked}"><td>{service}</td>'
+    '<td style="--lk-depth:{depth}">{name}</td><td>{outcome}</td><td>{took}</td><td>'
     '<div role="img" aria-label="begins at {began}" style="margin-left:{left:.1f}%;width:{width:.1f}%;'
     'box-sizing:border-box;height:.8em;border:1px solid;opacity:.7;background:{fill}"></div></td></tr>'
 )
@@ -46,7 +46,7 @@ def _trace(spans: Sequence[Span]) -> View:
         outcome = " ".join(str(part) for part in said if part)
         rows.append(
             _ROW.format(
-                marked="lk-marked" if failed else "", service=service, indent=0.4 + 0.9 * depth,
+                marked="lk-marked" if failed else "", service=service, depth=depth,
                 name=f"↳ {name}" if depth else name, outcome=outcome, took=_ms(took), began=_ms(began),
                 left=100 * began / whole, width=100 * took / whole,
                 fill=_STRIPES if failed else "currentColor",
@@ -57,9 +57,7 @@ def _trace(spans: Sequence[Span]) -> View:
         label = f"{'  ' * depth}{service}: {name} {outcome}".rstrip()
         plain.append(f"|{bar:{_PLAIN_WIDTH}}| {_ms(took):>10}  {label}")
     titles = ("service", "span", "outcome", "took", f"when, from 0 to {_ms(whole)}")
-    head = Markup().join(Markup('<th scope="col">{}</th>').format(title) for title in titles)
-    html = Markup('<table style="width:100%"><thead><tr>{}</tr></thead><tbody>{}</tbody></table>')
-    view = View(html.format(head, Markup().join(rows)), "\n".join(plain))
+    view = View(framed(titles, Markup().join(rows), "lk-waterfall"), "\n".join(plain))
     return view + text(f"{len(spans) - len(rows)} more spans are not drawn.") if spans[len(rows) :] else view
 
 
