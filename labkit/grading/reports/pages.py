@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup, escape
+from markupsafe import Markup
 
 from labkit import views
 from labkit.grading.lines import UNDER_REVIEW
@@ -16,8 +16,16 @@ from labkit.grading.text import number
 from labkit.views.base import STYLE
 
 
-def _code_spans(text: str) -> Markup:
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+def _code_spans(text: str | None, limit: int | None = None) -> Markup | None:
+    """Shows what is between two backticks as code. Text past `limit` is cut, even inside such a span."""
+    if text is None:
+        return None
+    html, room = Markup(), len(text) if limit is None else limit
+    for index, piece in enumerate(re.split("(?<!`)`([^`]+)`(?!`)", text)):
+        html += Markup("<code>{}</code>" if index % 2 else "{}").format(piece[:room])
+        if (room := room - len(piece)) < 0:
+            return html + "…"
+    return html
 
 
 _TEMPLATES = Environment(

@@ -17,8 +17,10 @@ from labkit.grading.reports.terminal import summary
 from labkit.grading.results import ExerciseMark, LabFacts, PredictionMark, Results, Row, Student
 from labkit.grading.shards import merged
 from labkit.grading.update import updated
+from tests.axe import violations
 from tests.browser import chromium, new_page
 from tests.labkit.grading.classroom import table, write
+from tests.labs import LABS
 
 SCRIPT, FORMULA = "../<script>document.title='run'</script>|x", "=cmd()"
 WORKSHEET = """\
@@ -170,6 +172,42 @@ def test_the_pages_in_a_browser(out):
         assert (page.inner_text("h1"), page.inner_text("li code")) == (FORMULA, SCRIPT)
         assert SCRIPT in page.inner_text("body") and page.locator("script").count() == 0
     assert len(list(out.glob("feedback/*.html"))) == len(IDS)
+
+
+def test_the_pages_are_accessible_and_show_no_backtick_or_bare_id(tmp_path, pytestconfig):
+    step = Step(False, "Reading `limit`", f"{'x' * 100} `a name that is cut short`", "A `dict`")
+
+    def row(lab):
+        exercises = [
+            ExerciseMark(id=one.id, title=one.title, score=0, max_score=3, attempted=True, passed=False,
+                         failure=step)
+            for one in lab.exercises
+        ]  # fmt: skip
+        predictions = [PredictionMark(id=q.id, prompt=q.prompt, score=0, max_score=1) for q in lab.questions]
+        mark = predictions[0]
+        mark.said, mark.observed, mark.right, mark.misconceptions = "A `url`", "An `id`", False, ["`No`."]
+        return Row(student="one", lab=lab.id, status="review", max_score=30, notes=["See `limit`."],
+                   exercises=exercises, predictions=predictions)  # fmt: skip
+
+    labs = [entry.lab for entry in LABS if pytestconfig.getoption("thorough") or entry.id in ("0.2", "5.3")]
+    results = RESULTS.replaced(
+        labs={lab.id: LabFacts(title=lab.title, max_score=30) for lab in labs},
+        rows=[*map(row, labs), *RESULTS.rows[1:]],
+    )
+    write_reports(results, tmp_path)
+    with chromium() as browser:
+        page = new_page(browser, viewport={"width": 420, "height": 900})
+        for name in ("report.html", "feedback/one.html"):
+            page.goto((tmp_path / name).as_uri())
+            page.locator("details").evaluate_all("all => all.forEach(one => one.open = true)")
+            assert "`" not in page.inner_text("body")
+            assert page.evaluate("document.documentElement.scrollWidth") == 420
+            for scheme in ("light", "dark"):
+                page.emulate_media(color_scheme=scheme)
+                assert violations(page) == []
+        unlocked = [question for lab in labs for question in lab.questions[1:]]
+        assert page.locator("details > ul > li").count() == len(unlocked)
+        assert not [one.id for one in unlocked if "_" in one.id and one.id in page.inner_text("body").split()]
 
 
 def results_with(rows):
