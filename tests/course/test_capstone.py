@@ -127,13 +127,54 @@ def test_any_name_survives_being_written_into_the_cell(name):
     assert cell[EXERCISE.id] == inherited | {"config": f"\n{inherited['config']}"}
 
 
-@pytest.mark.parametrize(("own_work", "rewritten"), [("", True), ("\n# My notes", False), ("\nx = 1", False)])
-def test_only_a_starter_with_no_work_in_it_is_rewritten(monkeypatch, own_work, rewritten):
+def run_the_starter(monkeypatch, edit):
+    """The cell's new text, if it is rewritten."""
     (starter,) = [cell.source for cell in learner_edition(find("9.4")).cells if 'inherit("")' in cell.source]
-    shell = Mock(get_parent=lambda: {"content": {"code": starter.replace('""', repr(JANE)) + own_work}})
+    shell = Mock(get_parent=lambda: {"content": {"code": edit(starter.replace('""', '"Jané"'))}})
     monkeypatch.setattr(importlib.import_module("IPython.core.getipython"), "get_ipython", lambda: shell)
-    capstone.inherit(JANE)
-    assert shell.set_next_input.called == rewritten
+    capstone.inherit("Jané")
+    return shell.set_next_input.call_args and shell.set_next_input.call_args.args[0]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "kept"),
+    [
+        ("", "", "lab.check"),
+        ('é")', 'é")  # my name', "# my name"),
+        ("from", "# My notes\nfrom", "# My notes"),
+        ('("Jané")', '(\n    name="Jané",\n)\nmine = 1', "mine = 1"),
+        ("\n", "\r\n", "lab.check"),
+    ],
+)
+def test_the_starter_becomes_the_deployment_and_keeps_the_learners_own_lines(monkeypatch, old, new, kept):
+    cell = run_the_starter(monkeypatch, lambda starter: starter.replace(old, new))
+    assert kept in cell and "inherit" not in cell
+    lab, inherited = Mock(), capstone.inherit("Jané")
+    exec(cell, {"lab": lab})
+    lab.check.assert_called_once_with(EXERCISE.id, inherited | {"config": f"\n{inherited['config']}"})
+
+
+@pytest.mark.parametrize(
+    ("edit", "is_told"),
+    [
+        (lambda starter: f"%%time\n{starter}", True),
+        (lambda starter: f"{starter}\nother = inherit('Bob')", True),
+        (lambda _: "original = inherit('Jané')", False),
+    ],
+)
+def test_a_cell_that_is_not_rewritten_says_so_if_it_is_the_exercises(monkeypatch, capsys, edit, is_told):
+    assert run_the_starter(monkeypatch, edit) is None
+    assert ("could not be rewritten" in capsys.readouterr().out) == is_told
+
+
+def test_a_wrong_listener_port_is_named_by_the_shift_and_by_the_check():
+    deployment = repaired(JANE)
+    with Stack(profile="secured") as stack, client_for(stack) as http:
+        for port in (3001, 3000, 4000):
+            moved = deployment | {"config": deployment["config"].replace(f"port: {port}", "port: 3456")}
+            cause = f"does not listen on port {port}"
+            assert cause in capstone.run_a_shift(Mock(stack=stack, http=http), moved).text
+    assert cause in judge(EXERCISE, moved, None).steps[-1].got
 
 
 @pytest.mark.parametrize("student", ["smithmaryann", "4821", None])

@@ -2,6 +2,7 @@
 
 import json
 import re
+import socket
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -12,12 +13,17 @@ from labkit.course.probes import matching, values_named_in
 from labkit.labs.capstone import faults
 from labkit.labs.capstone.team import Team
 from labkit.wire import a2a, chat
-from labkit.wire.client import AgentClient, Headers, bearer
+from labkit.wire.client import TIMEOUT_S, AgentClient, Headers, bearer
 from labkit.wire.replies import status_line
-from stack.launcher import AGENT_SUBJECT, Stack
+from stack.launcher import AGENT_SUBJECT, ConfigError, Stack
 
 QUESTION = "What is the status of inventory?"
 MOST_NAMED = 30
+LISTENERS = {
+    "gateway_a2a": "callers reach the agent",
+    "gateway_mcp": "the agent reaches its tools",
+    "gateway_llm": "the agent reaches its model",
+}
 
 
 class Observation(NamedTuple):
@@ -36,10 +42,25 @@ def first_failure(attempts: Iterable[Observation]) -> Observation:
     return next((row for row in rows if not row.ok), rows[0])
 
 
+def require_listeners(stack: Stack) -> None:
+    """A config with a wrong port is valid, so the gateway starts and nobody can reach it."""
+    for name, purpose in LISTENERS.items():
+        url = httpx.URL(stack.urls[name])
+        try:
+            socket.create_connection((url.host, url.port), TIMEOUT_S).close()
+        except ConnectionRefusedError:
+            port = httpx.URL(stack.with_course_ports(str(url))).port
+            raise ConfigError(
+                f"The gateway does not listen on port {port}, where {purpose}. "
+                "Check each `port` under `gateways` in the config."
+            ) from None
+
+
 class DeploymentClient:
     """`trial` only supplies fresh names. The stack must already have the deployment's config."""
 
     def __init__(self, stack: Stack, http: httpx.Client, learner: str, trial: Trial | None = None) -> None:
+        require_listeners(stack)
         self.stack, self.http, self.trial = stack, http, trial or Trial()
         self.origin = stack.urls["gateway_a2a"]
         self.agent = AgentClient(http, self.origin + a2a.RPC_PATH, a2a.VERSION_1_0)
