@@ -15,7 +15,7 @@ from markupsafe import Markup
 from labkit.errors import LabError
 from labkit.views import View
 
-TIMEOUT_S = 300
+TIMEOUT_S = 900  # The real gateway's clock cannot be advanced, so some requests wait for minutes.
 
 
 def observe(workspace: Path, lab_id: str, name: str, number: int) -> tuple[Any, View]:

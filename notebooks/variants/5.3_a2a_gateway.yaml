@@ -2,8 +2,9 @@ card_diff:
   - prompt: $story Which fields differ?
     request: |
       $change
-      raw_card = http.get(urls.$first + CARD).json()
-      gateway_card = http.get(urls.gateway_a2a + CARD$headers).json()
+      cards = http.get(urls.$first + CARD).json(), http.get(urls.gateway_a2a + CARD$headers).json()
+      seen = {"The two cards": views.json_diff(*cards, ("first", "second"))}
+    observe: '[key.replace("Interfaces", "Interfaces[].url") for key in cards[0] if cards[0][key] != cards[1][key]]'
     why: $reason
     cases:
       - story: You fetch the card through the gateway twice, once as `127.0.0.1` and once under the name `desk.lab.test`.
@@ -76,6 +77,8 @@ who_can_read:
           "notebook_gateway": cors.browser_fetch(http, urls.gateway_a2a + CARD, origin=notebook),
           "web_agent": cors.browser_fetch(http, urls.agent + CARD, origin=web),
       }
+      seen = {name: fetch.reason for name, fetch in fetches.items()}
+    observe: "[name for name, fetch in fetches.items() if fetch.readable]"
     options:
       web_gateway: The web client, from the gateway
       notebook_gateway: A page at http://localhost:8888, from the gateway

@@ -60,8 +60,8 @@ around_the_paste:
     observe: sum(reply.is_success for reply in replies)
     why: The gateway lets in any call while the bucket has something in it, and charges afterwards. $reason The bucket refuses the next call, and not the one that overspends.
     cases:
-      - {count: 5, cost: 400, words: 290, expect: 3, reason: "About 200 were left after two calls, so a third got in."}
-      - {count: 4, cost: 700, words: 530, expect: 2, reason: "About 300 were left after one call, so a second got in."}
+      - {count: 5, cost: 400, words: 245, expect: 3, reason: "About 200 were left after two calls, so a third got in."}
+      - {count: 4, cost: 700, words: 485, expect: 2, reason: "About 300 were left after one call, so a second got in."}
 
 paste_with_tokenize:
   - prompt: "The bucket holds 1,000 tokens, with `tokenize: true`. You send $count calls within a minute, one after another. Each has a prompt of about $cost tokens, and a very short answer. How many are answered?"

@@ -99,21 +99,21 @@ log_of_a_direct_message:
       - {what: a `tasks/get`, call: 'http.post(urls.agent, json=a2a.rpc("tasks/get", id="task-1"))', expect: [], reason: "Looking up a task needs no tool and no model, so nothing shows that you were there."}
 
 evidence_after_a_restart:
-  - prompt: A gateway serves the card $before times, is restarted, and serves it $after times more. Nothing scrapes it in between. How many of these requests does $where show?
+  - prompt: A gateway serves the card $before times, is restarted, and serves it $later times more. Nothing scrapes it in between. How many of these requests does $where show?
     request: |
       stack.restart("gateway")
       old_lines = len(lab.logs())
       for _ in range($before):
           http.get(urls.gateway_a2a + a2a.CARD_PATH)
       stack.restart("gateway")
-      for _ in range($after):
+      for _ in range($later):
           http.get(urls.gateway_a2a + a2a.CARD_PATH)
       seen = {"In the log": len(lab.logs()) - old_lines, "In the counter": int(request_counts()["value"].sum())}
     observe: seen["$key"]
     why: Log lines are sent out as they happen, so the log has the requests of both processes. A counter waits in memory to be fetched, so the restart lost the first $before.
     cases:
-      - {before: 7, after: 2, where: its counter on `/metrics`, key: In the counter, expect: 2}
-      - {before: 4, after: 5, where: its access log, key: In the log, expect: 9}
+      - {before: 7, later: 2, where: its counter on `/metrics`, key: In the counter, expect: 2}
+      - {before: 4, later: 5, where: its access log, key: In the log, expect: 9}
 
 addresses_in_the_evidence:
   - prompt: One request to the gateway carries an order number in three places. Which of them can then be found in the log, the counters or the spans?

@@ -13,7 +13,7 @@ share_of_input:
         reason: Two calls carried all that, to produce one tool call and one sentence.
 
 twice_the_calls:
-  - prompt: The model loops for 12 calls, and each turn adds a tool's result of a few hundred tokens. $story How do the tokens spent after all 12 calls compare with those spent after the first 6?
+  - prompt: The model loops for 12 calls, and each turn adds a tool's result of about 200 tokens. $story How do the tokens spent after all 12 calls compare with those spent after the first 6?
     edit: {'"What is the status of inventory?"': $text}
     why: Each call pays for the message, and for every result so far. The first part grows in a straight line, and the second with the square of the number of calls. $reason
     cases:
@@ -29,7 +29,7 @@ stopped_by_call_cap:
       - {cap: 1, expect: [loop], reason: "Even a cap of 1 lets through any number of messages that need one call."}
 
 stopped_by_budget:
-  - prompt: The budget is $budget tokens a session, and a model call costs about 1,000 or more. Which runaways are cut short?
+  - prompt: The budget is $budget tokens a session, and a model call costs about 1,000. Which runaways are cut short?
     edit: {"=2500": =$value}
     why: The budget counts within one session, however many messages that holds. $reason
     cases:

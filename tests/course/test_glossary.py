@@ -38,11 +38,13 @@ def bold_by_section(entry):
 def test_each_link_leads_to_the_section_that_defines_its_term():
     labs, wrong = {entry.notebook.name: (entry.id, bold_by_section(entry)) for entry in LABS}, []
     for line in LINES:
-        term, lab_id, heading, file, anchor = ENTRY.fullmatch(line).groups()
+        term, lab_id, title, file, anchor = ENTRY.fullmatch(line).groups()
         real_id, sections = labs[file]
         # JupyterLab makes a heading's anchor by putting a hyphen for each space.
-        leads_there = lab_id == real_id and unquote(anchor or "") == (heading or "").replace(" ", "-")
-        if not (leads_there and forms(term) & sections.get(heading, set())):
+        headings = {(heading or "").replace(" ", "-"): heading for heading in sections}
+        heading = headings.get(unquote(anchor or ""), "a heading that is gone")
+        named = (lab_id, title) == (real_id, heading and re.sub(r"^\d+\. ", "", heading))
+        if not (named and forms(term) & sections[heading]):
             wrong.append(line)
     assert LINES and wrong == []
 
