@@ -1,7 +1,9 @@
 """Reads a saved notebook, whichever editor saved it, and defines what labkit's outputs carry."""
 
 import json
+import os
 import re
+import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -19,6 +21,7 @@ from stack.support.json_input import Json
 RECORD_MIME = "application/vnd.labkit.record+json"
 ROLE_MIME = "application/vnd.labkit.role+json"
 MAX_NOTEBOOK_BYTES = 100 * 2**20
+_SAVE_WAITS = 40  # A crash can leave the old copy there for good.
 START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
 
 
@@ -50,9 +53,21 @@ def read_notebook(path: Path) -> Json:
             raise LabError(
                 f"{path.name} is over {MAX_NOTEBOOK_BYTES // 2**20} MB. Clear its largest outputs."
             )
-        return parse_notebook(path.read_bytes(), path.name)
+        return parse_notebook(_between_saves(path), path.name)
     except OSError as error:
         raise LabError(f"Cannot read {path}: {error.strerror}.") from None
+
+
+def _between_saves(path: Path) -> bytes:
+    """Jupyter saves a notebook in place, and keeps the old one beside it until it has finished."""
+    old_copy = path.with_name(f".~{path.name}")
+    for _ in range(_SAVE_WAITS):
+        was_saving = os.path.lexists(old_copy)
+        content = path.read_bytes()
+        if not (was_saving or os.path.lexists(old_copy)):
+            break
+        time.sleep(0.05)
+    return content
 
 
 def parse_notebook(content: bytes, name: str) -> Json:

@@ -66,6 +66,7 @@ def _inputs(question: Question) -> tuple[list[widgets.Widget], Reader]:
         field = widgets.Text(description="Your number", placeholder=question.unit, style=fit_label)
     else:
         field = widgets.Textarea(description="Your answer", rows=3, layout=wide, style=fit_label)
+    field.continuous_update = False  # A click on Lock could overtake the last letters of a stream of updates.
     return [field], lambda: _required(field.value.strip(), "Type your answer first.")
 
 

@@ -24,7 +24,6 @@ export const resume = guarded("resume", async (lab, from) => {
     }
   });
   if (jupyter.app.shell.currentWidget === lab.panel) await lab.goTo(notebook.widgets.indexOf(place));
-  await notebook.scrollToCell(place, "center");
 });
 
 const reset = guarded("reset", async (lab) => {
@@ -45,10 +44,10 @@ const reset = guarded("reset", async (lab) => {
       const first = applyCells(context.model.sharedModel, cells);
       await lab.showProgress();
       await lab.saveInTurn();
-      if (first >= 0) await lab.goTo(first).then(() => notebook.scrollToItem(first));
+      if (first >= 0) lab.goTo(first);
     } else {
       await context.revert();
-      await lab.goTo(0).then(() => notebook.scrollToItem(0));
+      lab.goTo(0);
     }
     const actions = [{ label: "Open the old work", callback: () => openNewestKept(lab) }];
     jupyter.Notification.success(`Reset ${choice.value || lab.name}.`, { autoClose: 15000, actions });

@@ -69,7 +69,7 @@ export class LabDocument {
 
   async showProgress() {
     this.state = await this.ask("state");
-    if (this.state.kind !== "other") this.#onKnown();
+    this.#onKnown();
     const { outputs } = this.state;
     this.replaceOutputs((data) => {
       const current = outputs[data[ROLE]?.shows];
@@ -97,11 +97,13 @@ export class LabDocument {
     return changed;
   }
 
-  async goTo(index) {
+  async goTo(index, { scroll = true } = {}) {
     const notebook = this.panel.content;
     notebook.deselectAll();
     notebook.activeCellIndex = index;
     notebook.mode = "command";
+    // It is refused when the learner scrolls elsewhere first.
+    if (scroll) await notebook.scrollToItem(notebook.activeCellIndex, "center").catch(() => {});
     await jupyter.NotebookActions.focusActiveCell(notebook, { preventScroll: true });
   }
 
@@ -144,7 +146,7 @@ export class LabDocument {
   #moveOnFrom(cell) {
     const focused = document.activeElement;
     if (focused === document.body || cell.node.contains(focused)) {
-      this.goTo(this.panel.content.widgets.indexOf(cell) + 1);
+      this.goTo(this.panel.content.widgets.indexOf(cell) + 1, { scroll: false });
     }
   }
 }

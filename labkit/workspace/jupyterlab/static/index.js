@@ -7,16 +7,14 @@
 
 import { ACTIONS, KEPT_DRIVE, resume, showAsKept } from "./actions.js";
 import { LabDocument } from "./document.js";
-import { jupyter, loadLibraries } from "./jupyterlab.js";
+import { element, jupyter, loadLibraries } from "./jupyterlab.js";
 import { watchWidgets } from "./widgets.js";
 
 const documents = new WeakMap();
 
 export async function load(shared) {
   await loadLibraries(shared);
-  document.head.append(
-    Object.assign(document.createElement("link"), { rel: "stylesheet", href: new URL("style.css", import.meta.url) }),
-  );
+  document.head.append(element("link", { rel: "stylesheet", href: new URL("style.css", import.meta.url) }));
   return {
     id: "labkit:plugin",
     autoStart: true,
@@ -70,8 +68,8 @@ function attach(panel) {
   lab.known.then(() => {
     for (const action of ACTIONS.filter(({ offered }) => offered(lab.state))) {
       // Each button holds its own document, whichever one has the focus.
-      const { label, tooltip } = action;
-      const button = new jupyter.ToolbarButton({ label, tooltip, onClick: () => action.run(lab) });
+      const properties = { className: "labkit-tool", title: action.tooltip, onclick: () => action.run(lab) };
+      const button = new jupyter.Widget({ node: element("div", {}, element("button", properties, action.label)) });
       const name = `labkit-${action.id}`;
       if (!panel.toolbar.insertBefore("spacer", name, button)) panel.toolbar.addItem(name, button);
     }

@@ -6,7 +6,6 @@ const NEEDED = {
   "@jupyterlab/apputils": ["Dialog", "ICommandPalette", "Notification", "showDialog", "showErrorMessage"],
   "@jupyterlab/notebook": ["INotebookTracker", "NotebookActions"],
   "@jupyterlab/services": ["Drive", "ServerConnection"],
-  "@jupyterlab/ui-components": ["ToolbarButton"],
   "@lumino/widgets": ["Widget"],
 };
 

@@ -5,6 +5,7 @@ import { element, jupyter } from "./jupyterlab.js";
 const WIDGET = "application/vnd.jupyter.widget-view+json";
 const RECORD = "application/vnd.labkit.record+json";
 const PAUSED = "application/vnd.labkit.paused+json";
+const POLL_MS = 50;
 let formCount = 0;
 
 export function watchWidgets(lab, resume) {
@@ -43,6 +44,28 @@ export function watchWidgets(lab, resume) {
   const forms = new MutationObserver(() => panel.node.querySelectorAll(".lk-question:not([role])").forEach(label));
   lab.known.then(() => forms.observe(panel.content.node, { childList: true, subtree: true }));
   panel.disposed.connect(() => forms.disconnect());
+  lockOnlyWhatIsShown(panel);
+}
+
+/** A widget holds back its next value until the kernel has taken the last, and a click would overtake it. */
+function lockOnlyWhatIsShown({ sessionContext, content }) {
+  const unanswered = new Set();
+  const note = (_, { msg: { header, parent_header: request, content }, direction }) => {
+    if (direction === "send" && header.msg_type === "comm_msg") unanswered.add(header.msg_id);
+    // The value that was held back is sent just after this reply.
+    if (content.execution_state === "idle") setTimeout(() => unanswered.delete(request.msg_id), POLL_MS);
+  };
+  sessionContext.kernelChanged.connect((_, { newValue }) => newValue?.anyMessage.connect(note, content), content);
+  sessionContext.connectionStatusChanged.connect(() => unanswered.clear(), content);
+
+  const holdTheClick = async (event) => {
+    const button = event.target.closest(".lk-question button");
+    if (!button || !unanswered.size) return;
+    event.stopPropagation();
+    while (unanswered.size && button.isConnected) await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    if (button.isConnected) button.click();
+  };
+  content.node.addEventListener("click", holdTheClick, true);
 }
 
 function pausedOutput(panel, resume) {
@@ -67,9 +90,8 @@ function label(form) {
   form.setAttribute("aria-labelledby", prompt.id);
   for (const radio of form.querySelectorAll("input[type=radio]")) radio.name = prompt.id;
   // The notebook would take the arrow keys to change cells, and a letter as a command.
-  const keepPlainKeys = (event) => {
+  form.addEventListener("keydown", (event) => {
     const runsTheCell = event.key === "Enter" && event.shiftKey;
-    form.toggleAttribute("data-lm-suppress-shortcuts", !(runsTheCell || event.ctrlKey || event.metaKey));
-  };
-  form.addEventListener("keydown", keepPlainKeys);
+    if (!(runsTheCell || event.ctrlKey || event.metaKey)) event.stopPropagation();
+  });
 }
