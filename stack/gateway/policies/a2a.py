@@ -58,8 +58,7 @@ class A2a:
         log["a2a.method"] = "unknown"
         if _is_json(exchange.headers):
             if (content := await exchange.body.read()) is None:  # agentgateway loses such a body.
-                problem = f"an A2A call may have {exchange.body.limit} bytes; see `buffer.request.maxBytes`"
-                raise ProxyError(413, "InvalidRequest", problem)
+                raise processing_failed(f"the `a2a` policy reads at most {exchange.body.limit} bytes")
             with suppress(ValueError):
                 if isinstance(method := dig(typed_json.parse(content), "method"), str):
                     log["a2a.method"] = method

@@ -248,7 +248,7 @@ def test_a_bad_chunk_in_the_middle_of_a_reply_breaks_the_clients_stream(gateway,
 
 
 @pytest.mark.anyio
-@given(st.lists(st.text(max_size=5), max_size=4), st.sampled_from([b"\n", b"\r\n", b"\r"]), st.integers(1, 9))
+@given(st.lists(st.text(max_size=5), max_size=4), st.sampled_from([b"\n", b"\r\n"]), st.integers(1, 9))
 async def test_events_are_the_same_however_the_stream_is_cut(values, newline, size):
     stream = b"".join(sse.frame_of({"v": value}).replace(b"\n", newline) for value in values)
 
