@@ -30,8 +30,8 @@ class GatewayServer:
         self.loaded = first
         process = first.document.config
         self._logging = process.logging
-        self.telemetry = Telemetry(process.logging, process.tracing, context, resources)
         upstream, prices = Upstream(), PriceList(process.model_catalog)
+        self.telemetry = Telemetry(process.logging, process.tracing, prices.status, context, resources)
         resources.push_async_callback(upstream.close)
         self._runtime = Runtime(context.clock, upstream, self.telemetry.metrics.count_guard, prices.cost)
         client_timeout = float(context.settings.get("LAB_CLIENT_TIMEOUT_S", CLIENT_TIMEOUT_S))

@@ -21,6 +21,9 @@ class Rates(Section):
     output: Dollars | None = None
 
 
+_UNPRICED = Rates()
+
+
 class PricedModel(Section):
     unsupported = "tiers"
     rates: Rates = Rates()
@@ -61,15 +64,22 @@ class CatalogSource(Section):
 
 class PriceList:
     def __init__(self, sources: Sequence[CatalogSource]) -> None:
+        self._has_a_catalog = bool(sources)
         providers = (source.prices.providers.get("openai", PricedProvider()) for source in sources)
         self._rates = {name: model.rates for provider in providers for name, model in provider.models.items()}
 
     def cost(self, models: Sequence[str | None], input_tokens: int, output_tokens: int) -> str | None:
         """The cost in dollars, at the rates of the first of these names that is listed."""
-        for model in models:
-            if model and (rates := self._rates.get(model)):
-                if rates.input is None and rates.output is None:
-                    return None
-                parts = Decimal(rates.input or 0) * input_tokens, Decimal(rates.output or 0) * output_tokens
-                return f"{sum((part / 1_000_000 for part in parts if part), Decimal(0)):f}"
-        return None
+        if (rates := self._first_listed(models)) is None or rates == _UNPRICED:
+            return None
+        parts = Decimal(rates.input or 0) * input_tokens, Decimal(rates.output or 0) * output_tokens
+        return f"{sum((part / 1_000_000 for part in parts if part), Decimal(0)):f}"
+
+    def status(self, models: Sequence[str | None]) -> str:
+        """How the look-up of these names ends, in the words of agentgateway's metric."""
+        if rates := self._first_listed(models):
+            return "Unpriced" if rates == _UNPRICED else "Exact"
+        return "Missing" if self._has_a_catalog else "NoCatalog"
+
+    def _first_listed(self, models: Sequence[str | None]) -> Rates | None:
+        return next((self._rates[model] for model in models if model in self._rates), None)

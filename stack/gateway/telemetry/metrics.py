@@ -1,6 +1,6 @@
 """Prometheus counters, under agentgateway's names. They last through a reload, but not a restart."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import prometheus_client
@@ -25,6 +25,7 @@ _TOKEN_FIELDS = {
     "input_cache_read": "gen_ai.usage.cache_read.input_tokens",
     "input_cache_write": "gen_ai.usage.cache_creation.input_tokens",
 }
+PriceStatus = Callable[[Sequence[str | None]], str]  # Takes the names of a call's model.
 
 prometheus_client.disable_created_metrics()
 
@@ -44,7 +45,8 @@ class _Family:
 
 
 class Metrics:
-    def __init__(self) -> None:
+    def __init__(self, price_status: PriceStatus) -> None:
+        self._price_status = price_status
         self.registry = CollectorRegistry()
         common: dict[str, Any] = {"namespace": "agentgateway", "registry": self.registry}
 
@@ -54,6 +56,7 @@ class Metrics:
         def histogram(name: str, meaning: str, labels: Sequence[str], buckets: Sequence[float]) -> _Family:
             return _Family(Histogram(name, meaning, labels, buckets=buckets, **common))
 
+        self.synchronized = Gauge("config_synchronized", "1 if the latest config was loaded", **common)
         self._requests = counter("requests", "HTTP requests", _HTTP)
         self._bytes = counter("response_bytes", "Bytes of response bodies", _HTTP)
         self._retries = counter("retries", "Tries after the first", _HTTP)
@@ -68,7 +71,8 @@ class Metrics:
         self._tokens = histogram(
             "gen_ai_client_token_usage", "Tokens in a call", ("gen_ai_token_type", *_MODEL), _TOKENS
         )
-        self.synchronized = Gauge("config_synchronized", "1 if the latest config was loaded", **common)
+        self._cost = counter("gen_ai_client_cost_usd", "Dollars that priced calls cost", _MODEL)
+        self._look_ups = counter("cost_catalog_lookups", "Searches for a model's price", ("status", *_MODEL))
 
     def count_guard(self, phase: str, action: str) -> None:
         self._guards[phase, action].inc()
@@ -96,6 +100,9 @@ class Metrics:
         if (requested := get("gen_ai.request.model")) is not None and "llm" in exchange.variables:
             model = ("chat", "openai", requested or None, get("gen_ai.response.model"), *route)
             self._model_duration[model].observe(seconds)
+            self._look_ups[self._price_status((get("gen_ai.response.model"), requested)), *model].inc()
+            if cost := get("agw.ai.usage.cost.total"):
+                self._cost[model].inc(float(cost))
             for kind, field in _TOKEN_FIELDS.items():
                 if (tokens := get(field)) is not None:
                     self._tokens[kind, *model].observe(tokens)

@@ -7,7 +7,7 @@ from opentelemetry.trace import Span
 
 from stack.gateway.exchange import Exchange
 from stack.gateway.telemetry.access_log import AccessLog
-from stack.gateway.telemetry.metrics import Metrics
+from stack.gateway.telemetry.metrics import Metrics, PriceStatus
 from stack.gateway.telemetry.settings import Logging, Tracing
 from stack.gateway.telemetry.spans import Spans
 from stack.support.service import Context
@@ -32,9 +32,14 @@ _IN_ORDER = dict.fromkeys((
 
 class Telemetry:
     def __init__(
-        self, logging: Logging, tracing: Tracing | None, context: Context, resources: AsyncExitStack
+        self,
+        logging: Logging,
+        tracing: Tracing | None,
+        price_status: PriceStatus,
+        context: Context,
+        resources: AsyncExitStack,
     ) -> None:
-        self.metrics = Metrics()
+        self.metrics = Metrics(price_status)
         self.access_log = AccessLog(logging, context)
         resources.callback(self.access_log.close)
         self._spans = Spans(tracing, context, resources)

@@ -61,7 +61,7 @@ def test_a_policy_that_answers_first_is_counted_as_plain_http(gateway):
 
 
 def test_callers_cannot_grow_the_metrics_without_end():
-    metrics = Metrics()
+    metrics = Metrics(lambda models: "NoCatalog")
     for number in range(3 * MAX_SERIES):
         metrics.count_guard("Request", str(number))
     assert generate_latest(metrics.registry).count(b"\nagentgateway_guardrail_checks_total") == MAX_SERIES + 1

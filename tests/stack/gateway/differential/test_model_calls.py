@@ -298,6 +298,20 @@ def test_costs(gateway, backend, real):
     real.same("an error", call(gateway, {}, chat(model="m1")))
     streams(backend, chunk("a"))
     real.same("a stream with no usage", call(gateway, {}, chat(model="m1", stream=True)))
+    real.same("counted", cost_counters(gateway))
+    gateway.restart(model_route(gateway))
+    call(gateway, {}, chat(model="m1", stream=True))
+    real.same("counted with no catalog", cost_counters(gateway))
+
+
+def cost_counters(gateway):
+    gateway.stack.access_log()  # This waits for the last call to be counted.
+    keys = ("gen_ai_request_model", "gen_ai_response_model", "status")
+    return sorted(
+        [name, *(sample.labels.get(key, "") for key in keys), round(sample.value, 9)]
+        for name in ("gen_ai_client_cost_usd_total", "cost_catalog_lookups_total")
+        for sample in gateway.samples(name)
+    )
 
 
 def guard(**keys):
