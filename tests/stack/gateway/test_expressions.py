@@ -96,7 +96,7 @@ def test_an_expression_near_the_limits_runs(source, value):
 
 
 def test_a_value_that_is_nested_too_deep_has_no_value():
-    source = "[1]" + f".map(x, {'[' * 28}x{']' * 28})" * 19
+    source = "[1]" + f".map(x, {'[' * 28}x{']' * 28})" * 38  # Past Python's limit of 1,000 calls.
     assert Expression(source).evaluate(exchange()) is None
 
 
