@@ -110,6 +110,9 @@ class Program:
         message = str(entry.get("message", ""))
         if message.startswith(_NOT_RELOADED):  # It may quote a secret, so the launcher logs it.
             self._decide(ConfigError(message.removeprefix(_NOT_RELOADED)))
+        elif not entry and self._running and " panicked at " in line:
+            sys.stderr.write(line)
+            self._decide(Panic("agentgateway crashed on it, and was started again with the old config"))
         elif not entry and not self._running:
             self._unparsed.append(line)
         elif entry.get("level") != "debug":
@@ -132,6 +135,10 @@ class Program:
     def _decide(self, error: StackError | None) -> None:
         if not self._outcome.done():
             self._outcome.set_result(error)
+
+
+class Panic(ConfigError):
+    """The part of agentgateway that loads configs has ended. The rest runs on, and would load no other."""
 
 
 class PortInUse(StackError):

@@ -16,7 +16,7 @@ import aiohttp
 import yaml
 
 from stack.agentgateway.collector import Collector, collecting
-from stack.agentgateway.program import PortInUse, Program
+from stack.agentgateway.program import Panic, PortInUse, Program
 from stack.support.access_text import as_text
 from stack.support.errors import ConfigError
 from stack.support.sections import sections
@@ -68,6 +68,9 @@ class Supervisor:
         self._synchronized = False
         try:
             await self.program.reload(text)
+        except Panic:
+            await self._restart()
+            raise
         except PortInUse:
             await self.program.reload(self._text)
             self._synchronized = True
@@ -75,8 +78,11 @@ class Supervisor:
         self._text, self._synchronized = text, True
         if restart:
             await self.flush_spans()
-            self.program.kill()
-            await self.start()
+            await self._restart()
+
+    async def _restart(self) -> None:
+        self.program.kill()
+        await self.start()
 
     async def config_refused(self, cause: str) -> None:
         logger.error("The edit was not loaded, and the old config stays in force.\n%s", cause)

@@ -75,6 +75,13 @@ class RealGateway(GatewayDriver):
             self._reservations.take_back(self._course_ports)
         return super().start(context)
 
+    def load_config(self, config: str | Path) -> None:
+        try:
+            super().load_config(config)
+        except ConfigError:
+            self._follow()  # A config that crashed it has caused a restart.
+            raise
+
     def refill(self) -> None:
         super().refill()
         self._time.begin()
@@ -93,9 +100,12 @@ class RealGateway(GatewayDriver):
         return super()._settings(text) | {"LAB_GATEWAY": self._binary.path}
 
     def _loaded(self, written: WrittenConfig) -> None:
+        self._follow()
+        self._time = RealTime(written.data)
+
+    def _follow(self) -> None:
         assert self._process
         self._process.follow(self._process.call("pid"))
-        self._time = RealTime(written.data)
 
     @contextmanager
     def _explaining(self, written: WrittenConfig) -> Iterator[None]:

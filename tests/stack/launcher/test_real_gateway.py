@@ -113,3 +113,14 @@ def test_it_outlives_an_interrupt_and_ends_with_its_launcher():
         assert int(launcher.stdout.readline()) == pid
         launcher.kill()
     eventually(lambda: not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE)
+
+
+@needs_agentgateway
+def test_a_config_that_crashes_its_reload_is_refused_and_the_next_one_loads():
+    with Stack(["gateway"], config=document({"policies": ANSWER})) as stack:
+        with pytest.raises(ConfigError, match="crashed"):
+            stack.load_config(document({"policies": {"timeout": {"requestTimeout": "5µs"}}}))
+        assert httpx.get(stack.urls["gateway_a2a"]).text == "hello"
+        assert psutil.pid_exists(stack.pids["gateway"])
+        stack.load_config(document())
+        assert httpx.get(stack.urls["gateway_a2a"]).status_code == 404
