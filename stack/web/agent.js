@@ -26,6 +26,7 @@ export class Agent {
     // The card gives a path and never a host, so that it cannot send the token somewhere else.
     const { pathname, search } = new URL(chosen.url ?? "", `${address}/`);
     this.endpoint = new URL(address).origin + pathname + search;
+    this.example = card.skills?.[0]?.examples?.[0];
     Object.assign(this, { address, token, name: card.name, isOld: isOld(chosen), streams: Boolean(card.capabilities?.streaming) });
   }
 

@@ -1,7 +1,7 @@
 // Reads the address and the token as people type them, sends requests, and names the cause of a failure.
 export const CARD_PATH = "/.well-known/agent-card.json";
 const ADVICE = {
-  401: "It needs a valid token. For one that lasts 15 minutes, run: labkit token ops-admin (with the same --state as labkit up).",
+  401: "It needs a valid token. For one that lasts 15 minutes, run labkit token ops-admin --state DIR, with the state folder that labkit up printed.",
   403: "This caller is not allowed.",
   429: "The rate limit is used up. Wait, then try again.",
 };

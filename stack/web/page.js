@@ -26,6 +26,8 @@ function render() {
   element("approval").dataset.question = question;
   setText("asked", `The agent asks to run ${asked}`);
 
+  transcript.scrollToEnd(); // A line may have grown, or the approval form may have taken some room.
+
   // Inside a notebook, the learner may be typing in a cell.
   if (!document.hasFocus()) return;
   // The question gets the focus and its field does not, so that a stray Enter approves nothing.
@@ -63,6 +65,7 @@ async function connect() {
     conversation = new Conversation(found, transcript, render);
   }
   element("name").textContent = found.name;
+  element("message").placeholder = found.example ?? "Message";
   transcript.say("note", `Connected to ${found.name} at ${found.address}.${goesOn ? " The task goes on." : ""}`);
   render();
   if (document.hasFocus()) element(element("approval").hidden ? "message" : "asked").focus({ preventScroll: true });

@@ -17,6 +17,7 @@ export class Transcript {
   #answers = []; // The agent's lines since the user last spoke.
   #held = new Set(); // The ids of tool calls that wait for the user's decision.
   #draft;
+  #lastEnd = 0; // Where the last scroll to the end stopped.
 
   constructor(element) {
     this.element = element;
@@ -30,8 +31,18 @@ export class Transcript {
     const line = Object.assign(document.createElement("p"), { className: kind, textContent: text });
     if (link) line.append(Object.assign(document.createElement("a"), { href: link, textContent: link, target: "_blank" }));
     this.element.append(line);
-    this.element.scrollTop = this.element.scrollHeight;
+    this.#lastEnd = 0; // A new line is always shown.
+    this.scrollToEnd();
     return line;
+  }
+
+  scrollToEnd() {
+    if (!this.#isLookingBack) this.element.scrollTop = this.#lastEnd = this.element.scrollHeight - this.element.clientHeight;
+  }
+
+  get #isLookingBack() {
+    const { scrollTop, scrollHeight, clientHeight } = this.element;
+    return scrollTop + 2 < Math.min(this.#lastEnd, scrollHeight - clientHeight);
   }
 
   beginTurn() {
