@@ -98,7 +98,7 @@ class _Form:
             return
         self._say(panels.status(agenda))
         self._asking = turn = next(iter(agenda.turns), None)
-        self._button.description = "Skip for now" if turn else "Look again"
+        self._button.description = "Skip for now" if turn else "Check for more"
         self._button.button_style = ""
         if turn is None:
             self._body.children = []
@@ -114,14 +114,15 @@ class _Form:
 
     def _lock(self, turn: Turn, waiting: widgets.HTML, answer: Any) -> None:
         waiting.value = _announced(views.text("Starting the lab's servers, and sending the request…"))
+        self._button.disabled = True  # A click would wait for the kernel, and then hide the result.
         try:
             result = _try_out(self._workspace, turn, answer)
         finally:
-            waiting.value = ""
+            waiting.value, self._button.disabled = "", False
         self._asking, agenda = None, agenda_of(self._workspace)
         self._say(panels.status(agenda))
         self._body.children = [widgets.HTML(_announced(result))]
-        self._button.description = "Next question" if agenda.turns else "Look again"
+        self._button.description = "Next question" if agenda.turns else "Check for more"
         self._button.button_style = "primary" if agenda.turns else ""
         self._button.focus()
 

@@ -9,14 +9,15 @@ import nbformat
 import psutil
 import pytest
 
-from labkit import views
+from labkit import start, views
 from labkit.course.catalog import find
 from labkit.errors import LabError
 from labkit.notebook.ledger import Ledger, Prediction, Record
 from labkit.notebook.saved import RECORD_MIME
-from labkit.review import page, runner
+from labkit.review import page, runner, worker
 from labkit.review.agenda import agenda_of
 from labkit.review.queue import REVIEW_FILE
+from labkit.review.variants import variants_of
 from labkit.workspace.folder import Workspace
 from tests.labs import gone, labkit
 
@@ -99,7 +100,14 @@ def test_values_that_would_give_a_later_prediction_away_wait_for_it(tmp_path):
     assert waiting(tmp_path) == [("after_gateway_restart", 0)]
 
 
-def test_a_wrong_answer_comes_back_last_with_other_values_and_a_right_one_retires(two_wrong, shown):
+def test_a_wrong_answer_comes_back_last_with_other_values_and_a_right_one_retires(
+    two_wrong, shown, monkeypatch
+):
+    def in_this_process(workspace, lab_id, name, number):  # It saves the time that a new one takes.
+        return worker.run(find(lab_id), variants_of(find(lab_id))[name][number])
+
+    monkeypatch.setattr("labkit.start", start)  # The worker replaces it.
+    monkeypatch.setattr(runner, "observe", in_this_process)
     ledger = Ledger(two_wrong, "0.2").path.read_bytes()
     page.Review(two_wrong).ask()
     assert "`agent_refuses`: The agent rejects" in shown[0] and f'lab.lock("{VERSE}"' in shown[0]
@@ -139,13 +147,13 @@ def test_an_impossible_answer_or_name_is_refused(two_wrong, shown):
 def test_stop_ends_every_process_and_counts_nothing(two_wrong, shown, monkeypatch):
     wait, started, folders = subprocess.Popen.wait, [], []
 
-    def interrupted(worker, timeout=None):
+    def interrupted(child, timeout=None):
         if timeout != runner.TIMEOUT_S:
-            return wait(worker, timeout)
-        process = psutil.Process(worker.pid)
+            return wait(child, timeout)
+        process = psutil.Process(child.pid)
         while len(process.children(recursive=True)) < 4:
             with pytest.raises(subprocess.TimeoutExpired):
-                wait(worker, 0.02)
+                wait(child, 0.02)
         started.extend([process, *process.children(recursive=True)])
         folders.append(Path(process.cwd()))
         raise KeyboardInterrupt
@@ -172,7 +180,7 @@ def test_an_own_lab_can_have_variants(tmp_path, shown):
 
 def test_a_request_that_raises_counts_nothing(tmp_path, shown):
     own_lab(tmp_path, {"edit": {'"abc"': "1 / 0"}})
-    with pytest.raises(LabError, match="not counted. ZeroDivisionError"):
+    with pytest.raises(LabError, match=r"not counted\. ZeroDivisionError"):
         page.Review(tmp_path).lock("count", 2)
     assert waiting(tmp_path) == [("count", 0)]
 
