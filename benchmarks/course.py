@@ -1,5 +1,6 @@
 """Times the stack's start, every command, every lab and every check: `uv run python benchmarks/course.py`."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -33,8 +34,8 @@ def seconds(action: Callable[[], object], runs: int = 1) -> float:
     return statistics.median(times)
 
 
-def run(*command: object) -> None:
-    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL)
+def run(*command: object, **variables: str) -> None:
+    subprocess.run(list(map(str, command)), check=True, stdout=subprocess.DEVNULL, env=os.environ | variables)
 
 
 def until_first_line(*command: str) -> float:
@@ -93,6 +94,18 @@ def labs() -> None:
         report(f"labkit run, all {len(entries())}", seconds(partial(run, *LABKIT, "run", folder)))
 
 
+def without_fork() -> None:
+    """Each solved lab from a cold start, as on Windows and then with fork."""
+    with tempfile.TemporaryDirectory() as folder:
+        run(*LABKIT, "init", folder, "--solved")
+        for entry in entries().values():
+            lab = partial(run, *LABKIT, "run", Path(folder, entry.notebook.name))
+            spawn, fork = (seconds(partial(lab, LABKIT_START_METHOD=way)) for way in ("spawn", "forkserver"))
+            report(
+                f"labkit run {entry.id} without fork ({spawn / fork:.2f}x its {fork:.2f} s with fork)", spawn
+            )
+
+
 def checks() -> None:
     for entry in entries().values():
         for name, source in solution(entry).exercises.items():
@@ -105,6 +118,6 @@ def checks() -> None:
 
 
 if __name__ == "__main__":
-    for part in (stack_start, commands, labs, checks):
+    for part in (stack_start, commands, labs, without_fork, checks):
         if part.__name__ in (sys.argv[1:] or [part.__name__]):
             part()

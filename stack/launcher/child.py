@@ -49,6 +49,10 @@ def main(module: str, launcher: Connection, forked: bool) -> NoReturn:
     if forked:
         _release_inherited_sockets(keep=launcher.fileno())
     else:
+        import pydantic
+
+        # The SDKs define hundreds of models and use few. With no fork to share them, build only those.
+        pydantic.BaseModel.model_config["defer_build"] = True
         preload([module])
     _write_output_to(Path(os.devnull))
     thresholds = gc.get_threshold()
@@ -133,7 +137,7 @@ class _Service:
             self._launcher.send((None, list(controls)))
             while (request := await self._requests.get())[0] not in (STOP, VACATE):
                 self._launcher.send(await self._answer({**controls, SET_CLOCK: self._set_clock}, request))
-            if request[0] == VACATE and not all(map(_awaits_a_request, asyncio.all_tasks() - at_rest)):
+            if request[0] == VACATE and not all(map(_is_idle, asyncio.all_tasks() - at_rest)):
                 os._exit(1)  # A clean shutdown would finish that work, and a kill would not.
         signal.signal(signal.SIGTERM, signal.SIG_DFL)
         return request[0]
@@ -175,9 +179,9 @@ class _Service:
             return _cause(error), None
 
 
-def _awaits_a_request(task: asyncio.Task[Any]) -> bool:
-    """aiohttp keeps a task for each open connection, and starts another for each request."""
-    return getattr(task.get_coro(), "__qualname__", "") == "RequestHandler.start"
+def _is_idle(task: asyncio.Task[Any]) -> bool:
+    """aiohttp keeps a task for each open connection, and sse-starlette one for good. Any other is work."""
+    return getattr(task.get_coro(), "__qualname__", "") in ("RequestHandler.start", "_poll_for_shutdown")
 
 
 def _cause(error: Exception) -> StackError:

@@ -36,6 +36,10 @@ class RunningServices:
         workers.prepare([self.drivers[name].module for name in names])
 
     @interrupts.deferred()
+    def add_spares(self, names: Iterable[str]) -> None:
+        workers.add_spares([self.drivers[name].module for name in names])
+
+    @interrupts.deferred()
     def start(self, names: Iterable[str], context_for: Callable[[str], Context]) -> None:
         """Start all of these services, or none."""
         self._require_open()
@@ -67,7 +71,7 @@ class RunningServices:
     def kill(self, name: str) -> None:
         if name in self.processes:
             self._end([name])
-            self.prepare([name])  # A lab that kills a service soon starts it again.
+            self.add_spares([name])  # A lab that kills a service soon starts it again.
 
     def replace(self, names: Iterable[str]) -> None:
         """End these services to make room for new ones. Where a new process is slow, idle ones are kept."""

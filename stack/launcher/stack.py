@@ -167,6 +167,10 @@ class Stack:
         """End a service at once, as `kill -9` does."""
         self._running.kill(known_service(name))
 
+    def add_spares(self) -> None:
+        """Where there is no fork, begin a spare process for each service, so that later starts are quick."""
+        self._running.add_spares(name for name in self.services if name != "web")  # Nothing restarts that.
+
     def replica(self, name: str) -> "Stack":
         """One more copy of a service, with the same config, on ports of its own. Close it when done."""
         config = self._gateway.config

@@ -76,6 +76,13 @@ class _Workers:
             elif self.method == "spawn" and self._open_stacks:
                 self._spares += [self._start(module) for module in modules if not self._spares_for(module)]
 
+    def add_spares(self, modules: Iterable[str]) -> None:
+        with self._lock:
+            if self.method == "spawn":
+                self._spares += [
+                    self._start(one) for one in modules if len(self._spares_for(one)) < MAX_SPARES
+                ]
+
     def take(self, module: str) -> Worker:
         """A worker that is ready for a job. Raises EOFError if a new one dies first."""
         while True:
