@@ -15,18 +15,22 @@ files, errors       safe writes; the error that is shown as a message
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from labkit.notebook.imports import protect_imports
+
 if TYPE_CHECKING:
     from labkit.notebook.session import Session
     from labkit.views import View
 
 __all__ = ["overview", "start"]
 
+protect_imports()  # Here, because a lab's first cell goes on to import much more.
+
 
 def start(lab: str, answers: Mapping[str, Any] | None = None) -> "Session":
     """Start a lab and its stack. `answers` stands in for the widgets when nobody is there to click."""
     from stack.launcher import warm_up
 
-    warm_up()  # First, so that the services' imports overlap with ours.
+    warm_up(["model"])  # Every service needs most of its libraries, which can load while ours do.
     from labkit.notebook.session import Session
 
     return Session.begin(lab, answers)

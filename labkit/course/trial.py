@@ -11,7 +11,7 @@ import httpx
 
 from labkit.views.base import shorten
 from labkit.wire.client import client_for
-from stack.launcher import Stack
+from stack.launcher import Stack, interrupts_deferred
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,7 @@ class Trial:
     stacks: list[Stack] = field(default_factory=list)
     current_probe: str = ""
 
+    @interrupts_deferred()
     def start(self, services: Iterable[str], **options: Any) -> tuple[Stack, httpx.Client]:
         """A new stack, apart from the learner's, and a client for it. Both close when the check ends."""
         stack = self.cleanup.enter_context(Stack(services, **options))

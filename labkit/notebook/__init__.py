@@ -5,6 +5,6 @@ lab_stack, predictions, checks   its parts: the stack and client; questions and 
 panels, widgets, outputs         what it displays
 progress                         the outputs that are drawn from the ledger alone
 ledger, passes                   locked predictions and passed exercises, kept in the workspace
-kernel                           the changes that a lab makes to its kernel
+kernel, imports                  the changes that a lab makes to its kernel; Stop waits for an import
 saved, statements                read a saved notebook and its code without running it
 """

@@ -1,6 +1,7 @@
 """The few changes that a lab makes to the kernel it runs in."""
 
 import os
+from asyncio import CancelledError
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
@@ -40,7 +41,8 @@ def around_each_cell(before: Callable[[str], None], after: Callable[[str], None]
     """Both are given the cell's source. After Stop, `after` is not called, so the kernel is free at once."""
 
     def on_finish(result: Any) -> None:
-        if result and not isinstance(result.error_in_exec, KeyboardInterrupt):
+        # Stop cancels a cell that uses `await`.
+        if result and not isinstance(result.error_in_exec, KeyboardInterrupt | CancelledError):
             after(result.info.raw_cell)
 
     callbacks = {"pre_run_cell": lambda info: before(info.raw_cell), "post_run_cell": on_finish}
@@ -76,7 +78,7 @@ def _fail_on_exit(result: Any) -> None:
 
 
 def _shut_down_promptly(do_shutdown: Callable[[bool], Any], restart: bool) -> Any:
-    # ipykernel waits for its children to exit but reaps none, and multiprocessing's tracker ignores SIGTERM.
+    # Without fork, services are the kernel's children. ipykernel waits for those to exit but reaps none.
     # Jupyter would give up and kill the kernel, and the stack's temporary folder would be left behind.
     for child in psutil.Process().children():
         with suppress(psutil.Error):

@@ -3,7 +3,7 @@
 import json
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager, ExitStack
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
@@ -14,11 +14,12 @@ from labkit import views
 from labkit.course.exercises import Exercise, type_failure
 from labkit.export import export
 from labkit.notebook import panels
+from labkit.notebook.kernel import around_each_cell
 from labkit.observe import database, telemetry
 from labkit.observe.traffic import Traffic, recording
 from labkit.views import View
 from labkit.wire.client import client_for
-from stack.launcher import Stack
+from stack.launcher import Stack, StackError, interrupts_deferred
 
 if TYPE_CHECKING:
     import pandas
@@ -28,13 +29,21 @@ class LabStack:
     def __init__(self, options: Mapping[str, Any], show: Callable[[View], None]) -> None:
         self._options, self._show = options, show
         self._resources = ExitStack()
+        self._up_before_cell: list[str] | None = None  # The services. It is None once a cell has finished.
 
+    @interrupts_deferred()
     def close(self) -> None:
         self._resources.close()
 
     @cached_property
     def stack(self) -> Stack:
-        return self._resources.enter_context(Stack(**{"free_ports": False, **self._options}))
+        with interrupts_deferred():
+            stack = self._resources.enter_context(Stack(**{"free_ports": False, **self._options}))
+            self._resources.enter_context(
+                around_each_cell(partial(self._before_cell, stack), self._after_cell)
+            )
+        stack.add_spares()
+        return stack
 
     @cached_property
     def http(self) -> httpx.Client:
@@ -78,6 +87,18 @@ class LabStack:
         if exercise.takes == "function" or "stack" not in vars(self) or type_failure(exercise, answer):
             return answer
         return json.loads(self.stack.with_course_ports(json.dumps(exercise.as_json(answer))))
+
+    def _before_cell(self, stack: Stack, source: str) -> None:
+        """A cell that was stopped half way may have left the model stalled, or a service down."""
+        if self._up_before_cell is not None:
+            try:
+                stack.recover(self._up_before_cell)
+            except StackError:  # The cell was trying settings with which a service does not start.
+                stack.reset()
+        self._up_before_cell = list(stack.pids)
+
+    def _after_cell(self, source: str) -> None:
+        self._up_before_cell = None
 
     def _report_deaths(self) -> None:
         for cause in self.stack.reap():
