@@ -82,9 +82,11 @@ def until(condition):
 class Notebook:
     """A notebook open in JupyterLab."""
 
-    def __init__(self, page, address, name=None):
+    def __init__(self, page, address, name=None, workspace=None):
+        """A second tab needs a `workspace`, which is JupyterLab's name for a layout."""
         self.page = page
-        page.goto(f"{address}lab/tree/{name}?token={TOKEN}" if name else f"{address}?token={TOKEN}")
+        lab = f"{address}lab/workspaces/{workspace}" if workspace else f"{address}lab"
+        page.goto(f"{lab}/tree/{name}?token={TOKEN}" if name else f"{address}?token={TOKEN}")
         self.wait_for_kernel()
 
     def wait_for_kernel(self):
@@ -105,11 +107,52 @@ class Notebook:
                 const index = notebook.widgets.findIndex(cell => cell.model.id === id);
                 notebook.activeCellIndex = index;
                 notebook.widgets[index].node.dataset.cellId = id;
-                await notebook.scrollToItem(index, 'start');
+                await notebook.scrollToItem(index, 'start').catch(() => {});
             }""",
             cell_id,
         )
         return self.page.locator(f'.jp-Cell[data-cell-id="{cell_id}"]')
+
+    def text(self, cell_id):
+        """What a cell's outputs show."""
+        self.cell(cell_id)
+        return self.page.evaluate(
+            "id => document.querySelector(`[data-cell-id='${id}'] .jp-OutputArea`)?.innerText ?? ''", cell_id
+        )
+
+    def wait_for_text(self, cell_id, wanted):
+        try:
+            until(lambda: wanted in self.text(cell_id))
+        except TimeoutError:
+            pytest.fail(f"{cell_id} does not show {wanted!r}, but {self.text(cell_id)!r}")
+
+    def click(self, label, cell_id=None):
+        """Clicks a button or an option: in a cell, or else in a dialog or the current notebook's toolbar."""
+        if cell_id:
+            self.cell(cell_id)
+            within = f"@data-cell-id='{cell_id}'"
+        else:
+            current = self.page.evaluate("() => jupyterapp.shell.currentWidget.id")
+            within = f"@id='{current}' or contains(@class, 'jp-Dialog-content')"
+        control = f"*[self::button or self::label][normalize-space()='{label}']"
+        self.page.click(f"//*[{within}]//{control}")
+
+    def reload(self):
+        self.page.reload()
+        self.wait_for_kernel()
+
+    def restart_kernel(self):
+        self.page.evaluate(
+            "async () => { await jupyterapp.shell.currentWidget.sessionContext.restartKernel() }"
+        )
+        self.wait_for_kernel()
+
+    def wait_until_saved(self):
+        self.wait_for_kernel()
+        self.page.wait_for_function("() => !jupyterapp.shell.currentWidget.context.model.dirty")
+
+    def active_cell_id(self):
+        return self.page.evaluate("() => jupyterapp.shell.currentWidget.content.activeCell.model.id")
 
     def cell_ids(self):
         return self.page.evaluate("() => jupyterapp.shell.currentWidget.content.widgets.map(c => c.model.id)")

@@ -37,7 +37,9 @@ class _Handler(APIHandler):
         try:
             return await asyncio.to_thread(run)
         except (StackError, OSError) as error:
-            raise web.HTTPError(400, "%s", " ".join([str(error), *getattr(error, "__notes__", [])])) from None
+            self.set_status(400)
+            message = " ".join([str(error), *getattr(error, "__notes__", [])])
+            raise web.Finish(json.dumps({"message": message})) from None
 
 
 class ActionHandler(_Handler):

@@ -1,9 +1,13 @@
 import errno
 import json
 import shutil
+import zipfile
+from contextlib import closing
+from pathlib import Path
 
 import nbformat
 import pytest
+from nbformat.sign import NotebookNotary
 
 from labkit.course.catalog import Entry, find
 from labkit.errors import LabError
@@ -219,3 +223,26 @@ def test_writing_the_start_page_runs_no_module_that_is_in_the_folder(folder):
     (folder / "10.9_upload.py").write_text(f"open({str(folder / 'ran')!r}, 'w').close()")
     refresh_start_page(folder)
     assert (folder / START_PAGE).exists() and not (folder / "ran").exists()
+
+
+def test_the_released_start_page_is_replaced_and_links_the_other_pages(folder):
+    with zipfile.ZipFile(Path(__file__).parents[2] / "fixtures/77353d7/workspace.zip") as released:
+        released.extract(START_PAGE, folder)
+    (folder / "glossary.md").touch()
+    refresh_start_page(folder)
+    page = (folder / START_PAGE).read_text("utf-8")
+    assert "Hand in" in page and "open a terminal" not in page
+    assert "(glossary.md)" in page and "(review.ipynb)" not in page
+
+
+def test_a_reset_does_not_make_a_notebook_trusted(folder, entry, tmp_path, monkeypatch):
+    monkeypatch.setenv("JUPYTER_DATA_DIR", str(tmp_path))
+    notary = NotebookNotary(data_dir=str(tmp_path))
+    with closing(notary.store):
+        for trusted in (True, False):
+            edit(folder / NAME, "check-desk_limit", MINE)
+            edit(folder / NAME, "source-files", f"# {trusted}")
+            if trusted:
+                notary.sign(nbformat.read(folder / NAME, 4))
+            Workspace(folder).reset(entry, "desk_limit")
+            assert notary.check_signature(nbformat.read(folder / NAME, 4)) == trusted

@@ -27,8 +27,8 @@ export const resume = guarded("resume", async (lab, from) => {
 });
 
 const reset = guarded("reset", async (lab) => {
-  const { content: notebook, context } = lab.panel;
-  const source = notebook.activeCell?.model.sharedModel.getSource() ?? "";
+  const { content, context } = lab.panel;
+  const source = content.activeCell?.model.sharedModel.getSource() ?? "";
   const options = lab.state.exercises.map(
     ({ id, title }) => new Option(`${title} (${id})`, id, false, source.includes(`"${id}"`)),
   );
@@ -65,19 +65,19 @@ function applyCells(shared, cells) {
 }
 
 const keptWork = guarded("list the kept work", async (lab) => {
-  const items = (await lab.ask("kept")).map((copy) => {
-    const button = element("button", { className: "labkit-link" }, `${copy.name}, ${copy.at}`);
-    button.onclick = () => {
-      jupyter.Dialog.flush();
-      jupyter.Dialog.tracker.currentWidget?.reject();
-      openKept(lab, copy);
-    };
-    return element("li", {}, button);
-  });
-  const about = items.length
-    ? "These are from before a reset or an update. They open read-only, and are never graded or handed in."
-    : "Nothing is kept yet. A reset or an update keeps a copy of the notebook here.";
-  await dialog("Kept work", [element("p", {}, about), ...(items.length ? [element("ul", {}, ...items)] : [])]);
+  const copies = await lab.ask("kept");
+  if (!copies.length) {
+    await dialog("Kept work", [element("p", {}, "Nothing is kept yet. A reset or an update keeps a copy here.")]);
+    return;
+  }
+  const choice = element("select", {}, ...copies.map(({ name, at }) => new Option(`${name}, ${at}`)));
+  choice.selectedIndex = Math.max(0, copies.findIndex(({ name }) => name === lab.name));
+  const about = element("p", {}, "It opens read-only, and is never graded or handed in.");
+  const body = [element("label", {}, "From before a reset or an update:", choice), about];
+  const buttons = [jupyter.Dialog.cancelButton(), jupyter.Dialog.okButton({ label: "Open" })];
+  if (await dialog("Kept work", body, { buttons, focusNodeSelector: "select" })) {
+    await openKept(lab, copies[choice.selectedIndex]);
+  }
 });
 
 async function openNewestKept(lab) {

@@ -10,6 +10,7 @@ export class LabDocument {
   state = null; // The last reply of `state` in actions.py.
   #queue = Promise.resolve();
   #announcements = new BroadcastChannel(SAVES);
+  #toSaveAfter = new Set(); // The requests that run a cell or lock a prediction.
   #timer;
   #onKnown;
   known = new Promise((resolve) => (this.#onKnown = resolve));
@@ -129,14 +130,17 @@ export class LabDocument {
 
   #onMessage({ header, parent_header: request, content }) {
     const isOurs = request.session === this.panel.sessionContext.session?.kernel?.clientId;
-    if (!isOurs || !["execute_request", "comm_msg"].includes(request.msg_type)) return;
+    if (!isOurs) return;
     const role = header.msg_type === "update_display_data" && content.data[ROLE];
-    if (role?.display_id) {
+    if (header.msg_type === "execute_input") {
+      this.#toSaveAfter.add(request.msg_id);
+    } else if (role?.display_id) {
+      this.#toSaveAfter.add(request.msg_id);
       // JupyterLab itself finds the output only until the page is reloaded.
       const [cell] = this.replaceOutputs((data) => data[ROLE]?.display_id === role.display_id && content.data);
       if (cell) this.panel.context.model.dirty = true;
       if (cell && request.msg_type === "comm_msg" && role.shows.startsWith("question:")) this.#moveOnFrom(cell);
-    } else if (content.execution_state === "idle") {
+    } else if (content.execution_state === "idle" && this.#toSaveAfter.delete(request.msg_id)) {
       clearTimeout(this.#timer);
       this.#timer = setTimeout(() => this.refresh({ save: true }), SETTLE_MS);
     }
