@@ -222,7 +222,7 @@ def test_nor_is_a_config_that_admits_every_team(running):
         (repaired(JANE) | {"settings": {"AGENT_MAX_RETRIES": [1]}}, "config-accepted", "AGENT_MAX_RETRIES"),
         (repaired(JANE) | {"settings": []}, "deployment-shape", '"settings" a dict'),
         (repaired(JANE) | {"extra": 1}, "deployment-shape", "with the keys"),
-        (repaired(JANE) | {"config": ""}, "reachable", "No answer"),
+        (repaired(JANE) | {"config": ""}, "config-accepted", "config is empty"),
         (None, "deployment-shape", "with the keys"),
     ],
 )
