@@ -9,10 +9,8 @@ from IPython.display import display, update_display
 from ipywidgets import HTML, VBox
 
 from labkit.notebook.ledger import Prediction, Record
-from labkit.notebook.saved import ROLE_MIME, Role, bundle
+from labkit.notebook.saved import ROLE_MIME, WIDGET_MIME, Role, bundle
 from labkit.views import View
-
-WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from labkit.views import View
 from stack.support.json_input import Json
 
 RECORD_MIME = "application/vnd.labkit.record+json"
+WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 ROLE_MIME = "application/vnd.labkit.role+json"
 MAX_NOTEBOOK_BYTES = 100 * 2**20
 _SAVE_WAITS = 40  # A crash can leave the old copy there for good.

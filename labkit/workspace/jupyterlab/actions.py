@@ -85,6 +85,9 @@ def kept_model(workspace: Path, folder: str, name: str) -> Json:
     copy = next((one for one in kept_notebooks(workspace) if one.parts[-2:] == (folder, name)), None)
     if copy is None:
         raise LabError(f"No copy of {name} is kept in {folder}.")
+    content = nbformat.v4.reads(encode(saved.read_notebook(copy)))
+    for output in (output for cell in content.cells for output in cell.get("outputs", [])):
+        output.get("data", {}).pop(saved.WIDGET_MIME, None)  # It has no kernel, so its HTML is shown.
     modified = datetime.fromtimestamp(copy.stat().st_mtime, UTC).isoformat()
     return {
         "name": name,
@@ -94,7 +97,7 @@ def kept_model(workspace: Path, folder: str, name: str) -> Json:
         "writable": False,
         "created": modified,
         "last_modified": modified,
-        "content": nbformat.v4.reads(encode(saved.read_notebook(copy))),
+        "content": content,
     }
 
 

@@ -75,17 +75,18 @@ def test_after_a_restart_one_click_resumes_at_the_open_question(visit):
     notebook.wait_for_text(reveal, "Closed")
     notebook.wait_until_saved()
     notebook.restart_kernel()
-    for _ in ("as the kernel left it", "after a reload"):
+    for reloaded in (False, True):
+        if reloaded:
+            notebook.reload()
         notebook.wait_for_text(ask, "Resume the lab")
         assert "Lock prediction" not in notebook.text(ask)
         notebook.wait_for_text(reveal, "Closed")
         notebook.wait_for_text(REVEAL, "As you predicted")
-        notebook.reload()
 
+    notebook.cell(SUMMARY)
     notebook.click("Resume")
+    until(lambda: on_screen(visit)[SUMMARY]["execution_count"] == 10 and notebook.active_cell_id() == ask)
     notebook.wait_for_text(ask, "Lock prediction")
-    until(lambda: on_screen(visit)[SUMMARY]["execution_count"] == 10)
-    notebook.wait_until_saved()
     assert "Closed" in notebook.text(reveal) and on_screen(visit)[ANSWER]["execution_count"] is None
 
 
@@ -129,6 +130,7 @@ def test_kept_work_opens_without_a_copy_or_a_kernel(visit):
     visit.notebook.click("Open")
     visit.page.wait_for_function("() => jupyterapp.shell.currentWidget.node.querySelector('.labkit-kept')")
     assert on_screen(visit)[ANSWER]["source"] == f"# nor this\n{RIGHT}"
+    visit.notebook.wait_for_text("ask-unadvertised_limit", "lab.lock(")
     assert visit.page.evaluate("() => !jupyterapp.shell.currentWidget.sessionContext.session")
     assert set(visit.workspace.glob("[!.]*")) == files and not (copy.parent / ".labkit").exists()
     visit.notebook.command("application:close")

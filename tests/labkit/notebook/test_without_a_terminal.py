@@ -17,6 +17,13 @@ from tests.browser import TOKEN, Notebook, chromium, jupyterlab, until
 
 ENTRY, FOLDER = find("0.2"), "my course"
 LAB = f"{FOLDER}/{ENTRY.notebook.name}"
+OTHER_FORMS = """
+from labkit.course.questions import Order, Several
+from labkit.notebook.widgets import question_form
+
+fields = vars(lab._lab.question("off_topic_request"))
+display(*(question_form(kind(**fields), print) for kind in (Several, Order)))
+"""
 
 
 @pytest.fixture(scope="module")
@@ -85,8 +92,10 @@ def test_the_whole_lab_by_keyboard(visit):
 
 
 def test_what_the_lab_shows_is_accessible(visit):
-    visit.page.set_viewport_size({"width": 1400, "height": 6000})  # JupyterLab draws only the cells in view.
+    visit.notebook.rewrite(visit.notebook.insert_below("source-files"), OTHER_FORMS)
+    visit.page.set_viewport_size({"width": 1400, "height": 7000})  # JupyterLab draws only the cells in view.
     expect(visit.page.locator(".lk-card:visible")).to_have_count(9)
+    expect(visit.page.get_by_role("group", name="Predict")).to_have_count(2)
     expect_accessible(visit, ".jp-OutputArea-output, [data-jp-item-name^=labkit]")
     visit.page.set_viewport_size({"width": 1400, "height": 1000})
 

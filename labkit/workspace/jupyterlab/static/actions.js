@@ -91,6 +91,7 @@ function openKept(lab, { folder, name }) {
 export async function showAsKept(panel) {
   panel.sessionContext.kernelPreference = { shouldStart: false, canStart: false };
   await panel.context.ready;
+  panel.title.dataset = { ...panel.title.dataset, labkit: "kept" }; // A new label would rename the file.
   const about = element("span", { className: "labkit-kept" }, "Kept work: copy what you need into the lab");
   panel.toolbar.insertItem(0, "labkit-kept", new jupyter.Widget({ node: about }));
 }
