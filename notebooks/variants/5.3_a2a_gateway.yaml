@@ -231,7 +231,7 @@ after_a_dead_stream:
       stack.call("model", "script", $script)
       advice = a2a.stream("Repeat after me: Restart inventory only after the backup ends.")
       with http.stream("POST", urls.gateway_a2a, json=advice) as response:
-          received = read_chunks(a2a.events(response), $read)
+          received = $read
       task_id = received[0]["result"]["id"]
       stack.call("model", "release")  # lets a model that is waiting go on
       http.post(urls.gateway_a2a, json=a2a.rpc("tasks/resubscribe", id=task_id))  # returns once the task has ended
@@ -248,12 +248,12 @@ after_a_dead_stream:
     cases:
       - story: After three of the answer's seven words, **your** connection dies. The model finishes.
         script: behaviour="pause_mid_stream", after_chunks=3
-        read: 3
+        read: read_chunks(a2a.events(response), 3)
         expect: completed whole
         reason: Your connection is no part of the work, so the agent finished without you.
-      - story: You have read six of the answer's seven words when the **model's** connection dies.
+      - story: After six of the answer's seven words, the **model's** connection dies.
         script: behaviour="fail_mid_stream", after_chunks=6
-        read: 6
+        read: list(a2a.events(response))
         expect: failed none
         reason: The model never finished, so the agent kept none of its words, however few were missing.
 
