@@ -38,12 +38,12 @@ const reset = guarded("reset", async (lab) => {
   if (!(await dialog(`Reset in ${lab.name}`, body, { buttons, focusNodeSelector: "select" }))) return;
 
   await lab.inTurn(async () => {
-    await lab.saveInTurn(); // The copy that is kept then has the unsaved edits too.
+    await lab.saveNow(); // The copy that is kept then has the unsaved edits too.
     const { cells, notices } = await lab.ask("reset", choice.value || null);
     if (cells) {
       const first = applyCells(context.model.sharedModel, cells);
       await lab.showProgress();
-      await lab.saveInTurn();
+      await lab.saveNow();
       if (first >= 0) lab.goTo(first);
     } else {
       await context.revert();

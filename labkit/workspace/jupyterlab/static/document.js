@@ -24,8 +24,8 @@ export class LabDocument {
     this.panel = panel;
     const { context } = panel;
     // When two saves overlap, JupyterLab takes the first for someone else's change to the file.
-    this.saveInTurn = context.save.bind(context);
-    this.known.then(() => (context.save = () => this.inTurn(this.saveInTurn)));
+    this.saveNow = context.save.bind(context);
+    this.known.then(() => (context.save = () => this.inTurn(this.saveNow)));
     context.saveState.connect((_, step) => step === "completed" && this.state && this.#announcements.postMessage(null), panel);
     panel.sessionContext.iopubMessage.connect((_, message) => this.#onMessage(message), panel);
     panel.disposed.connect(() => this.#announcements.close());
@@ -63,7 +63,7 @@ export class LabDocument {
       if (!save) await this.#followTheFile();
       await this.showProgress();
       if (save && this.state.kind === "lab" && context.model.dirty && context.contentsModel.writable) {
-        await this.saveInTurn();
+        await this.saveNow();
       }
     }).catch((error) => console.warn("labkit could not refresh", context.path, error));
   }
