@@ -36,8 +36,14 @@ class ServiceProcess:
         )
         try:
             self._worker = workers.take(module)
-        except (EOFError, OSError) as error:
-            raise ServiceError(f"Python could not start a process for it: {error!r}.") from None
+        except TimeoutError:
+            raise ServiceError(
+                f"Its libraries took over {TIMEOUT_S} s to load. Is the machine busy?"
+            ) from None
+        except EOFError:
+            raise ServiceError("Its process ended while it loaded its libraries.") from None
+        except OSError as error:
+            raise ServiceError(f"The system gave it no process: {error}.") from None
         self._process, self._channel = self._worker.process, self._worker.channel
         self.pid: int = self._process.pid
         self.sentinel = self._process.sentinel

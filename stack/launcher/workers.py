@@ -119,7 +119,12 @@ class _Workers:
     def _start(self, module: str) -> Worker:
         process: Any
         if self.method == "forkserver":
-            process, pipe = self._running_fork_server().fork(module)
+            server = self._running_fork_server()
+            try:
+                process, pipe = server.fork(module)
+            except EOFError:  # Something has just killed it.
+                server.close()
+                process, pipe = self._running_fork_server().fork(module)
             return Worker(module, process, Channel(pipe, replies_due=1))
         starter: Any = multiprocessing.get_context(self.method)
         pipe, their_pipe = starter.Pipe()

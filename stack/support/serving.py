@@ -5,17 +5,17 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import uvicorn
 import uvicorn.lifespan.on
 import uvicorn.protocols.http.httptools_impl  # Uvicorn would import these late, after the fork.
-from aiohttp import web
 from starlette.requests import Request
 from starlette.responses import Response
 
-from stack.support.aiohttp_fixes import Connection
+if TYPE_CHECKING:
+    from aiohttp import web
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 # The `Host` values that an MCP server accepts, against DNS rebinding. The gateway sends one without a port,
@@ -26,7 +26,11 @@ anyio.get_available_backends()  # This imports anyio's backend once, before the 
 
 
 @asynccontextmanager
-async def serve_aiohttp(app: web.Application, listener: socket.socket) -> AsyncIterator[None]:
+async def serve_aiohttp(app: "web.Application", listener: socket.socket) -> AsyncIterator[None]:
+    from aiohttp import web  # Here, so that a service with no use for it starts sooner.
+
+    from stack.support.aiohttp_fixes import Connection
+
     runner = web.AppRunner(app, handler_cancellation=True, shutdown_timeout=0.1)
     await runner.setup()
     assert runner.server
