@@ -117,7 +117,9 @@ def _describe(error: aiohttp.ClientError) -> str:
         return "Connect: name not resolved"
     if isinstance(error, aiohttp.ClientConnectorError):
         number = error.errno or errno.ECONNREFUSED
-        return f"Connect: {os.strerror(number)} (os error {number})"
+        # On Windows, `strerror` has no words for the errors of sockets.
+        refused = isinstance(error.os_error, ConnectionRefusedError)
+        return f"Connect: {'Connection refused' if refused else os.strerror(number)} (os error {number})"
     if isinstance(error, aiohttp.ClientResponseError):
         return "SendRequest: invalid HTTP response"
     return "SendRequest: connection closed before message completed"
