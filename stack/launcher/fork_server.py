@@ -22,7 +22,8 @@ import psutil
 from stack.launcher import child
 from stack.launcher.channel import Channel, receive_socket
 
-_PROGRAM = f"import sys, {__name__} as server; server.serve(int(sys.argv[1]))"
+# `child.preload` turns the garbage collector back on.
+_PROGRAM = f"import gc, sys; gc.disable(); import {__name__} as server; server.serve(int(sys.argv[1]))"
 
 
 class ForkServer:
