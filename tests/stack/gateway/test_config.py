@@ -127,7 +127,7 @@ def test_a_bad_config_is_refused_with_its_cause(cause, variables):
 
 
 WARNED = {
-    "no `gateways`": "",
+    "no `gateways`": "{}",
     "`streaming` is left out": policy(ai={"promptGuard": {"response": [{"regex": {"rules": []}}]}}),
     "`mode: optional` lets in": policy(jwtAuth=JWT | {"mode": "optional"}),
     "`https` is no variable": policy(transformations={"request": {"set": {"x-forwarded-proto": "https"}}}),
