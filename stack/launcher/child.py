@@ -26,9 +26,10 @@ from stack.support.errors import ServiceError, StackError
 from stack.support.service import Context, Controls
 
 if sys.platform == "win32":
-    from asyncio import run
+    # The default loop cannot accept on a second copy of a socket, as the gateway does when its TLS changes.
+    from asyncio import SelectorEventLoop as new_event_loop
 else:
-    from uvloop import run
+    from uvloop import new_event_loop
 
 SET_CLOCK = "set_clock"
 CANCEL = "cancel"  # Give up the control that is running.
@@ -111,7 +112,8 @@ def _do(module: str, job: Job, launcher: Connection) -> None:
     try:
         os.chdir(job.directory)
         _write_output_to(context.state / "logs" / f"{context.name}.log")
-        last_request = run(_Service(job, launcher).serve(module))
+        with asyncio.Runner(loop_factory=new_event_loop) as runner:
+            last_request = runner.run(_Service(job, launcher).serve(module))
     except Exception as error:
         launcher.send((_cause(error), None))
         os._exit(1)
