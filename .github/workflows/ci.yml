@@ -41,7 +41,7 @@ jobs:
       - name: Run the tests that need no Linux
         if: ${{ !cancelled() }}
         run: >-
-          pytest tests/labkit/views tests/labkit/wire/test_sse.py tests/labkit/notebook/test_ledger.py
+          pytest tests/labkit/views/test_views.py tests/labkit/wire/test_sse.py tests/labkit/notebook/test_ledger.py
           tests/labkit/course/test_questions.py tests/labkit/course/test_catalog.py
           tests/labkit/grading/test_lms.py tests/stack/protocols/test_sse.py
           tests/stack/gateway/test_expressions.py tests/stack/gateway/test_cors.py
