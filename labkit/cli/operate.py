@@ -103,7 +103,7 @@ def up(
         model_url=model_base(model_url), bare=bare, agent=agent, own_ports=own_ports,
     ) as stack:  # fmt: skip
         try:
-            announce(stack, agent, as_json)
+            announce(stack, agent, config is not None, as_json)
             while stack.pids:  # The rest keep running, so that what an outage does can be seen.
                 for cause in stack.reap(wait_s=None):
                     typer.echo(cause, err=True)
@@ -168,6 +168,10 @@ def export(
     if notice := export(folder, chosen, agent=agent, model=model or FAKE_MODEL):
         typer.echo(notice)
     typer.echo(f"Wrote {folder}. In that folder, run: agentgateway -f config.yaml")
+    if config:
+        typer.echo(
+            "Whether your config loads was not checked. Add --validate-only to that command to find out."
+        )
 
 
 @app.command()

@@ -31,10 +31,18 @@ def smoke(profile: str) -> Iterator[Step]:
         protocols = {line["protocol"] for line in stack.access_log() if line.get("http.status") == 200}
         logged = sorted(protocols - {"http"})
         yield Step(logged == ["a2a", "llm", "mcp"], "The access log", ", ".join(logged), "a2a, llm, mcp")
-    left = [name for name, pid in pids.items() if psutil.pid_exists(pid)]
+    left = [name for name, pid in pids.items() if _is_running(pid)]
     if stack.state.exists():
         left.append(str(stack.state))
     yield Step(not left, "Left behind", ", ".join(left) or "nothing", "Nothing")
+
+
+def _is_running(pid: int) -> bool:
+    """The real gateway is killed with its parent, so it stays in the list until the system removes it."""
+    try:
+        return bool(psutil.Process(pid).status() != psutil.STATUS_ZOMBIE)
+    except psutil.NoSuchProcess:
+        return False
 
 
 def _through_the_gateway(stack: Stack) -> Iterator[Step]:

@@ -22,6 +22,7 @@ from labkit.workspace.cells import fingerprints
 from labkit.workspace.manifest import Manifest, NotebookRecord
 from labkit.workspace.merge import merge
 from labkit.workspace.ownership import claim, made_here
+from labkit.workspace.renamed import move_passes
 from labkit.workspace.reset import with_starter
 from labkit.workspace.trust import write_keeping_trust
 from stack.support.json_input import Json
@@ -119,6 +120,8 @@ class Workspace:
         if on_disk == digest(content):
             self._record(path, edition, solved)
             return "current"
+        if not exists and (name := move_passes(self.folder, entry)):
+            self.notices.append(f"Your work on lab {entry.id} is in {name}. {path.name} is a new copy.")
         if not exists or (before and on_disk == before.file):
             write_atomically(path, content)
             self._record(path, edition, solved)

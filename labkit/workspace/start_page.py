@@ -17,6 +17,7 @@ from labkit.notebook.ledger import Ledger
 from labkit.notebook.passes import passed_in
 from labkit.workspace.cells import fingerprint
 from labkit.workspace.folder import GLOSSARY, REVIEW_PAGE, encode
+from labkit.workspace.renamed import holding_the_work
 from stack.support.json_input import Json
 
 START_PAGE = "start_here.ipynb"
@@ -111,7 +112,7 @@ def _row_unloaded(workspace: Path, entry: Entry) -> str:
 
 def _row(workspace: Path, entry: Entry) -> str:
     lab = entry.lab
-    start = f"| [{lab.id} {lab.title}]({entry.notebook.name}) | {lab.minutes} |"
+    start = f"| [{lab.id} {lab.title}]({quote(holding_the_work(workspace, entry))}) | {lab.minutes} |"
     try:
         ledger = Ledger(workspace, lab.id)
         record, passes = ledger.read(), passed_in(workspace, ledger)

@@ -135,6 +135,10 @@ equivalent:
     - reason: A capability that is left out is not claimed.
       near_misses:
         - key 'streaming' dropped
+  card_to_sign:
+    - reason: The gateway keeps an empty query as it is, and such an address leads to the same path.
+      near_misses:
+        - "if parts.query: always"
 changed:
   door_completes:
     - edit: {'a2a.send("incident-details")': 'a2a.send("maintenance-window")'}

@@ -1,8 +1,8 @@
 """The gateway's driver: it renders configs, and reloads a file that is saved."""
 
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -40,12 +40,13 @@ class GatewayDriver(ServiceDriver):
         self._version: tuple[int, ...] | None = None
         self._loading = threading.RLock()
         self._text = ""  # The rendered config that is in force.
-        self._listeners: dict[int, bool] = {}
+        self.listeners: dict[int, bool] = {}  # Each port as written, and whether it has TLS.
+        self.report_save: Callable[[str], object] = lambda outcome: None
         self._started_with: object = None  # The `config` section, which is read only at a start.
 
     def start(self, context: Context) -> ServiceProcess:
         """Returns once the gateway is ready, and the stack's ports say which have TLS."""
-        self._variables, self._listeners = context.settings, {}
+        self._variables, self.listeners = context.settings, {}
         try:
             with self._rendered(self.config, starting=True) as (text, _):
                 process = super().start(replace(context, settings=context.settings | self._settings(text)))
@@ -103,15 +104,13 @@ class GatewayDriver(ServiceDriver):
             version, ports = _version_of(file), self._reservations.ports
             written = WrittenConfig(file or config, self._variables, ports, self._agent)
             listeners = written.listeners
-            restart = any(
-                self._listeners.get(port, has_tls) != has_tls for port, has_tls in listeners.items()
-            )
+            restart = any(self.listeners.get(port, has_tls) != has_tls for port, has_tls in listeners.items())
             with self._reservations.adding(listeners), self._explaining(written):
                 yield (text := self._render(written)), restart
             assert self._process
             ports.tls = {port for port, has_tls in listeners.items() if has_tls}
             self.config, self._file, self._version = config, file, version
-            self._text, self._listeners = text, listeners
+            self._text, self.listeners = text, listeners
             self._loaded(written)
             notes: list[Note] = list(self._process.call("warnings"))
             if restart:
@@ -127,13 +126,20 @@ class GatewayDriver(ServiceDriver):
     def _watch(self, process: ServiceProcess) -> None:
         previous = self._version
         while not process.ended.wait(WATCH_INTERVAL_S):
-            with self._loading, suppress(StackError):  # The gateway's log has the cause.
+            with self._loading:
                 version = _version_of(self._file)
                 # Half way through a save the file may be valid and lack rules. So it must be stable.
                 if self._file and version == previous != self._version and not process.ended.is_set():
                     self._version = version
-                    self.load_config(self._file)
+                    self.report_save(self._load_saved(self._file))
             previous = version
+
+    def _load_saved(self, file: Path) -> str:
+        try:
+            self.load_config(file)
+        except StackError as error:
+            return f"The edit was NOT loaded, and the old config stays in force.\n{error}"
+        return "\n".join([f"Loaded {file}.", *(f"warning: {warning}" for warning in self.warnings)])
 
 
 def _version_of(file: Path | None) -> tuple[int, ...] | None:

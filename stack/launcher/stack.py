@@ -142,6 +142,15 @@ class Stack:
         """What the gateway's config lets through that its author may not expect."""
         return self._gateway.warnings
 
+    @property
+    def gateway_ports(self) -> list[int]:
+        """The ports that the config makes the gateway listen on, as written."""
+        return list(self._gateway.listeners)
+
+    def report_saves(self, report: Callable[[str], object]) -> None:
+        """Each time the config's file is saved, `report` is told from another thread whether it loaded."""
+        self._gateway.report_save = report
+
     def with_real_ports(self, text: str) -> str:
         """Each loopback address in `text`, moved from the course's port to this stack's."""
         return self.ports.rewrite(text)

@@ -17,6 +17,7 @@ from labkit.wire import a2a
 from stack.launcher import COURSE_PORTS, SERVICES, Stack, is_open
 from stack.launcher.own_servers import ports_of_other_programs
 from stack.profiles import profile_path
+from tests.labkit.probe.others import running
 from tests.labs import labkit
 from tests.real import BINARY, needs_agentgateway, stand_in
 from tests.stack.gateway.backend import Backend
@@ -46,6 +47,7 @@ def test_an_own_agent_is_published_with_tokens_and_ours_is_left_out(path):
         agent.always({"supportedInterfaces": [{"url": f"{own}/rpc"}]})
         with up("--free-ports", "--profile", "secured", "--agent", own + a2a.CARD_PATH) as line:
             assert (set(line["pids"]), line["urls"]["agent"]) == ({"gateway", "web"}, own)
+            agent.seen.clear()  # The command has looked for the card.
             token = bearer(labkit("token", "ops-admin", "--state", line["state"]).stdout.strip())
             with trusting(line["ca"]) as http:
                 gateway = line["urls"]["gateway_a2a"]
@@ -142,3 +144,19 @@ def test_an_export_runs_as_its_readme_says(tmp_path):
                 ] == [401] * 2
         finally:
             gateway.kill()
+
+
+def test_up_lists_only_real_listeners_and_speaks_of_a_missing_card_and_of_each_edit(tmp_path):
+    config = tmp_path / "gateway.yaml"
+    config.write_text(document(gateways={"default": {"port": 3001}, "other": {"port": 9100}}))
+    with Backend() as agent:
+        agent.always(b"", 404)
+        command = [sys.executable, "-m", "labkit", "up", "--free-ports", "--config", config]
+        command += ["--agent", f"http://{agent.host}/rpc"]
+        with running(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as process:
+            printed = "".join(iter(process.stdout.readline, "Ready. Ctrl-C stops it.\n"))
+            assert "has no card" in printed and "port 9100" in printed and "gateway_mcp" not in printed
+            config.write_text("gatways: {}")
+            assert "NOT loaded" in process.stdout.readline() and "gatways" in process.stdout.readline()
+            config.write_text(document())
+            assert process.stdout.readline().startswith("Loaded")

@@ -12,9 +12,10 @@ from nbformat.sign import NotebookNotary
 from labkit.course.catalog import Entry, find
 from labkit.errors import LabError
 from labkit.notebook.ledger import Ledger, Prediction
+from labkit.notebook.passes import Passes
 from labkit.notebook.saved import RECORD_MIME
 from labkit.workspace.folder import Workspace
-from labkit.workspace.start_page import START_PAGE, refresh_start_page
+from labkit.workspace.start_page import START_PAGE, overview, refresh_start_page
 
 NAME = "0.2_evidence.ipynb"
 MINE = 'desk_limit = "my work"\nlab.check("desk_limit", desk_limit)'
@@ -246,3 +247,18 @@ def test_a_reset_does_not_make_a_notebook_trusted(folder, entry, tmp_path, monke
                 notary.sign(nbformat.read(folder / NAME, 4))
             Workspace(folder).reset(entry, "desk_limit")
             assert notary.check_signature(nbformat.read(folder / NAME, 4)) == trusted
+
+
+def test_a_renamed_lab_keeps_its_link_and_its_passes_when_the_blank_one_comes_back(folder, entry):
+    ledger = Ledger(folder, "0.2")
+    (cell,) = (one.id for one in nbformat.read(folder / NAME, 4).cells if "lab.check(" in one.source)
+    Passes(ledger, folder / NAME, saving=True).note_check("desk_limit", cell, True)
+    (folder / NAME).rename(folder / "my lab (1).ipynb")
+    row = "(my%20lab%20%281%29.ipynb) | 10 | 0 of 3 | 1 of 1 |"
+    assert row in overview(folder).text
+
+    workspace = Workspace(folder)
+    assert workspace.install([entry], merging=True) == {NAME: "written"}
+    assert "is in my lab (1).ipynb" in workspace.notices[0]
+    Passes(ledger, folder / NAME, saving=True).forget([cell])  # As when the blank copy's cell runs.
+    assert row in overview(folder).text
