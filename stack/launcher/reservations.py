@@ -1,6 +1,7 @@
 """Holds a stack's ports from the moment they are chosen, so that two stacks never race for one."""
 
 import socket
+import time
 import sys
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -80,6 +81,8 @@ class Reservations:
                     held.close()
                 with held, suppress(StackError):
                     sockets[name] = bind(self.ports.actual[port])
+            if name not in sockets and (listener := _bind_once_free(self.ports.actual[port])):
+                sockets[name] = listener
         return sockets  # The service binds any that is missing, and says why if it cannot.
 
     def take_back(self, course_ports: Iterable[int]) -> None:
@@ -97,6 +100,15 @@ class Reservations:
         for port in ports:
             if held := self._held.pop(port, None):
                 held.close()
+
+
+def _bind_once_free(port: int) -> socket.socket | None:
+    """On a busy Windows machine, a port can stay in use for a moment after its service was killed."""
+    for _ in range(20):
+        with suppress(StackError):
+            return bind(port)
+        time.sleep(0.05)
+    return None
 
 
 def held_by_a_stack(port: int) -> bool:

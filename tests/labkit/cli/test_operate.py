@@ -11,7 +11,7 @@ import pytest
 
 from labkit.wire import a2a
 from stack.profiles import PROFILES, profile_path
-from tests.labs import labkit
+from tests.labs import gone, labkit
 
 
 def test_up_prints_its_contract_reports_a_death_and_stops_cleanly(tmp_path, monkeypatch):
@@ -26,6 +26,7 @@ def test_up_prints_its_contract_reports_a_death_and_stops_cleanly(tmp_path, monk
             services = {"agent", "tools", "model", "web", "studio", "guard", "door"}
             assert set(line["urls"]) >= listeners | services
             assert set(line["pids"]) == services | {"gateway"}
+            processes = list(map(psutil.Process, line["pids"].values()))
             assert (tmp_path / "state" / "incidents.db").exists()
 
             token = labkit("token", "ops-admin", "--state", line["state"]).stdout.strip()
@@ -40,7 +41,7 @@ def test_up_prints_its_contract_reports_a_death_and_stops_cleanly(tmp_path, monk
         finally:
             up.terminate()
         assert up.wait(60) == 0
-    assert not any(map(psutil.pid_exists, line["pids"].values()))
+    assert all(map(gone, processes))
 
 
 def test_smoke_passes():

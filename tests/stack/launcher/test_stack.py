@@ -18,10 +18,10 @@ from stack.launcher import COURSE_PORTS, SERVICES, Stack, reservations
 from stack.launcher.catalog import Service
 from stack.launcher.port_map import Ports
 from stack.support.errors import StackError
-from tests.stack.gateway.bench import bundled_only
 from stack.support.ports import bind
 from tests.browser import until
 from tests.labs import gone
+from tests.stack.gateway.bench import bundled_only
 
 
 @pytest.fixture(scope="module")

@@ -8,6 +8,7 @@ import struct
 import sys
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -95,3 +96,15 @@ def test_a_second_stack_leaves_alone_a_port_that_the_first_has_only_reserved(mon
     finally:
         first.release()
         second.release()
+
+
+def test_a_service_starts_although_its_port_is_freed_a_moment_late(monkeypatch):
+    with Stack(["model"]) as stack:
+        monkeypatch.setattr("stack.launcher.reservations.Reservations.take_back", lambda *_: None)
+        stack.kill("model")
+        with bind(stack.ports.actual[11434]) as lingering:
+            monkeypatch.setattr(
+                "stack.launcher.reservations.time", SimpleNamespace(sleep=lambda _: lingering.close())
+            )
+            stack.start("model")
+        assert stack.call("model", "calls") == []
