@@ -1,8 +1,8 @@
 """Holds a stack's ports from the moment they are chosen, so that two stacks never race for one."""
 
 import socket
-import time
 import sys
+import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 

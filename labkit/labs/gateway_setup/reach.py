@@ -106,7 +106,7 @@ def _show_exposure(replies: dict[str, httpx.Response], sockets: Listening) -> vi
     ]
     return (
         views.text(
-            "These requests came from this machine. The lab's config has no rule about where a request comes from."
+            "These requests came from this machine. The lab's config does not ask where a request is from."
         )
         + views.table(
             {"with no credential, to the": name, "got": _summary(name, reply, sockets)}
