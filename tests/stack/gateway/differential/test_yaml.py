@@ -7,10 +7,12 @@ from stack.launcher import ConfigError, check_config
 from tests.real import BINARY
 
 ONE = "gateways: {default: {port: 3001}}\n"
-SCALARS = """1 +1 -1 01 007 0o17 0x1F -0x1F +0x1F 0b11 1_000 1e3 1.0 1. .5 -.5 1e .inf -.inf .Inf .INF .nan .NaN
+SCALARS = """1 +1 -1 01 007 0o17 0x1F -0x1F +0x1F 0b11 1_000 1e3 1.0 1. .5 -.5 1e .inf -.inf .Inf .INF
+.nan .NaN
 yes no on off y true True TRUE tRUE ~ null Null NULL 1:30 2027-01-02 = << '1' "\\u00e9" "\\ud83d\\ude00"
 !!str_1 !!int_1 !!int_'1' !!float_1 !!binary_YQ== !!timestamp_2027-01-02 !!set_{a} !mine_a &a_b
-$SET ${SET} ${UNSET:-a} ${SET:-a} ${UNSET:-} $UNSET $$ $$SET a$ $-a ${ ${} ${SET $1 $é ${A-B} ${UNSET:-$SET}"""
+$SET ${SET} ${UNSET:-a} ${SET:-a} ${UNSET:-} $UNSET $$ $$SET a$ $-a ${ ${} ${SET $1 $é
+${A-B} ${UNSET:-$SET}"""
 WHOLE_FILES = [
     "", "{}", "# nothing", "~", "---\n" + ONE, ONE + "...\n", ONE + "---\n" + ONE, "%YAML 1.1\n---\n" + ONE,
     "\ufeff" + ONE, ONE.replace("\n", "\r\n"), ONE + ONE, ONE + "# costs $5", ONE + "# costs $ 5",
