@@ -32,7 +32,7 @@ _CANNOT_LISTEN = "failed to start bind listener"
 class Program:
     def __init__(
         self,
-        command: list[str],
+        binary: str,
         config: Path,
         level: str,
         variables: Mapping[str, str],
@@ -54,7 +54,7 @@ class Program:
         if sys.platform != "win32":
             signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
         self._process = subprocess.Popen(
-            [*command, "--file", str(config)],
+            [binary, "--file", str(config)],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

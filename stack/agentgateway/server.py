@@ -53,7 +53,7 @@ class Supervisor:
         self._collector = await self._collect_spans(_mapping(process.get("tracing")))
         self._file.write_text(self._text, "utf-8")
         self.program = Program(
-            [self._context.settings["LAB_GATEWAY"]],
+            self._context.settings["LAB_GATEWAY"],
             self._file,
             ",".join(map(str, level)) if isinstance(level, list) else str(level),
             self._collector.variables if self._collector else {},
