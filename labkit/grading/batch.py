@@ -65,7 +65,8 @@ def grade(
         1 if jobs == 1 else jobs + _SPARE_THREADS,
     )
     rows = _mark_all(ours, labs, rubric, marker, threads, advance)
-    return results_of([submission.student for submission in submissions], rows, labs, rubric, shard)
+    results = results_of([submission.student for submission in submissions], rows, labs, rubric, shard)
+    return results.replaced(reveals=marker.reveals)
 
 
 def counted_labs(work: Work, rubric: Rubric) -> list[str]:

@@ -4,10 +4,11 @@ from collections import defaultdict
 from functools import cached_property
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, JsonValue
 
 from labkit.course.catalog import course_order
 from labkit.course.trial import Step
+from labkit.grading.reveals import Reveal
 from labkit.grading.text import listed, readable
 
 # "review" has a score and a reason to look at it. "error" has no score, so it never reads as a zero.
@@ -65,6 +66,7 @@ class PredictionMark(BaseModel):
     score: float
     max_score: float
     free_text: bool = False
+    answer: JsonValue = None  # As the question parsed it. `said` is the same in words.
     said: str | None = None
     observed: str | None = None
     right: bool | None = None
@@ -117,6 +119,7 @@ class Results(BaseModel):
     required: list[str] = []  # The rubric's labs. Without any, each student's own rows are what counts.
     students: list[Student]
     rows: list[Row]  # For what was handed in. `standings` adds what was not.
+    reveals: dict[str, dict[str, Reveal]] = {}  # By lab and question.
     worksheet: list[list[str]] | None = None  # Moodle's, before it was filled in.
     before_worksheet: list[str] = []  # The students who were last graded before that worksheet was given.
 

@@ -37,6 +37,7 @@ def merged(folders: Sequence[Path]) -> Results:
     return parts[0].replaced(
         shard=(1, 1),
         labs=labs,
+        reveals={lab: shown for part in parts for lab, shown in part.reveals.items()},
         required=sorted({lab for part in parts for lab in part.required}),
         students=students,
         rows=[row for part in parts for row in part.rows],

@@ -78,6 +78,7 @@ def _joined(earlier: Results, new: Results, kept: set[str]) -> Results:
         batch=earlier.batch if into_shard else new.batch,
         shard=earlier.shard if into_shard else (1, 1),
         labs=earlier.labs | new.labs,
+        reveals=earlier.reveals | new.reveals,
         students=students,
         before_worksheet=sorted(kept if new.worksheet else kept.intersection(earlier.before_worksheet)),
         rows=[row for row in earlier.rows if row.student in kept] + new.rows,

@@ -12,6 +12,8 @@ class ExerciseResult(BaseModel):
     failure: Step | None = None
     doubt: str = ""  # Why a person should look at this one.
     identity: str = ""
+    credit: float = 0  # The share of its points that an answer earns without passing.
+    credit_note: str = ""  # What earned that share. The student sees it.
 
     @classmethod
     def failed(cls, step: Step, doubt: str = "", identity: str = "") -> "ExerciseResult":

@@ -9,6 +9,7 @@ from pydantic import BaseModel, Field, JsonValue, ValidationError
 
 from labkit.course.trial import Step
 from labkit.grading.intake.notebooks import Cell
+from labkit.grading.reveals import Reveal
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.process import WorkerProcess, WorkerStopped
 
@@ -33,6 +34,7 @@ class LearnerMessage(BaseModel):
     raised: tuple[_Short, _Short] | None = None
     returned: JsonValue = None
     observed: dict[str, JsonValue] = {}
+    reveals: dict[str, Reveal] = {}
 
 
 # It takes a cell, the number of a `lab.check` call in it, and the answer. It returns True for a pass.

@@ -12,6 +12,7 @@ from labkit.grading.marking.findings import ExerciseResult, Findings
 from labkit.grading.marking.learner_client import GraderFault
 from labkit.grading.marking.runner import MAX_ATTEMPTS, Observations, SandboxRunner
 from labkit.grading.results import Row, Student
+from labkit.grading.reveals import Reveal
 from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.process import Sandbox
 from labkit.grading.text import number, readable
@@ -35,6 +36,11 @@ class Marker:
 
     def interrupt(self) -> None:
         self._runner.interrupt()
+
+    @property
+    def reveals(self) -> dict[str, dict[str, Reveal]]:
+        """What each solved edition that was run showed."""
+        return {lab: one.reveals for lab, one in self._observations.items() if not isinstance(one, str)}
 
     def row(self, student: Student, work: Work, lab_id: str) -> Row:
         most, problems = self._rubric.max_score(self._labs[lab_id].lab), work.labs[lab_id].problems

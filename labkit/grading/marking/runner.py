@@ -22,6 +22,7 @@ from labkit.grading.marking.notebook_run import NotebookRun
 from labkit.grading.marking.plan import plan
 from labkit.grading.marking.scoring import points
 from labkit.grading.results import Student
+from labkit.grading.reveals import Reveal
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.process import Sandbox, WorkerStopped
 from labkit.grading.text import listed, readable
@@ -31,6 +32,7 @@ MAX_ATTEMPTS = 5
 
 class Observations(BaseModel):
     observed: dict[str, JsonValue]
+    reveals: dict[str, Reveal] = {}
 
 
 class SandboxRunner:
@@ -102,7 +104,8 @@ class SandboxRunner:
                             raise WorkerStopped(f"raised {raised[0]}")
                     except WorkerStopped as stopped:
                         raise GraderFault(f"Its cell {cell.number} {stopped}.") from None
-                return Observations(observed=kernel.send({}).observed)
+                shown = kernel.send({})
+                return Observations(observed=shown.observed, reveals=shown.reveals)
 
         def observe_twice_if_needed() -> Observations:
             try:

@@ -73,6 +73,7 @@ class _NoLongerOffered(str):
 
 def _compare(mark: PredictionMark, question: Question, answer: Any, observed: Mapping[str, Any]) -> None:
     offered = not isinstance(answer, _NoLongerOffered)
+    mark.answer = answer if offered and not mark.free_text else None
     mark.said = readable(question.describe(answer) if offered else f"{answer} (from another edition)")
     if question.id in observed and not mark.free_text:
         truth = observed[question.id]
