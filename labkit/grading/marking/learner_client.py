@@ -34,7 +34,7 @@ class LearnerMessage(BaseModel):
     raised: tuple[_Short, _Short] | None = None
     returned: JsonValue = None
     observed: dict[str, JsonValue] = {}
-    reveals: dict[str, Reveal] = {}
+    reveals: dict[str, Reveal] = {}  # They hold HTML, so only those of a solved edition are read.
 
 
 # It takes a cell, the number of a `lab.check` call in it, and the answer. It returns True for a pass.
@@ -47,11 +47,13 @@ class LearnerClient:
         start: Callable[[], WorkerProcess],
         setup: dict[str, Any],
         limits: Limits,
-        on_check: OnCheck = lambda cell, number, answer: False,
+        on_check: OnCheck | None = None,
     ) -> None:
+        """A student's notebook has an `on_check`. A solved edition has none, and is run for its reveals."""
         self.seconds = 0.0
         self.process: WorkerProcess | None = None
         self._start, self._setup, self._limits, self._on_check = start, setup, limits, on_check
+        self._solved = self._draws = on_check is None
         self._finished: list[Cell] = []
 
     def run(self, cell: Cell) -> tuple[str, str] | None:
@@ -59,7 +61,12 @@ class LearnerClient:
         message = None
         while message is None:
             self._ensure_running()
-            message = self._execute(cell)
+            try:
+                message = self._execute(cell)
+            except WorkerStopped:
+                if not self._draws:
+                    raise
+                self._draws = False  # A view may be the cause, and no mark may depend on a view.
         if message.raised and _EXHAUSTED.search(" ".join(message.raised)):
             self.close()  # The kernel still holds the resources that later cells need.
         else:
@@ -89,14 +96,15 @@ class LearnerClient:
             used += self.seconds - before
             if message.check is None:
                 return message
-            request = {"passed": self._on_check(cell, number, message.check)}
+            request = {"passed": bool(self._on_check and self._on_check(cell, number, message.check))}
             if self.process is None:
                 break
         return None
 
     def _ensure_running(self) -> None:
         while self.process is None:
-            self.process = initialise(self._start(), {"role": "learner", **self._setup})
+            role = {"role": "learner", "solved": self._solved, "draws": self._draws}
+            self.process = initialise(self._start(), role | self._setup)
             for cell in self._finished:
                 try:
                     if self._execute(cell) is None:
@@ -112,7 +120,8 @@ class LearnerClient:
         assert process
         before, limit = process.seconds, self._limits.cell_seconds
         try:
-            return LearnerMessage.model_validate(process.ask(request, limit, peer, used))
+            reply = process.ask(request, limit, peer, used)
+            return LearnerMessage.model_validate(reply if self._solved else reply | {"reveals": {}})
         except (WorkerStopped, ValidationError) as error:
             self.close()
             raise WorkerStopped(error if isinstance(error, WorkerStopped) else "ended the kernel") from None

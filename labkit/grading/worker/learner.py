@@ -4,7 +4,7 @@ import base64
 import os
 import tempfile
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
@@ -12,8 +12,10 @@ from typing import Any
 
 from labkit.course.evidence import truth_of
 from labkit.course.exercises import Exercise, type_failure
+from labkit.course.questions import Question, Sentence
 from labkit.course.trial import AnswerRaised
 from labkit.grading.labs import load_lab
+from labkit.grading.reveals import reveal_of
 from labkit.grading.worker.ipython_kernel import KernelClient, new_kernel
 from labkit.notebook import kernel
 from labkit.notebook.session import Session
@@ -24,9 +26,13 @@ AskGrader = Callable[[dict[str, Any]], dict[str, Any]]  # Sends the grader a mes
 
 class LearnerWorker:
     def __init__(
-        self, exchange: AskGrader, lab: dict[str, str], files: dict[str, str], private: list[str]
-    ) -> None:
-        """`private` names the exercises whose check only the instructor has."""
+        self, exchange: AskGrader, lab: dict[str, str], files: dict[str, str], private: list[str],
+        solved: bool = False, draws: bool = False,
+    ) -> None:  # fmt: skip
+        """`private` names the exercises whose check only the instructor has.
+
+        The reveals of a `solved` edition are kept for the debrief. With `draws`, so are their views.
+        """
         os.chdir(tempfile.mkdtemp(prefix="work"))
         for name, content in files.items():
             with suppress(OSError, ValueError):  # This system may not allow the name.
@@ -34,6 +40,8 @@ class LearnerWorker:
                 Path(name).write_bytes(base64.b64decode(content))
         self.lab, self.private = load_lab(lab), private
         self.observed: dict[str, Any] = {}
+        self._solved, self._draws = solved, draws
+        self._reveals: dict[str, Any] = {}
         self._exchange = exchange
         self._channel_lock = threading.RLock()  # Only its holder may talk to the grader.
         self._checking = False
@@ -45,6 +53,13 @@ class LearnerWorker:
     def serve(self) -> None:
         threading.Thread(target=self._answer_requests, daemon=True).start()
         self._app.start()
+
+    def keep_reveal(self, question: Question, truth: Any, evidence: Sequence[Any]) -> None:
+        """The view is drawn now, because a later cell may change the evidence."""
+        if self._solved and not isinstance(question, Sentence):
+            with suppress(ValueError):  # The lab wrote an option or an explanation that is not text.
+                reveal = reveal_of(question, truth, evidence if self._draws else None)
+                self._reveals[question.id] = reveal.model_dump()
 
     def hand_in(self, exercise: Exercise, answer: Any, wants_verdict: bool = False) -> bool:
         """The judge calls a function from here, at once. Data is judged later, unless `wants_verdict`."""
@@ -88,7 +103,7 @@ class LearnerWorker:
         if "variable" in request:
             self._hand_in_variable(self.lab.exercise(request["variable"]), client)
             return {}
-        return {"observed": self.observed}
+        return {"observed": self.observed, "reveals": self._reveals}
 
     def _hand_in_variable(self, exercise: Exercise, client: KernelClient) -> None:
         """Uses one more cell, so that a function is called in the kernel's own thread."""
@@ -110,7 +125,9 @@ class GradedSession(Session):
         self._lab.question(name)
 
     def reveal(self, name: str, *evidence: Any) -> None:
-        self._learner.observed[name] = self._truths[name] = truth_of(self._lab.question(name), evidence)
+        question = self._lab.question(name)
+        self._learner.observed[name] = self._truths[name] = truth = truth_of(question, evidence)
+        self._learner.keep_reveal(question, truth, evidence)
 
     def check(self, name: str, answer: Any) -> None:
         exercise = self._lab.exercise(name)
