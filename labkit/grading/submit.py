@@ -19,6 +19,7 @@ from labkit.grading.intake.files import (
 )
 from labkit.grading.intake.work import Work
 from labkit.notebook.ledger import LEDGER_FOLDER
+from labkit.workspace.handout import variants_name
 from labkit.workspace.start_page import PAGES
 
 
@@ -61,7 +62,9 @@ def pack(
     notice = write_output(target, _zipped(packed))
 
     handed_out = {attempt.path for one in found.values() for attempt in one.attempts}
-    handed_out |= {PurePosixPath(entry.own_module.name) for entry in labs.values() if entry.own_module}
+    for entry in labs.values():
+        if entry.own_module:
+            handed_out |= {PurePosixPath(entry.own_module.name), PurePosixPath(*variants_name(entry).parts)}
     accounted_for = ours | others | handed_out | set(map(PurePosixPath, PAGES))
     left_out = [
         file.path for file in files if file.path not in accounted_for and ".labkit" not in file.path.parts

@@ -1,11 +1,13 @@
 """What JupyterLab asks of labkit. Most actions take the notebook whose button was pressed, and one argument.
 
-They run in the Jupyter server, also when a notebook is only opened. So none loads an instructor's module.
+They run in the Jupyter server, also when a notebook is only opened. So only a button, such as Reset, may
+load an instructor's module.
 """
 
 import json
 import subprocess
 import sys
+from contextlib import suppress
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
@@ -13,15 +15,16 @@ from typing import Any
 
 import nbformat
 
-from labkit.course.catalog import Entry, entries
+from labkit.course.catalog import Entry, entries, handed_out
 from labkit.errors import LabError
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger, Record
 from labkit.notebook.progress import current_outputs
 from labkit.workspace.folder import REVIEW_PAGE, Workspace, encode
+from labkit.workspace.handout import Handout
 from labkit.workspace.kept import kept_at, kept_notebooks
 from labkit.workspace.resume import resume_plan
-from labkit.workspace.start_page import START_PAGE, overview_output
+from labkit.workspace.start_page import START_PAGE, has_bundled_labs, overview_output
 from stack.support.json_input import Json
 
 MARKS_FOLDER = Path(".labkit", "marks")
@@ -30,6 +33,11 @@ SUBMISSION = "submission.zip"
 
 def state(notebook: Path, _: None) -> Json:
     """What the notebook is, and its outputs that show progress, as they are now."""
+    # Only an instructor can mark a lab of their own.
+    return _state(notebook) | {"canMark": has_bundled_labs(notebook.parent)}
+
+
+def _state(notebook: Path) -> Json:
     if notebook.name == START_PAGE:
         return {"kind": "start page", "outputs": {"overview": overview_output(notebook.parent)}}
     if notebook.name == REVIEW_PAGE:
@@ -37,16 +45,14 @@ def state(notebook: Path, _: None) -> Json:
     lab_id = saved.lab_started_by(saved.read_notebook(notebook))
     if lab_id is None:
         return {"kind": "other", "outputs": {}}
-    found = {"kind": "lab", "startPage": START_PAGE if notebook.with_name(START_PAGE).exists() else None}
-    if lab_id not in entries():
-        return found | {"outputs": {}}
-    lab = entries()[lab_id].lab
-    exercises = [{"id": exercise.id, "title": exercise.title} for exercise in lab.exercises]
-    try:
-        outputs = current_outputs(lab, notebook)
-    except LabError:  # The lab's first cell reports a damaged ledger, and Reset repairs it.
-        outputs = {}
-    return found | {"exercises": exercises, "outputs": outputs}
+    start_page = START_PAGE if notebook.with_name(START_PAGE).exists() else None
+    found: Json = {"kind": "lab", "startPage": start_page, "outputs": {}}
+    if outline := Handout(notebook.parent).outline(lab_id):
+        found["exercises"] = [{"id": name, "title": title} for name, title in outline.exercises.items()]
+    if lab_id in entries():
+        with suppress(LabError):  # The lab's first cell reports a damaged ledger, and Reset repairs it.
+            found["outputs"] = current_outputs(entries()[lab_id].lab, notebook)
+    return found
 
 
 def resume(notebook: Path, document: Any) -> Json:
@@ -61,10 +67,10 @@ def reset(notebook: Path, exercise_id: Any) -> Json:
     """A whole lab is reset in its file. For an exercise, returns the cells: an unchanged one as its id."""
     before, workspace = saved.read_notebook(notebook), Workspace(notebook.parent)
     if exercise_id is None:
-        workspace.reset(_entry(before), None, notebook.name)
+        workspace.reset(_entry(before, notebook.parent), None, notebook.name)
         return {"cells": None, "notices": workspace.notices}
     written: dict[Path, bytes] = {}
-    workspace.reset(_entry(before), str(exercise_id), notebook.name, written.__setitem__)
+    workspace.reset(_entry(before, notebook.parent), str(exercise_id), notebook.name, written.__setitem__)
     old = list(map(_essentials, before["cells"]))
     cells = json.loads(written[notebook])["cells"]
     return {
@@ -103,7 +109,8 @@ def kept_model(workspace: Path, folder: str, name: str) -> Json:
 
 def marks(notebook: Path, _: None) -> Json:
     workspace = notebook.parent
-    report = _labkit(workspace, "grade", ".", "--out", str(MARKS_FOLDER))
+    paths = _bundled_notebooks(workspace) if handed_out(workspace) else []
+    report = _labkit(workspace, "grade", *(paths or ["."]), "--out", str(MARKS_FOLDER))
     pages = list((workspace / MARKS_FOLDER).glob("feedback/*.html"))
     return {"report": report, "page": pages[0].read_text("utf-8") if len(pages) == 1 else None}
 
@@ -112,10 +119,21 @@ def submit(notebook: Path, _: None) -> Json:
     return {"report": _labkit(notebook.parent, "submit", ".", "--out", SUBMISSION), "file": SUBMISSION}
 
 
-def _entry(notebook: Json) -> Entry:
-    if (lab_id := saved.lab_started_by(notebook)) not in entries():
-        raise LabError("Only a lab that comes with labkit can be reset. Take a new copy from the handout.")
-    return entries()[str(lab_id)]
+def _entry(notebook: Json, workspace: Path) -> Entry:
+    labs = entries() | Handout(workspace).own_labs()
+    if (lab_id := saved.lab_started_by(notebook)) not in labs:
+        raise LabError("This lab came with no clean copy. Ask your instructor for a new handout.")
+    return labs[str(lab_id)]
+
+
+def _bundled_notebooks(workspace: Path) -> list[str]:
+    """The grader would report an instructor's own lab as a file that it cannot grade."""
+    found = []
+    for path in sorted(workspace.glob("*.ipynb")):
+        with suppress(LabError):
+            if saved.lab_started_by(saved.read_notebook(path)) in entries():
+                found.append(f"./{path.name}")
+    return found
 
 
 def _essentials(cell: Json) -> tuple[Any, ...]:

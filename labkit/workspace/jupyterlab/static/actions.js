@@ -129,7 +129,7 @@ export const ACTIONS = [
   { id: "reset", label: "Reset…", tooltip: "Start an exercise or the lab again", offered: (state) => state.exercises, run: reset },
   { id: "progress", label: "Progress", tooltip: "Your progress in every lab", offered: (state) => state.startPage, run: openStartPage },
   { id: "kept", label: "Kept work", tooltip: "Your work from before a reset or an update", offered: anywhere, run: keptWork },
-  { id: "marks", label: "Marks", tooltip: "Mark your labs as the grader will", offered: anywhere, run: marks },
+  { id: "marks", label: "Marks", tooltip: "Mark your labs as the grader will", offered: (state) => anywhere(state) && state.canMark, run: marks },
   { id: "hand-in", label: "Hand in", tooltip: "Pack your labs into a zip, and download it", offered: anywhere, run: handIn },
 ];
 
