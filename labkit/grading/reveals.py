@@ -13,11 +13,12 @@ from labkit.grading.text import readable
 MAX_EVIDENCE = 300_000  # In characters. Every command reads marks.json whole, so it must stay small.
 _KINDS = {Choice: "choice", Several: "several", Order: "order", Number: "number"}
 _FRAME = re.compile(r"<iframe\b.*?</iframe>", re.DOTALL)  # It needs the stack, which is gone by then.
+# A table puts <wbr> inside a long word.
 _SECRET = re.compile(
     r"\beyJ[\w-]+\.[\w.-]+"  # A JSON Web Token, whole or cut short.
     r"|\blab-[\w-]{32}(?![\w-])"  # A stack's API key.
-    r"|(?<=\bBearer )[\w.~+/=-]{16,}"
-    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----[^-<]*(-----END [A-Z ]*-----)?"
+    r"|(?<=\bBearer )(?:[\w.~+/=-]|<wbr>){16,}"
+    r"|-----BEGIN [A-Z ]*PRIVATE KEY-----(?:[^-<]|<wbr>)*(-----END [A-Z ]*-----)?"
 )
 
 

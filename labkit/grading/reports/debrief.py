@@ -7,12 +7,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from labkit import views
 from labkit.course.catalog import course_order
-from labkit.grading.results import PredictionMark, Results
+from labkit.grading.marks import PredictionMark
+from labkit.grading.reports.pages import _TEMPLATES
+from labkit.grading.results import Results
 from labkit.grading.reveals import Reveal, without_secrets
 from labkit.views.base import STYLE, counted
 
@@ -20,18 +20,12 @@ MAX_QUESTIONS = 10
 MAX_BARS = 7  # More would not fit on a slide.
 _OTHER_EDITION = " (from another edition)"  # `said` then starts with text from the student's file.
 
-_TEMPLATES = Environment(
-    loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True,
-    lstrip_blocks=True,
-)  # fmt: skip
-_TEMPLATES.filters |= {"prose": lambda markdown: views.prose(markdown).html, "counted": counted}
-
 
 @dataclass(frozen=True)
 class Bar:
     """One row of the class's split."""
 
-    label: Markup
+    label: str
     count: int
     right: bool = False
 
@@ -40,7 +34,7 @@ class Bar:
 class Placings:
     """One row of the split of an ordering: how many students put this option in each place."""
 
-    label: Markup
+    label: str
     counts: list[int]
     right_place: int | None
 
@@ -91,7 +85,7 @@ class Topic:
         if self.reveal and self.kind:
             picked = Counter(key for mark in self.offered for key in _keys(mark.answer))
             return [
-                Bar(views.prose(label).html, picked[key], key in _keys(self.reveal.truth))
+                Bar(label, picked[key], key in _keys(self.reveal.truth))
                 for key, label in self.reveal.options.items()
             ]
         return _whole_answer_bars(self.offered)
@@ -103,7 +97,7 @@ class Topic:
         truth, places = _keys(self.reveal.truth), range(len(self.reveal.options))
         return [
             Placings(
-                views.prose(label).html,
+                label,
                 [placed[place, key] for place in places],
                 truth.index(key) if key in truth else None,
             )
@@ -130,6 +124,7 @@ def debrief_page(results: Results) -> bytes:
         topics=missed[:MAX_QUESTIONS],
         left_out=len(missed[MAX_QUESTIONS:]),
         compared=bool(topics),
+        counted=counted,
         style=style,
         script=script,
         style_hash=_hash(style),
@@ -146,6 +141,8 @@ def _topics(results: Results) -> list[Topic]:
             if mark.right is not None and not mark.free_text:
                 marks[row.lab, mark.id].append(mark)
     topics = [Topic(lab, made, results.reveals.get(lab, {}).get(name)) for (lab, name), made in marks.items()]
+    # A kind of question that a lab defines itself may take any text as its answer.
+    topics = [topic for topic in topics if topic.reveal is None or topic.reveal.kind]
     return sorted(topics, key=lambda topic: (-topic.wrong, len(topic.marks), course_order(topic.lab)))
 
 
@@ -166,7 +163,7 @@ def _number_bars(marks: Sequence[PredictionMark]) -> list[Bar]:
     for group in groups:
         low, high = group[0], group[-1]
         label = high.said if low.answer == high.answer else f"{low.answer:.10g} to {high.said}"
-        bars.append(Bar(views.text(label).html, len(group), all(mark.right for mark in group)))
+        bars.append(Bar(label or "", len(group), all(mark.right for mark in group)))
     return bars
 
 
@@ -174,9 +171,9 @@ def _whole_answer_bars(marks: Sequence[PredictionMark]) -> list[Bar]:
     counts = Counter(sorted(mark.said or "" for mark in marks)).most_common()
     right = {mark.said for mark in marks if mark.right}
     shown = counts if len(counts) <= MAX_BARS else counts[: MAX_BARS - 1]
-    bars = [Bar(views.text(said).html, count, said in right) for said, count in shown]
+    bars = [Bar(said, count, said in right) for said, count in shown]
     others = len(marks) - sum(bar.count for bar in bars)
-    return [*bars, Bar(views.text("Other answers").html, others)] if others else bars
+    return [*bars, Bar("Other answers", others)] if others else bars
 
 
 def _hash(source: str) -> str:

@@ -3,7 +3,7 @@ document.documentElement.classList.add("presenting");
 
 addEventListener("DOMContentLoaded", () => {
   const SIZES = [1, 0.94, 0.88, 0.82, 0.76, 0.7]; // Below the last, the back of a room cannot read it.
-  const DIAGRAM_PX_PER_EM = 14;
+  const DIAGRAM_PX_PER_REM = 14;
   const slides = [...document.querySelectorAll(".slide")];
   const more = document.getElementById("more");
   let at = 0;
@@ -76,7 +76,7 @@ addEventListener("DOMContentLoaded", () => {
 
   // A diagram is sized in pixels for a notebook. Here its labels must grow with the text.
   for (const svg of document.querySelectorAll(".evidence svg[viewBox]")) {
-    svg.style.width = `${svg.viewBox.baseVal.width / DIAGRAM_PX_PER_EM}em`;
+    svg.style.width = `calc(var(--fit) * ${svg.viewBox.baseVal.width / DIAGRAM_PX_PER_REM}rem)`;
   }
   showTheAddress();
 });
