@@ -1,7 +1,7 @@
 """Commands for marking work."""
 
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
+    from labkit.grading.adjustments import Entry
     from labkit.grading.results import Results
+    from labkit.grading.update import Update
 
 app = typer.Typer()
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Write the marks and reports here.")]
@@ -42,6 +44,7 @@ def grade(
     ] = False,
 ) -> None:
     """Mark a notebook, a workspace, a folder per student, or a zip from Canvas or Moodle."""
+    from labkit.grading.adjustments_file import looked_at, read_entries
     from labkit.grading.labs import gradable_labs
     from labkit.grading.rubric import Rubric, read_rubric
     from labkit.grading.sandbox.choice import open_sandbox
@@ -51,6 +54,7 @@ def grade(
     labs, part = gradable_labs(own_labs), parse_shard(shard)
     rubric = read_rubric(rubric_file, labs) if rubric_file else Rubric()
     worksheet, earlier = _worksheet(moodle) if moodle else None, _earlier_marks(out)
+    settled = looked_at(read_entries(out), earlier)
     hidden = [*paths, out, *filter(None, [own_labs, roster, moodle])]
     # The sandbox starts first, so that it does its imports while this process does the ones below.
     with closing(Spawned(rubric.limits) if no_sandbox else open_sandbox(rubric.limits, hidden)) as sandbox:
@@ -58,6 +62,7 @@ def grade(
         from labkit.grading.marking.cache import RunCache
         from labkit.grading.marking.findings import Findings
         from labkit.grading.results import RUNS_FOLDER
+        from labkit.grading.update import updated
 
         submissions, unlisted = batch.find_class(paths, labs, out, roster, earlier, part)
         if unlisted:
@@ -65,11 +70,50 @@ def grade(
         batch.require_sandbox(sandbox, submissions)
         run_cache = RunCache(out / RUNS_FOLDER, fresh=fresh)
         with batch.sigterm_interrupts(), _progress_bar() as advance:
-            results = batch.grade(submissions, labs, rubric, sandbox, run_cache, jobs, part, advance)
+            results = batch.grade(submissions, labs, rubric, sandbox, run_cache, jobs, part, advance, settled)
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
     ran, reused = run_cache.counts(Findings)
     typer.echo(f"Notebooks run {how}: {ran}. Unchanged since the last run: {reused}.")
-    _publish(results.replaced(worksheet=worksheet), earlier, out, least)
+    update = updated(earlier, results.replaced(worksheet=worksheet), out)
+    _publish(update, earlier, out, least, bool(moodle))
+
+
+@app.command()
+def rescore(
+    out: Annotated[Path, typer.Argument(metavar="DIR", help="The --out folder of `grade`.")],
+    rubric_file: RubricFile = None,
+    own_labs: OwnLabs = None,
+    moodle: Moodle = None,
+    least: Least = None,
+) -> None:
+    """Apply adjustments.csv, the marking sheet or a new rubric to marks. It runs no notebook."""
+    from labkit.grading.labs import gradable_labs
+    from labkit.grading.marks_file import read_marks
+    from labkit.grading.rescore import rescored
+    from labkit.grading.rubric import read_rubric
+
+    earlier, labs = read_marks(out), gradable_labs(own_labs)
+    rubric = read_rubric(rubric_file, labs) if rubric_file else None
+    update = rescored(earlier, rubric, labs, _worksheet(moodle) if moodle else None)
+    _publish(update, earlier, out, least, bool(moodle))
+
+
+@app.command()
+def gradebook(
+    folders: Annotated[list[Path], typer.Argument(metavar="DIR...", help="Each assignment's --out folder.")],
+    out: Annotated[Path, typer.Option(metavar="FILE", help="The CSV to write.")] = Path("gradebook.csv"),
+) -> None:
+    """Join the marks of several assignments into one table for the term."""
+    from labkit.errors import LabError
+    from labkit.files import write_output
+    from labkit.grading.gradebook import gradebook
+
+    if out.suffix.lower() != ".csv":
+        raise LabError(f"{out} must end in .csv.")
+    table, warnings = gradebook(folders)
+    _say(write_output(out, table))
+    _warn(*warnings)
+    _say(f"Wrote {out}.")
 
 
 @app.command()
@@ -80,12 +124,15 @@ def merge(
     least: Least = None,
 ) -> None:
     """Join the results of `grade --shard`."""
+    from labkit.grading.adjustments_file import entries_of_shards
     from labkit.grading.shards import merged
+    from labkit.grading.update import updated
 
-    results = merged(shards)
+    results, earlier = merged(shards), _earlier_marks(out)
     if moodle:
         results = results.replaced(worksheet=_worksheet(moodle))
-    _publish(results, _earlier_marks(out), out, least)
+    entries = entries_of_shards(shard for shard in shards if shard.resolve() != out.resolve())
+    _publish(updated(earlier, results, out), earlier, out, least, bool(results.worksheet), entries)
 
 
 @app.command()
@@ -105,7 +152,12 @@ def gradescope(
         raise LabError(f"{out} must end in .zip.")
     labs = gradable_labs(own_labs)
     if rubric_file:
-        read_rubric(rubric_file, labs)
+        deadline = read_rubric(rubric_file, labs).deadline
+        if not all(time.tzinfo for time in (deadline.due, *deadline.extensions.values()) if time):
+            raise LabError(
+                f"{rubric_file}: Gradescope does not know your time zone. "
+                "Write `due` and each extension with an offset, as in 2027-02-01 23:59 +01:00."
+            )
     _say(write_output(out, autograder_zip(labs, rubric_file)))
     typer.echo(f"Wrote {out}. It holds the solutions, so give it only to Gradescope.")
 
@@ -143,20 +195,22 @@ def _worksheet(path: Path) -> list[list[str]]:
 
 def _earlier_marks(out: Path) -> "Results | None":
     from labkit.grading.marks_file import DamagedMarks, read_marks
+    from labkit.grading.results import MARKS_FILE
 
     try:
-        return read_marks(out)
-    except FileNotFoundError:
-        return None
+        return read_marks(out) if (out / MARKS_FILE).exists() else None
     except DamagedMarks as error:
         _warn(f"{error} Only the students of this run will be in the reports.")
         return None
 
 
-def _publish(new: "Results", earlier: "Results | None", out: Path, least: float | None) -> None:
+def _publish(
+    update: "Update", earlier: "Results | None", out: Path, least: float | None, new_worksheet: bool,
+    from_shards: "Sequence[Entry]" = (),
+) -> None:  # fmt: skip
     from labkit.grading.publish import publish
 
-    update, lines, warnings = publish(new, earlier, out)
+    update, lines, warnings = publish(update, earlier, out, new_worksheet, from_shards)
     _say(*lines)
     _warn(*warnings)
     _say(f"Wrote {out / 'grades.csv'}. Open {out / 'report.html'} for the report and the feedback.")

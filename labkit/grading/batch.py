@@ -3,7 +3,7 @@
 import hashlib
 import signal
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -16,7 +16,8 @@ from labkit.grading.intake.students import Submission, all_yours, find_submissio
 from labkit.grading.intake.work import Work
 from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.marker import Marker
-from labkit.grading.results import Results, Row, Student
+from labkit.grading.marks import Row, Student
+from labkit.grading.results import Results
 from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.process import Sandbox
 
@@ -54,14 +55,17 @@ def sigterm_interrupts() -> Iterator[None]:
 def grade(
     submissions: Sequence[Submission], labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox,
     run_cache: RunCache, jobs: int, shard: tuple[int, int] = (1, 1),
-    advance: Callable[[float], None] = lambda share: None,
+    advance: Callable[[float], None] = lambda share: None, settled: Collection[tuple[str, str]] = (),
 ) -> Results:  # fmt: skip
-    """`advance` is called with the share of the work that has just finished."""
+    """`advance` is called with the share of the work that has just finished.
+
+    `settled` are the students and labs that a person has looked at. Their doubts cause no second run.
+    """
     warnings.filterwarnings("ignore", module="<cell>")  # Parsing a learner's code can warn.
     ours = submissions[shard[0] - 1 :: shard[1]]
     # A thread that waits for a lab's solved edition runs nothing, so other threads take its place.
     marker, threads = (
-        Marker(labs, rubric, sandbox, run_cache, jobs),
+        Marker(labs, rubric, sandbox, run_cache, jobs, settled),
         1 if jobs == 1 else jobs + _SPARE_THREADS,
     )
     rows = _mark_all(ours, labs, rubric, marker, threads, advance)
@@ -91,13 +95,10 @@ def results_of(
     counted = sorted(rubric.labs or {row.lab for row in rows if row.lab}, key=course_order)
     everyone = [student.id for student in students]
     return Results(
-        title=rubric.title,
-        points=rubric.points,
-        rubric=rubric.marking_settings,
+        **rubric.recorded(),
         batch=hashlib.sha256(f"{everyone} {rubric.model_dump_json()}".encode()).hexdigest()[:16],
         shard=shard,
         labs={lab_id: rubric.facts(labs[lab_id].lab) for lab_id in counted},
-        required=counted if rubric.labs else [],
         students=list(students[shard[0] - 1 :: shard[1]]),
         rows=sorted(rows, key=lambda row: (row.student, row.lab)),
     )

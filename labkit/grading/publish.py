@@ -1,23 +1,53 @@
-"""Adds a run's marks to the --out folder, and says what the instructor should know."""
+"""Adds a run's marks and the instructor's adjustments to the --out folder, and says what they should know."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from labkit.grading.adjustments import Entry
+from labkit.grading.adjustments_file import ADJUSTMENTS, FROM_SHARDS, as_csv, read_entries, with_adjustments
 from labkit.grading.lms import moodle
 from labkit.grading.reports import notices
 from labkit.grading.reports.folder import keep_marks, write_reports
 from labkit.grading.reports.terminal import summary
 from labkit.grading.results import Results
-from labkit.grading.update import Update, updated
+from labkit.grading.update import Update
 
 
-def publish(new: Results, earlier: Results | None, out: Path) -> tuple[Update, list[str], list[str]]:
-    """Returns the update, the lines to print, and the warnings."""
-    update = updated(earlier, new, out)
-    results = update.results
-    warnings = [*notices.warnings(results), *update.losses]
+def publish(
+    update: Update, earlier: Results | None, out: Path, new_worksheet: bool, from_shards: Sequence[Entry] = ()
+) -> tuple[Update, list[str], list[str]]:
+    """Returns the update with its final marks, the lines to print, and the warnings."""
+    entries, extra = read_entries(out), {}
+    if from_shards:  # They are copied here, so that they outlive the shards' folders.
+        own = [entry for entry in entries if entry.file != FROM_SHARDS]
+        copied = [*(entry for entry in entries if entry.file == FROM_SHARDS), *from_shards]
+        entries, extra[FROM_SHARDS] = copied + own, as_csv({one.target: one for one in copied}.values())
+    results = moodle.with_times(_with_earlier_totals(update.results, earlier), earlier, new_worksheet)
+    results = with_adjustments(results, entries, earlier)
+    warnings = [*notices.warnings(results), *update.losses, *_not_saved_as_csv(out)]
     if update.losses and (copies := keep_marks(out)):
         warnings.append(f"The earlier marks are in {copies}.")
-    replaced = write_reports(results, out)
-    warnings += moodle.out_of_date(results, new, out)
+    replaced = write_reports(results, out, extra)
+    warnings += moodle.out_of_date(results, new_worksheet, out)
     lines = [*summary(results, update.graded), update.notice, replaced, notices.about_exports(results)]
-    return update, lines, warnings
+    return replace(update, results=results), lines, warnings
+
+
+def _with_earlier_totals(results: Results, earlier: Results | None) -> Results:
+    totals = {
+        one.student.key: tuple({*one.student.published, one.final_percent} - {None})
+        for one in (earlier.standings if earlier and earlier.worksheet else [])
+    }
+    students = [one.model_copy(update={"published": totals.get(one.key, ())}) for one in results.students]
+    return results.replaced(students=students)
+
+
+def _not_saved_as_csv(out: Path) -> list[str]:
+    """A spreadsheet saves in its own format unless it is told otherwise."""
+    return [
+        f"{path} is not read. Save it as {path.stem.lower()}.csv, in the format CSV UTF-8."
+        for path in out.glob("*")
+        if path.stem.lower() in (Path(ADJUSTMENTS).stem, "marking-sheet") and path.suffix.lower() != ".csv"
+        if not (csv := path.with_suffix(".csv")).exists() or csv.stat().st_mtime < path.stat().st_mtime
+    ]

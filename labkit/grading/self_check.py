@@ -8,13 +8,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from labkit.course.catalog import Entry
+from labkit.course.outcomes import share_of_points
 from labkit.grading.intake.students import all_yours, find_submissions
 from labkit.grading.intake.work import Work
 from labkit.grading.labs import private_exercises
 from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.runner import SandboxRunner
 from labkit.grading.marking.scoring import predictions_made
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.process import Sandbox
 from labkit.grading.submit import Packed
@@ -56,6 +57,8 @@ def _gaps(entry: Entry, work: Work, runner: SandboxRunner) -> Gaps:
         elif outcome is None:
             gaps.unanswered.append(f"exercise {name}")
         elif outcome.failure and not (name in private_exercises(entry) and outcome.doubt):
-            gaps.not_passing.append(f"exercise {name} does not pass. Wanted: {outcome.failure.wanted}")
+            earns = f", and earns {share_of_points(outcome.credit)}" if outcome.credit else ""
+            parts = [f"exercise {name} does not pass{earns}.", outcome.credit_note]
+            gaps.not_passing.append(" ".join([*filter(None, parts), f"Wanted: {outcome.failure.wanted}"]))
     gaps.notes = findings.errors if gaps.not_passing else []
     return gaps

@@ -40,5 +40,6 @@ def merged(folders: Sequence[Path]) -> Results:
         reveals={lab: shown for part in parts for lab, shown in part.reveals.items()},
         required=sorted({lab for part in parts for lab in part.required}),
         students=students,
+        adjustments=[one for part in parts for one in part.adjustments],
         rows=[row for part in parts for row in part.rows],
     )

@@ -5,10 +5,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from labkit.errors import LabError
+from labkit.grading.deadline import Deadline
 from labkit.grading.intake.returning import name_of
-from labkit.grading.intake.roster import names_of
 from labkit.grading.lms.moodle import with_earlier_worksheet
-from labkit.grading.results import MARKS_FILE, LabFacts, Results, Row, Student
+from labkit.grading.marks import LabFacts, Row, Student
+from labkit.grading.names import names_of
+from labkit.grading.results import MARKS_FILE, Results
 from labkit.grading.text import comparable, listed, number
 
 
@@ -40,6 +42,8 @@ def updated(earlier: Results | None, new: Results, folder: Path) -> Update:
     everyone = {student.id for student in new.students}
     if earlier is None:
         return Update(new, everyone)
+    dropped_deadline = earlier.deadline.percent and new.deadline == Deadline()
+    earlier = earlier.replaced(adjustments=[])  # Only the grader's own marks are compared.
     present = {student.key for student in new.students if not student.absent}
     others = [student for student in earlier.students if not student.absent and student.key not in present]
     if clash := {one.id for one in others} & {one.id for one in new.students if not one.absent}:
@@ -54,10 +58,11 @@ def updated(earlier: Results | None, new: Results, folder: Path) -> Update:
         losses.append(f"Removed the marks of {listed([student.id for student in gone])}. {cause}.")
     if not kept:
         return Update(with_earlier_worksheet(new, earlier), everyone, losses=losses)
-    if difference := _difference(earlier, new, kept):
+    if difference := "they have a late penalty" if dropped_deadline else _difference(earlier, new, kept):
         raise LabError(
             f"{folder} holds marks for {listed(sorted(kept))}, and {difference}. "
-            "No mark was changed. Give the same rubric, grade those students too, or use another --out. "
+            "No mark was changed. Give the same rubric, apply the new one first with `labkit rescore`, "
+            "grade those students too, or use another --out. "
             f"To discard their marks, delete {folder / MARKS_FILE}."
         )
     results = with_earlier_worksheet(_joined(earlier, new, kept), earlier)
@@ -133,11 +138,11 @@ def _lowered(earlier: Results, new: Results) -> list[str]:
     """An old download that is graded again replaces a student's corrected upload."""
     before = {one.student.key: one for one in earlier.standings if earlier.rubric == new.rubric}
     return [
-        f"{now.student.id} had {number(then.score)} and now has {number(now.score) or 'no score'}. "
+        f"{now.student.id} had {number(had)} and now has {number(now.before_penalty) or 'no score'}. "
         "If this run had older files of theirs, grade the newer ones again."
-        for now in new.standings
-        if (then := before.get(now.student.key)) and then.score and not now.student.absent
-        if (now.score or 0) < then.score
+        for now in new.replaced(adjustments=[]).standings
+        if (then := before.get(now.student.key)) and (had := then.before_penalty) and not now.student.absent
+        if (now.before_penalty or 0) < had
     ]
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 from labkit.errors import LabError
 from labkit.grading import lms
 from labkit.grading.intake.files import MAX_STUDENT_BYTES, File, in_folder, single, tidy
-from labkit.grading.intake.roster import names_of
 from labkit.grading.intake.students import Submission
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
+from labkit.grading.names import names_of
 from labkit.grading.text import comparable
 
 

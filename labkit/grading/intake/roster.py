@@ -6,14 +6,10 @@ from pathlib import Path
 from labkit.errors import LabError
 from labkit.grading.intake.files import tidy
 from labkit.grading.intake.students import Submission
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
+from labkit.grading.names import names_of
 from labkit.grading.tables import column, read_table
 from labkit.grading.text import comparable, spaced
-
-
-def names_of(student: Student) -> list[str]:
-    """The names that a roster may use for this student."""
-    return [comparable(n) for n in (student.id, student.name, *student.lms_ids.values()) if n]
 
 
 def with_roster(submissions: list[Submission], path: Path) -> tuple[list[Submission], list[str]]:

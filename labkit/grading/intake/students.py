@@ -23,7 +23,7 @@ from labkit.grading.intake.files import (
     tidy,
 )
 from labkit.grading.intake.owners import Contents
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
 from labkit.grading.text import listed
 from labkit.notebook.ledger import LEDGER_FOLDER
 from labkit.workspace.start_page import PAGES

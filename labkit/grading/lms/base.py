@@ -4,7 +4,8 @@ from collections.abc import Collection, Iterable, Mapping
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from labkit.grading.results import Results, Student
+from labkit.grading.marks import Student
+from labkit.grading.results import Results
 
 
 class Upload(NamedTuple):

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator, Mapping
 from pathlib import PurePosixPath
 
 from labkit.grading.lms.base import Lms, Upload
-from labkit.grading.results import Results, Student
+from labkit.grading.marks import Student
+from labkit.grading.results import Results
 from labkit.grading.tables import as_text, encoded
 from labkit.grading.text import number
 
@@ -68,9 +69,4 @@ class Canvas(Lms):
 
 def _points_possible(results: Results) -> float | None:
     """What canvas.csv is out of. None if the title names an assignment whose points only Canvas knows."""
-    if results.points:
-        return results.points
-    if re.search(r"\s\(\d+\)$", results.title):
-        return None
-    # Without required labs each student has their own maximum, and one column needs one scale.
-    return sum(results.labs[lab].max_score for lab in results.required) if results.required else 100
+    return None if re.search(r"\s\(\d+\)$", results.title) and not results.points else results.max_score

@@ -11,7 +11,9 @@ from pathlib import Path, PurePosixPath
 
 from labkit.errors import LabError
 from labkit.grading.lms.base import Lms, Upload
-from labkit.grading.results import Results, Standing, Student
+from labkit.grading.marks import Student
+from labkit.grading.results import Results
+from labkit.grading.standing import Standing
 from labkit.grading.tables import Table, as_text, column, encoded, read_table
 from labkit.grading.text import comparable, number
 
@@ -21,6 +23,9 @@ _UPLOAD = re.compile(
 )
 _IDENTIFIER = re.compile(r"(?P<word>\D+?)\s*(?P<number>\d+)")
 _MAXIMUM = re.compile(r"\d+([.,]\d+)?")
+_TIME = re.compile(r"\d{4}.*\d[:.h]\d\d")
+_EXTENSION = re.compile(rf" - [^:\d]*: *(.*{_TIME.pattern}.*)")
+_EMAIL = re.compile(r"[^\s@]+@[^\s@]+")
 # Moodle drops these from a file's name. In a group's name, it first writes & as &amp;.
 _NOT_IN_FILE_NAMES = re.compile(r"""amp;|[&<>"`|':\\/?*]""")
 
@@ -57,9 +62,29 @@ def with_earlier_worksheet(results: Results, earlier: Results) -> Results:
     return results.replaced(worksheet=earlier.worksheet) if same_class and not results.worksheet else results
 
 
-def out_of_date(results: Results, this_run: Results, out: Path) -> list[str]:
+def with_times(results: Results, earlier: Results | None, new_worksheet: bool) -> Results:
+    """Work keeps the time that it was first graded with. An earlier worksheet cannot date new work."""
+    times = Worksheet(results.worksheet).times(results) if results.worksheet and new_worksheet else {}
+    known, students = {one.key: one for one in earlier.students} if earlier else {}, []
+    for student in results.students:
+        before = known.get(student.key, student)
+        handed_in, extension = times.get(
+            student.id, (student.handed_in, student.extension or before.extension)
+        )
+        if earlier and before.handed_in and _answers(earlier, before) == _answers(results, student):
+            handed_in = before.handed_in
+        students.append(student.model_copy(update={"handed_in": handed_in, "extension": extension}))
+    return results.replaced(students=students)
+
+
+def _answers(results: Results, student: Student) -> dict[str, str]:
+    rows = results.rows_by_student.get(student.key, {})
+    return {lab: row.digest for lab, row in rows.items()}
+
+
+def out_of_date(results: Results, new_worksheet: bool, out: Path) -> list[str]:
     """Warns if moodle.csv depends on an earlier run."""
-    if results.worksheet and not this_run.worksheet:
+    if results.worksheet and not new_worksheet:
         return [
             "moodle.csv is made from the worksheet of an earlier run. Moodle skips a grade that has "
             "changed since, so if you have uploaded marks, give --moodle a new worksheet."
@@ -129,18 +154,47 @@ class Worksheet:
         return encoded([self._header, *lines])
 
     def graded_in_moodle(self, results: Results) -> list[str]:
-        """Those whose marks are older than the worksheet, and who have another grade in it."""
+        """Those whose marks are older than the worksheet, and who have a grade in it that is not labkit's."""
         places, _ = self._places(results)
         return [
             one.student.id
             for one in results.standings
             if one.student.id in results.before_worksheet and one.final_percent is not None
-            if any(
-                self._rows[place][self._grade]
-                not in ("", self._grade_for(one.final_percent, self._rows[place]))
+            if not all(
+                self._is_one_of([one.final_percent, *one.student.published], self._rows[place])
                 for place in places.get(one.student.id, [])
             )
         ]
+
+    def _is_one_of(self, percents: list[float], row: list[str]) -> bool:
+        return row[self._grade] in ("", *(self._grade_for(percent, row) for percent in percents))
+
+    def times(self, results: Results) -> dict[str, tuple[str, str]]:
+        """When each student's work came in, and the end of an extension that was granted in Moodle."""
+        place = column(self._header, "last modified (submission)")
+        if place is None and column(self._header, "last modified (grade)") is None:
+            after = range(self._maximum + 1, len(self._header))  # In any language, it is the first time here.
+            place = next((n for n in after if any(_TIME.search(row[n]) for row in self._rows)), None)
+        found = {}
+        for student, places in self._places(results)[0].items():
+            rows = [self._rows[one] for one in places]
+            times = [row[place] for row in rows if place is not None and row[place] not in ("", "-")]
+            # The status ends in " - Extension granted until: TIME". One member's counts for their group.
+            statuses = (_EXTENSION.search(cell) for row in rows for cell in row[: self._grade])
+            found[student] = next(iter(times), ""), next((status[1] for status in statuses if status), "")
+        return found
+
+    def people(self, results: Results) -> Iterator[tuple[str | None, str, dict[str, str]]]:
+        """For each participant: whose mark they get, their name, and the ids that they have all term."""
+        owners = {place: name for name, places in self._places(results)[0].items() for place in places}
+        number_at = column(self._header, "id number")
+        for place, _ in self._participants.values() if self._name is not None else []:
+            row = self._rows[place]
+            ids = {
+                "id number": "" if number_at is None else row[number_at],
+                "email": next((cell.lower() for cell in row[: self._grade] if _EMAIL.fullmatch(cell)), ""),
+            }
+            yield owners.get(place), row[self._name or 0], {kind: one for kind, one in ids.items() if one}
 
     def _grade_for(self, percent: float, row: list[str]) -> str:
         grade = f"{percent / 100 * float(row[self._maximum].replace(',', '.')):.2f}"
@@ -152,7 +206,7 @@ class Worksheet:
 
     def _places(self, results: Results) -> tuple[dict[str, list[int]], dict[str, list[str]]]:
         places, causes = {}, defaultdict(list)
-        for student in (student for student in results.students if not student.absent):
+        for student in (one.student for one in results.standings if not one.nothing_handed_in):
             try:
                 places[student.id] = self._rows_of(student)
             except _Unplaced as cause:
@@ -209,9 +263,11 @@ def _is_maximum(values: set[str]) -> bool:
 
 
 def _is_ours(comment: str) -> bool:
-    return bool(re.fullmatch(r"(Lab [\d.]+: [\d.]+ of [\d.]+\. ?)*", comment))
+    return bool(re.fullmatch(r"(Lab [\w.]+: [\d.]+ of [\d.]+\. ?)*(Late penalty: [\d.]+%\.)?", comment))
 
 
 def _comment(standing: Standing) -> str:
     rows = [row for row in standing.rows if row.lab]
-    return " ".join(f"Lab {row.lab}: {number(row.score)} of {number(row.max_score)}." for row in rows)
+    parts = [f"Lab {row.lab}: {number(row.score)} of {number(row.max_score)}." for row in rows]
+    penalty = standing.lateness.percent
+    return " ".join([*parts, f"Late penalty: {number(penalty)}%."] if penalty else parts)

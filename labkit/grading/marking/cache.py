@@ -33,22 +33,21 @@ class RunCache:
         kind: type[Model],
         inputs: Any,
         run: Callable[[], Model],
-        cacheable: Callable[[Model], bool] = bool,
+        reusable: Callable[[Model], bool] = bool,
     ) -> Model:
-        """`inputs` is all that the run depends on, except labkit. Only a `cacheable` result is stored."""
+        """`inputs` is all that the run depends on, except labkit. Only a `reusable` result is reused."""
         key = hashlib.sha256(json.dumps([_code_version(), inputs], sort_keys=True).encode()).hexdigest()
         path = self._folder / f"{key[:32]}.json"
         with self._locks[key]:
             if key in self.ran or not self._fresh:
                 with suppress(FileNotFoundError, ValidationError):
                     cached = kind.model_validate_json(path.read_bytes())
-                    if key not in self.ran:
-                        self.reused[key] = kind
-                    return cached
+                    if reusable(cached):
+                        if key not in self.ran:
+                            self.reused[key] = kind
+                        return cached
             result = run()
-            path.unlink(missing_ok=True)
-            if cacheable(result):
-                write_atomically(path, result.model_dump_json().encode())
+            write_atomically(path, result.model_dump_json().encode())
             self.ran[key] = kind
             return result
 

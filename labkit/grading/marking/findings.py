@@ -30,12 +30,15 @@ class ExerciseResult(BaseModel):
             )
             return cls.failed(step, f"{name} could not be checked. {verdict.fault}")
         if verdict.failure:
-            return cls.failed(verdict.failure, verdict.doubt, verdict.identity)
+            result = cls.failed(verdict.failure, verdict.doubt, verdict.identity)
+            result.credit, result.credit_note = verdict.share, readable(verdict.note[:2000])
+            return result
         return cls(passed=True, doubt=readable(verdict.doubt), identity=verdict.identity)
 
 
 class Findings(BaseModel):
     outcomes: dict[str, ExerciseResult] = {}  # Only for the exercises that were attempted.
+    digests: dict[str, str] = {}  # Of the code that makes each answer.
     errors: list[str] = []  # For example, a cell raised or was stopped.
     faults: list[str] = []  # Errors that the machine may have caused, and that may have cost a mark.
 

@@ -1,7 +1,7 @@
 """Marks one student at a time. Many threads share one Marker."""
 
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from labkit.course.catalog import Entry
 from labkit.course.questions import Sentence
@@ -11,25 +11,23 @@ from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.findings import ExerciseResult, Findings
 from labkit.grading.marking.learner_client import GraderFault
 from labkit.grading.marking.runner import MAX_ATTEMPTS, Observations, SandboxRunner
-from labkit.grading.results import Row, Student
+from labkit.grading.marks import Row, Student
 from labkit.grading.reveals import Reveal
 from labkit.grading.rubric import Rubric
 from labkit.grading.sandbox.process import Sandbox
-from labkit.grading.text import number, readable
+from labkit.grading.text import readable
 from labkit.views.base import shorten
 from stack.support.errors import StackError
-
-NO_PREDICTIONS = "No prediction was found. If the outputs were cleared, `labkit submit` still packs them."
-LOST_PREDICTIONS = "The exercises were attempted, but there are no outputs and no ledger to hold predictions."
 
 
 class Marker:
     def __init__(
-        self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, run_cache: RunCache, jobs: int = 1
-    ) -> None:
+        self, labs: Mapping[str, Entry], rubric: Rubric, sandbox: Sandbox, run_cache: RunCache, jobs: int = 1,
+        settled: Collection[tuple[str, str]] = (),
+    ) -> None:  # fmt: skip
         """At most `jobs` notebooks run at once, however many threads ask for rows."""
         self._slots = threading.Semaphore(jobs)
-        self._labs, self._rubric = labs, rubric
+        self._labs, self._rubric, self._settled = labs, rubric, settled
         self._runner = SandboxRunner(labs, rubric.limits, sandbox, run_cache)
         self._observations: dict[str, Observations | str] = {}
         self._observing = {lab_id: threading.Lock() for lab_id in labs}
@@ -67,8 +65,11 @@ class Marker:
             # The solved edition is slow, so it starts before the other notebooks.
             self._observations_of(lab_id)
         with self._slots:
-            findings, best = self._runner.best(student, work, lab_id)
-        row.doubts = findings.doubts + self._unexplained(lab_id, handed_in, findings)
+            findings, best = self._runner.best(student, work, lab_id, (student.id, lab_id) in self._settled)
+        row.exercises = scoring.exercise_marks(lab, findings, self._unexplained(lab_id, handed_in, findings))
+        row.doubts = list(
+            dict.fromkeys([*(d for mark in row.exercises for d in mark.doubts), *findings.doubts])
+        )
         if not student.lms_ids and (apart := handed_in.kept_apart):
             row.doubts.append(
                 f"{apart[0]} and {apart[1]} were taken to be by one student. "
@@ -88,31 +89,24 @@ class Marker:
             for name, number in best.never_run.items()
             if name not in findings.passed
         ]
-        counted = rule != "ignored" and any(question.points for question in lab.questions)
-        if counted and findings.outcomes and not (answers or impossible):
-            row.notes.append(NO_PREDICTIONS)
-            if not handed_in.has_record:
-                row.doubts.append(LOST_PREDICTIONS)
-        row.exercises = scoring.exercise_marks(lab, findings, self._rubric)
+        if findings.outcomes and not (answers or impossible):
+            row.no_predictions = "not made" if handed_in.has_record else "lost"
         observed = {} if isinstance(observations, str) else observations.observed
-        row.predictions = scoring.prediction_marks(lab, answers, observed, self._rubric)
-        row.doubts += [
-            f"The sentence for `{mark.id}` is worth {number(mark.max_score)}, and only a person can mark it."
-            for mark in row.predictions
-            if mark.awaits_a_person
-        ]
-        row.status = "review" if row.doubts or handed_in.problems else "graded"
+        row.predictions = scoring.prediction_marks(lab, answers, observed)
+        row.weigh(self._rubric.facts(lab))
+        row.doubts += handed_in.problems
+        row.status = "review" if row.doubts else "graded"
         return row
 
-    def _unexplained(self, lab_id: str, work: LabWork, findings: Findings) -> list[str]:
+    def _unexplained(self, lab_id: str, work: LabWork, findings: Findings) -> dict[str, str]:
         """Asks for a review wherever the learner saw a pass and the grader found none."""
-        doubts = []
+        doubts = {}
         for name in sorted(self._runner.expected_passes(lab_id, work) - findings.passed):
             outcome = findings.outcomes.get(name, ExerciseResult())
             step = outcome.failure
             cause = f"Tried: {step.tried} Got: {step.got}" if step else "No code cell holds an answer to it."
             if not outcome.doubt:
-                doubts.append(
+                doubts[name] = (
                     f"The saved work shows that {name} passed, but it does not when the notebook is run "
                     f"from the top. {shorten(cause)}"
                 )

@@ -1,7 +1,7 @@
 """One run of a notebook's cells, and the rule by which its exercises pass.
 
 An exercise passes if one of its `lab.check` calls does, or if its variable's final value does. For a
-private check, only the final value counts.
+private check, only the final value counts. If none of them passes, the best share among them counts.
 
 A function is judged at its call. Data is copied at its call and judged once the kernel has ended, so that
 no server which a cell left running can replace one of the check's services.
@@ -125,16 +125,16 @@ class NotebookRun:
             key = answer.model_dump_json()
             if outcome is None and key not in on_data:
                 if on_data and self._out_of_time(3):
-                    return ExerciseResult(
-                        doubt=f"The notebook checks {name} too often for each check to be judged."
-                    )
+                    doubt = f"The notebook checks {name} too often for each check to be judged."
+                    return (_best_share(failures) or ExerciseResult()).model_copy(update={"doubt": doubt})
                 on_data[key] = self._judged(answer)
             if (outcome := outcome or on_data[key]).passed:
                 return outcome
             failures.append((cell, outcome))
-        if not own_cells:
-            return None  # Only the starter failed.
-        shown = self._failure_to_show(name, failures, own_cells)
+        # Without a cell of the learner's own, only the starter failed.
+        shown = self._failure_to_show(name, failures, own_cells) if own_cells else None
+        if (best := _best_share(failures)) and not (shown and shown.credit == best.credit):
+            shown = best
         doubt = next((outcome.doubt for _, outcome in failures if outcome.doubt), "")
         return shown and shown.model_copy(update={"doubt": doubt})
 
@@ -150,3 +150,7 @@ class NotebookRun:
         if checked_in and checked_in >= own_cells[-1]:
             return at_that_check
         return failures[0][1] if failures else None
+
+
+def _best_share(failures: Sequence[tuple[Cell | None, ExerciseResult]]) -> ExerciseResult | None:
+    return max((one for _, one in failures if one.credit), key=lambda one: one.credit, default=None)

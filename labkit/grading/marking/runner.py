@@ -1,6 +1,7 @@
 """Runs notebooks in the sandbox: a student's to find what passes, and a solved one to see what happens."""
 
 import base64
+import json
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import closing
@@ -11,6 +12,7 @@ from pydantic import BaseModel, JsonValue
 
 from labkit.course.catalog import Entry
 from labkit.course.editions import solved_edition
+from labkit.files import digest
 from labkit.grading.intake.notebooks import Cell, code_cells
 from labkit.grading.intake.work import Attempt, LabWork, Work
 from labkit.grading.labs import private_exercises, serialise_lab
@@ -21,11 +23,12 @@ from labkit.grading.marking.learner_client import GraderFault, LearnerClient
 from labkit.grading.marking.notebook_run import NotebookRun
 from labkit.grading.marking.plan import plan
 from labkit.grading.marking.scoring import points
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
 from labkit.grading.reveals import Reveal
 from labkit.grading.sandbox.limits import Limits
 from labkit.grading.sandbox.process import Sandbox, WorkerStopped
 from labkit.grading.text import listed, readable
+from labkit.notebook.statements import sources_of, split
 
 MAX_ATTEMPTS = 5
 
@@ -52,12 +55,16 @@ class SandboxRunner:
         """The passes that the learner saw, except where a private check gives the mark."""
         return (work.shown_as_passed & self._exercises(lab_id)).difference(self._private(lab_id))
 
-    def best(self, student: Student, work: Work, lab_id: str) -> tuple[Findings, Attempt]:
+    def best(
+        self, student: Student, work: Work, lab_id: str, settled: bool = False
+    ) -> tuple[Findings, Attempt]:
         attempts = work.labs[lab_id].different_attempts[:MAX_ATTEMPTS]
-        tried = [(self._findings(student, work, lab_id, one), one) for one in attempts]
+        tried = [(self._findings(student, work, lab_id, one, settled), one) for one in attempts]
         return max(tried, key=lambda item: points(self._labs[lab_id].lab, item[0]))
 
-    def _findings(self, student: Student, work: Work, lab_id: str, attempt: Attempt) -> Findings:
+    def _findings(
+        self, student: Student, work: Work, lab_id: str, attempt: Attempt, settled: bool
+    ) -> Findings:
         cells, changed = attempt.cells, attempt.changed
         if not changed:
             return Findings()
@@ -78,6 +85,8 @@ class SandboxRunner:
             if companions.left_out and expected.union(found.outcomes) - found.passed:
                 names = listed(companions.left_out, 3)
                 found.errors.append(f"The notebook ran without {names}, which is too large or unreadable.")
+            files = learner["files"] if companions.used else {}
+            found.digests = {name: _digest_of(name, changed, files) for name in found.outcomes}
             return found
 
         sources = [[cell.number, cell.source] for cell in cells]
@@ -86,7 +95,7 @@ class SandboxRunner:
             Findings,
             [*inputs, companions.left_out, learner, judge, self._limits.model_dump()],
             run_twice_if_needed,
-            cacheable=lambda found: not found.doubts and expected <= found.passed,
+            reusable=lambda found: settled or (not found.doubts and expected <= found.passed),
         )
 
     def observations(self, lab_id: str) -> Observations:
@@ -140,3 +149,11 @@ class SandboxRunner:
             "files": {name: base64.b64encode(content).decode() for name, content in files.items()},
             "private": self._private(lab_id),
         }
+
+
+def _digest_of(exercise: str, changed: Sequence[Cell], files: Mapping[str, str]) -> str:
+    """Of the learner's code from which the answer is made. Comments and other answers do not count."""
+    statements = [statement for cell in changed for statement in split(cell.source)]
+    names = sources_of([exercise], statements)
+    code = [[*sorted(one.definitions)] for one in statements if one.sets & names]
+    return digest(json.dumps([code, files], sort_keys=True).encode())

@@ -1,4 +1,4 @@
-"""Turns findings into marks. Nothing here runs a notebook, so a new rubric needs no rerun."""
+"""Turns findings into marks. `Row.weigh` then gives them their points, so a new rubric needs no rerun."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -8,24 +8,27 @@ from labkit.course.questions import Question, Sentence
 from labkit.errors import LabError
 from labkit.grading.intake.work import LabWork
 from labkit.grading.marking.findings import ExerciseResult, Findings
-from labkit.grading.results import ExerciseMark, PredictionMark
-from labkit.grading.rubric import Rubric
+from labkit.grading.marks import ExerciseMark, PredictionMark
 from labkit.grading.text import readable
 
 
-def points(lab: Lab, findings: Findings) -> int:
-    return sum(item.points for item in lab.exercises if item.id in findings.passed)
+def points(lab: Lab, findings: Findings) -> float:
+    marks = exercise_marks(lab, findings, {})
+    return sum(item.points * mark.share for item, mark in zip(lab.exercises, marks, strict=True))
 
 
-def exercise_marks(lab: Lab, findings: Findings, rubric: Rubric) -> list[ExerciseMark]:
-    marks, worth = [], rubric.facts(lab).exercises
+def exercise_marks(lab: Lab, findings: Findings, unexplained: Mapping[str, str]) -> list[ExerciseMark]:
+    marks = []
     for exercise in lab.exercises:
-        outcome, most = findings.outcomes.get(exercise.id, ExerciseResult()), worth[exercise.id]
+        name = exercise.id
+        outcome, lost = findings.outcomes.get(name, ExerciseResult()), name not in findings.passed
+        faults = findings.faults if lost and name in findings.outcomes else []
         marks.append(
             ExerciseMark(
-                id=exercise.id, title=exercise.title, score=most if outcome.passed else 0, max_score=most,
-                attempted=exercise.id in findings.outcomes, passed=outcome.passed, failure=outcome.failure,
-                identity=outcome.identity,
+                id=name, title=exercise.title, score=0, max_score=0, attempted=name in findings.outcomes,
+                passed=outcome.passed, failure=outcome.failure, identity=outcome.identity,
+                credit=outcome.credit, credit_note=outcome.credit_note, digest=findings.digests.get(name, ""),
+                doubts=list(filter(None, [outcome.doubt, *faults, unexplained.get(name)])),
             )
         )  # fmt: skip
     return marks
@@ -49,20 +52,19 @@ def predictions_made(lab: Lab, work: LabWork) -> tuple[dict[str, Any], list[str]
 
 
 def prediction_marks(
-    lab: Lab, answers: Mapping[str, Any], observed: Mapping[str, Any], rubric: Rubric
+    lab: Lab, answers: Mapping[str, Any], observed: Mapping[str, Any]
 ) -> list[PredictionMark]:
-    facts, marks = rubric.facts(lab), []
+    marks = []
     for question in lab.questions:
         mark = PredictionMark(
             id=question.id,
             prompt=question.prompt,
             score=0,
-            max_score=facts.questions[question.id],
+            max_score=0,
             free_text=isinstance(question, Sentence),
         )
         if question.id in answers:
             _compare(mark, question, answers[question.id], observed)
-            mark.score = mark.earned(facts.predictions)
         marks.append(mark)
     return marks
 

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from labkit.course.catalog import course_order
 from labkit.grading.marks import PredictionMark
-from labkit.grading.reports.pages import _TEMPLATES
+from labkit.grading.reports.pages import TEMPLATES
 from labkit.grading.results import Results
 from labkit.grading.reveals import Reveal, without_secrets
 from labkit.views.base import STYLE, counted
@@ -119,7 +119,7 @@ def debrief_page(results: Results) -> bytes:
     missed = [topic for topic in topics if topic.wrong]
     style = STYLE + Markup((folder / "debrief.css").read_text("utf-8"))
     script = Markup((folder / "debrief.js").read_text("utf-8"))
-    page = _TEMPLATES.get_template("debrief.html").render(
+    page = TEMPLATES.get_template("debrief.html").render(
         results=results,
         topics=missed[:MAX_QUESTIONS],
         left_out=len(missed[MAX_QUESTIONS:]),

@@ -5,28 +5,37 @@ import os
 import re
 import sys
 from collections import Counter
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
 from labkit.files import Backup, OutputFolder
 from labkit.grading import lms
+from labkit.grading.adjustments_file import ADJUSTMENTS, COLUMNS, MARKING_SHEET, file_in
 from labkit.grading.lms.gradescope import results_path
 from labkit.grading.reports import ci, grades, pages
+from labkit.grading.reports.debrief import debrief_page
+from labkit.grading.reports.marking_sheet import marking_sheet
 from labkit.grading.results import MARKS_FILE, Results
+from labkit.grading.tables import encoded
 
 _DEVICE = re.compile(r"(?i)con|prn|aux|nul|com\d|lpt\d")  # Windows has these in every folder.
 
 
-def write_reports(results: Results, out: Path) -> str:
-    """Returns what to tell the user about files of theirs that were replaced."""
+def write_reports(results: Results, out: Path, extra: Mapping[str, bytes] = {}) -> str:
+    """Also writes `extra`. Returns what to tell the user about files of theirs that were replaced."""
     names, summary = _file_names(results), ci.job_summary(results).encode()
     with OutputFolder(out) as folder:
         folder.write(MARKS_FILE, results.model_dump_json().encode())
+        for name, content in extra.items():
+            folder.write(name, content)
+        _write_for_the_instructor(folder, results)
         _remove_pages(folder, but=set(names.values()))
         folder.write("grades.csv", grades.grades_csv(results))
         folder.write("junit.xml", ci.junit_xml(results))
         folder.write("summary.md", summary)
         folder.write("report.html", pages.class_report(results, names))
+        folder.write("debrief.html", debrief_page(results))
         for standing in results.standings:
             folder.write(
                 f"feedback/{names[standing.student.id]}.html", pages.feedback_page(results, standing)
@@ -46,6 +55,16 @@ def keep_marks(out: Path) -> Path | None:
         for name in (MARKS_FILE, "grades.csv"):
             backup.keep(out / name)
     return backup.path
+
+
+def _write_for_the_instructor(folder: OutputFolder, results: Results) -> None:
+    """These are the two files that they fill in."""
+    if not file_in(folder.folder, ADJUSTMENTS):
+        with suppress(FileExistsError), (folder.folder / ADJUSTMENTS).open("xb") as file:
+            file.write(encoded([COLUMNS]))
+    existing = file_in(folder.folder, MARKING_SHEET)
+    if sheet := marking_sheet(results, existing):
+        folder.write(existing.name if existing else MARKING_SHEET, sheet)
 
 
 def _remove_pages(folder: OutputFolder, but: set[str]) -> None:

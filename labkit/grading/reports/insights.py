@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from labkit.course.catalog import course_order
 from labkit.course.trial import Step
-from labkit.grading.results import Results, Student
+from labkit.grading.marks import Student
+from labkit.grading.results import Results
 
 
 @dataclass

@@ -1,6 +1,6 @@
 """What the instructor should know before importing the marks. The terminal and the report both say it."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 
 from labkit.grading import lms
 from labkit.grading.results import Results
@@ -9,7 +9,13 @@ from labkit.grading.text import listed
 
 def warnings(results: Results) -> list[str]:
     from_systems = [warning for system in lms.SYSTEMS for warning in system.warnings(results)]
-    return [*_different_labs(results), *_held_back(results), *from_systems]
+    return [
+        *_different_labs(results),
+        *_held_back(results),
+        *_deadline(results),
+        *_unused(results),
+        *from_systems,
+    ]
 
 
 def about_exports(results: Results) -> str:
@@ -34,6 +40,24 @@ def _held_back(results: Results) -> list[str]:
         return []
     gradebooks = " and ".join(sorted(system.gradebook for system in lms.SYSTEMS if system.gradebook))
     return [
-        f"Held back from {gradebooks} until a person has looked: {', '.join(held)}. "
-        "Read each cause. Then enter the mark in the gradebook by hand, or remove the cause and grade again."
+        f"Held back from {gradebooks} until a person has looked: {listed(held, 20)}. "
+        "Read each cause. A row in adjustments.csv settles a review. Then run `labkit rescore`."
     ]
+
+
+def _deadline(results: Results) -> list[str]:
+    causes = defaultdict(list)
+    for standing in (one for one in results.standings if one.lateness.doubt):
+        causes[standing.lateness.doubt].append(standing.student.id)
+    unknown = [
+        f"The late penalty of {listed(names)} is not known: {cause}." for cause, names in causes.items()
+    ]
+    return unknown[:5] + (results.deadline.warnings(results.students) if results.shard == (1, 1) else [])
+
+
+def _unused(results: Results) -> list[str]:
+    return [
+        f"{one.entry}, changes nothing: that student or lab is no longer in these marks."
+        for one in results.adjustments
+        if one.student not in results.rows_by_student or (one.lab and one.lab not in results.labs)
+    ][:10]

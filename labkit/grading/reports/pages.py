@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from labkit import views
-from labkit.grading.lines import UNDER_REVIEW
+from labkit.grading.lines import LATENESS_UNKNOWN, UNDER_REVIEW
 from labkit.grading.reports import insights, notices
-from labkit.grading.results import Results, Standing
+from labkit.grading.results import Results
+from labkit.grading.standing import Standing
 from labkit.grading.text import number
 from labkit.views.base import STYLE
 
@@ -28,26 +29,31 @@ def _code_spans(text: str | None, limit: int | None = None) -> Markup | None:
     return html
 
 
-_TEMPLATES = Environment(
+TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True,
     lstrip_blocks=True,
 )  # fmt: skip
-_TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
-_TEMPLATES.filters["code_spans"] = _code_spans
-_TEMPLATES.globals |= {"view_style": STYLE, "under_review": UNDER_REVIEW}
+TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
+TEMPLATES.filters["code_spans"] = _code_spans
+TEMPLATES.globals |= {
+    "view_style": STYLE,
+    "under_review": UNDER_REVIEW,
+    "lateness_unknown": LATENESS_UNKNOWN,
+}
 
 
 def feedback_page(results: Results, standing: Standing) -> bytes:
-    return _TEMPLATES.get_template("feedback.html").render(results=results, standing=standing).encode()
+    return TEMPLATES.get_template("feedback.html").render(results=results, standing=standing).encode()
 
 
 def class_report(results: Results, file_names: Mapping[str, str]) -> bytes:
     percents = [standing.percent for standing in results.standings if standing.percent is not None]
-    page = _TEMPLATES.get_template("class.html").render(
+    page = TEMPLATES.get_template("class.html").render(
         results=results,
         file_names=file_names,
         median=statistics.median(percents) if percents else None,
-        scored=len(percents),
+        final=sum(standing.final_percent is not None for standing in results.standings),
+        held=sum(standing.held for standing in results.standings),
         warnings=notices.warnings(results),
         about_exports=notices.about_exports(results),
         to_look_at=[

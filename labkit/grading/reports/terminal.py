@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator
 
 from labkit.grading.lines import marks_lost_on
-from labkit.grading.results import Results, Row, Standing
+from labkit.grading.marks import Row
+from labkit.grading.results import Results
+from labkit.grading.standing import Standing
 from labkit.grading.text import number
 
 
@@ -11,6 +13,8 @@ def summary(results: Results, graded: Collection[str]) -> Iterator[str]:
     """One student's labs in detail, or a class's totals."""
     for standing in (one for one in results.standings if one.student.id in graded):
         yield f"{standing.student.id}: {_total(standing)}"
+        if standing.lateness.doubt and len(graded) == 1:
+            yield f"  Lateness is not known: {standing.lateness.doubt}."
         for row in standing.rows:
             concerns = standing.concerns(row)
             if len(graded) == 1:
@@ -21,8 +25,10 @@ def summary(results: Results, graded: Collection[str]) -> Iterator[str]:
 
 def _total(standing: Standing) -> str:
     if standing.percent is None:
-        return "nothing handed in" if standing.student.absent else "no score"
+        return "nothing handed in" if standing.nothing_handed_in else "no score"
     total = f"{number(standing.score)} of {number(standing.max_score)} ({standing.percent:.1f}%)"
+    if penalty := standing.lateness.percent:
+        total += f", after a late penalty of {number(penalty)}%"
     return f"{total} so far, held back" if standing.held else total
 
 

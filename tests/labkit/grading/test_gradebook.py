@@ -11,7 +11,7 @@ import pytest
 from labkit.course.catalog import entries, find
 from labkit.course.editions import solution
 from labkit.grading.marking import scoring
-from labkit.grading.results import Row
+from labkit.grading.marks import Row
 from labkit.grading.rubric import Rubric
 from tests.labkit.grading.classroom import (
     DOUBLE,

@@ -12,7 +12,7 @@ from labkit.grading.intake import files
 from labkit.grading.intake.roster import with_roster
 from labkit.grading.intake.students import find_submissions
 from labkit.grading.intake.work import Work
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
 from labkit.grading.rubric import read_rubric
 from tests.labkit.grading.classroom import MOTTO, NAME, notebook, write, zipped
 

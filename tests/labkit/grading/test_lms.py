@@ -4,7 +4,7 @@ from pathlib import Path, PurePosixPath
 
 from labkit.grading import lms
 from labkit.grading.lms.base import Lms, Upload
-from labkit.grading.results import Student
+from labkit.grading.marks import Student
 from tests.labkit.grading.classroom import DOUBLE, MOTTO, notebook, write
 
 

@@ -8,7 +8,8 @@ import pytest
 
 from labkit.grading import lms
 from labkit.grading.lms.moodle import Worksheet
-from labkit.grading.results import ExerciseMark, LabFacts, Results, Row
+from labkit.grading.marks import ExerciseMark, LabFacts, Row
+from labkit.grading.results import Results
 
 ENGLISH = ["Identifier", "Full name", "Status", "Group", "Marker", "Grade", "Maximum grade"]
 GERMAN = ["ID", "Vollständiger Name", "Status", "Gruppe", "Bewerter/in", "Bewertung", "Bestwertung"]

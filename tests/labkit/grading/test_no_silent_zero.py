@@ -10,9 +10,9 @@ import pytest
 
 from labkit.course.catalog import entries, find
 from labkit.course.editions import check_call, solution
+from labkit.grading.adjustments import LOST_PREDICTIONS
 from labkit.grading.labs import gradable_labs
 from labkit.grading.marking.cache import RunCache
-from labkit.grading.marking.marker import LOST_PREDICTIONS
 from labkit.notebook.saved import RECORD_MIME
 from tests.browser import until
 from tests.labkit.grading.classroom import (

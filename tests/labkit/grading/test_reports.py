@@ -10,11 +10,12 @@ from markdown_it import MarkdownIt
 from labkit.course.trial import Step
 from labkit.errors import LabError
 from labkit.grading.lms.moodle import Worksheet, read_worksheet
+from labkit.grading.marks import ExerciseMark, LabFacts, PredictionMark, Row, Student
 from labkit.grading.marks_file import read_marks
 from labkit.grading.reports.folder import write_reports
 from labkit.grading.reports.insights import PredictionTally, hardest_exercises
 from labkit.grading.reports.terminal import summary
-from labkit.grading.results import ExerciseMark, LabFacts, PredictionMark, Results, Row, Student
+from labkit.grading.results import Results
 from labkit.grading.shards import merged
 from labkit.grading.update import updated
 from tests.axe import violations

@@ -7,9 +7,11 @@
 import json
 from collections.abc import Iterator, Mapping
 
-from labkit.grading.lines import UNDER_REVIEW, lines_of
+from labkit.grading.lines import LATENESS_UNKNOWN, UNDER_REVIEW, lines_of
 from labkit.grading.lms.base import Lms
-from labkit.grading.results import Results, Standing
+from labkit.grading.results import Results
+from labkit.grading.standing import Standing
+from labkit.grading.text import number
 
 
 class Gradescope(Lms):
@@ -43,6 +45,16 @@ def results_json(standing: Standing) -> bytes:
             for line in lines_of(row)
         ]
     score = standing.scaled(sum(row.score or 0 for row in standing.rows))
+    if standing.lateness.percent:
+        penalty = f"{number(score)} before the late penalty of {number(standing.lateness.percent)}%."
+        notes.append(f"LATE: {penalty} {standing.lateness.account}")
+    if standing.lateness.doubt:
+        notes.append(f"FOR REVIEW: {LATENESS_UNKNOWN}")
     formats = dict.fromkeys(("output_format", "test_output_format", "test_name_format"), "text")
-    content = {"score": score, "output": "\n".join(notes), **formats, "stdout_visibility": "hidden"}
+    content = {
+        "score": standing.penalised(score),
+        "output": "\n".join(notes),
+        **formats,
+        "stdout_visibility": "hidden",
+    }
     return json.dumps({**content, "tests": tests}, indent=1).encode()
