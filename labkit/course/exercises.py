@@ -26,6 +26,8 @@ class Verdict:
     fault: str = ""  # Why the check could not judge the answer. Such a verdict is neither pass nor fail.
     doubt: str = ""  # Why an instructor should look at it.
     identity: str = ""
+    share: float = 0  # The share of its points that a failed answer earns.
+    note: str = ""  # What earned that share, or what cost it.
 
     @property
     def passed(self) -> bool:
@@ -113,7 +115,10 @@ class _Attempt:
             deaths = [cause for stack in trial.stacks for cause in stack.reap()]
         stall = [f"The machine stood still for {watch.longest_s:.1f} s."] if watch.stalled else []
         doubt = (verdict.failure and verdict.failure.doubt) or trial.doubt
-        return replace(verdict, fault=next(filter(None, [*deaths, fault, *stall]), ""), doubt=doubt)
+        verdict = replace(verdict, fault=next(filter(None, [*deaths, fault, *stall]), ""), doubt=doubt)
+        if verdict.fault or not verdict.failure:
+            return verdict
+        return replace(verdict, share=trial.share, note=trial.note)
 
     def _check(self, answer: Any) -> str:
         """Returns the cause if it was the stack that failed."""

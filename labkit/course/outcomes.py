@@ -17,5 +17,9 @@ def passed_heading(exercise: Exercise) -> str:
     return f"✓ Passed: {exercise.title}"
 
 
+def share_of_points(share: float) -> str:
+    return f"{share * 100:.3g}% of its points"
+
+
 def exercise_outcome(passed: bool) -> str:
     return "Passed" if passed else "Not passed"

@@ -167,6 +167,7 @@ class Number(Question):
     unit: str = ""
     tolerance: float = 0
     whole: bool = True
+    at_most: float | None = None  # A bound that the prompt states, such as the number of requests sent.
     notes: Mapping[float, str] = field(default_factory=dict)  # For particular wrong numbers.
     too_low: str = ""
     too_high: str = ""
@@ -179,6 +180,8 @@ class Number(Question):
         if not 0 <= number < 1e15 or (self.whole and not number.is_integer()):
             kind = "a whole number, such as 12" if self.whole else "a number, such as 1.5"
             raise self._impossible(raw, f"Give {kind}, that is not negative.")
+        if self.at_most is not None and number > self.at_most:
+            raise self._impossible(raw, f"It cannot be more than {self._describe(self.at_most)}.")
         return self._as_answer(number)
 
     def _as_answer(self, observed: Any) -> float:

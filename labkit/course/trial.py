@@ -47,6 +47,8 @@ class Trial:
     doing: str = "Using your answer"  # Shown as the attempt if the answer raises or the stack refuses it.
     identity: str = ""  # An id in the answer that no two students should share.
     doubt: str = ""  # Why an instructor should look at the verdict, even if it is a pass.
+    share: float = 0  # See `award`.
+    note: str = ""
     cleanup: ExitStack = field(default_factory=ExitStack)
     stacks: list[Stack] = field(default_factory=list)
     current_probe: str = ""
@@ -65,6 +67,15 @@ class Trial:
     def probe(self, name: str) -> None:
         """Name the rule that the next steps test. A class report counts failures under this name."""
         self.current_probe = name
+
+    def award(self, share: float, note: str = "") -> None:
+        """If a later step fails, the answer still earns this share of its points. The last call counts.
+
+        The learner reads `note`, so it should say what earned the share.
+        """
+        if not 0 <= share < 1:
+            raise ValueError(f"A share is at least 0 and less than 1, not {share!r}. Only a pass earns 1.")
+        self.share, self.note = float(share), note
 
     def expect(self, ok: object, tried: str, got: object, wanted: str, doubt: str = "") -> None:
         """Record a step. The first that fails ends the check."""

@@ -12,6 +12,7 @@ from labkit.course.lab import Lab
 from labkit.errors import LabError
 from labkit.notebook import kernel, panels, progress
 from labkit.notebook.history import CellHistory
+from labkit.notebook.ledger import UNKNOWN_CELL
 from labkit.notebook.passes import Passes
 from labkit.notebook.predictions import Predictions
 from labkit.notebook.saved import Role
@@ -40,12 +41,13 @@ class Checks:
             return
         self.last_verdicts[name] = verdict.passed
         if not verdict.fault:
-            self._passes.note_check(name, kernel.running_cell()[0], verdict.passed)
+            self._passes.note_check(name, kernel.running_cell()[0], verdict.passed, verdict.share)
             if not verdict.passed and answer is kernel.variables().get(name):
                 self._passes.note_variable(name, passed=False)
                 self._failed_values[name] = answer
-        panel = panels.verdict_panel(exercise, verdict, self._passes.passed_a_check(name))
-        self._outputs.show(panel, Role(shows=f"check:{name}", unfinished=not verdict.passed))
+        panel = panels.verdict_panel(exercise, verdict, self._passes.best_check(name))
+        shares = {name: {UNKNOWN_CELL: verdict.share}} if verdict.share else {}
+        self._outputs.show(panel, Role(shows=f"check:{name}", unfinished=not verdict.passed), shares=shares)
         self.update_summary()
 
     def show_summary(self) -> None:
@@ -91,17 +93,17 @@ class Checks:
                     self.update_summary()
 
     def _judge_variable(self, exercise: Exercise) -> None:
-        """An exercise with no check that passed still earns its points if its variable passes."""
+        """An exercise with no check that passed still earns what its variable does."""
         name, variables = exercise.id, kernel.variables()
         if name not in variables:
             if name in self._judged_variables:  # It was deleted. In a new kernel it may not be set yet.
                 self._passes.note_variable(name, passed=False)
-        elif exercise.check and not self._passes.passed_a_check(name):
+        elif exercise.check and self._passes.best_check(name) < 1:
             self._judged_variables.add(name)
             # The learner did not ask for this check, so it neither prints nor raises.
             with redirect_stdout(io.StringIO()), suppress(Exception):
                 if not (verdict := self._judge(exercise, variables[name])).fault:
-                    self._passes.note_variable(name, verdict.passed)
+                    self._passes.note_variable(name, verdict.passed, verdict.share)
 
     def _summary_bundle(self) -> dict[str, Any]:
-        return progress.summary(self._lab, self._predictions.record(), self._passes.cells)
+        return progress.summary(self._lab, self._predictions.record(), self._passes.earned)

@@ -1,19 +1,21 @@
 """A learner's locked predictions and passed exercises for one lab, kept in the workspace."""
 
 import secrets
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 from filelock import FileLock
-from pydantic import AwareDatetime, BaseModel, JsonValue, ValidationError
+from pydantic import AwareDatetime, BaseModel, Field, JsonValue, ValidationError
 
 from labkit.errors import LabError
 from labkit.files import write_atomically
 
 LEDGER_FOLDER = Path(".labkit", "ledger")
+UNKNOWN_CELL = "(unknown)"  # Some editors and all headless runners send no id.
+Share = Annotated[float, Field(ge=0, lt=1)]
 
 
 class Prediction(BaseModel):
@@ -33,8 +35,26 @@ class Record(BaseModel):
     predictions: dict[str, Prediction] = {}
     passed: list[str] = []  # This only shows progress. A grader judges every exercise again.
     passed_in: dict[str, list[str]] = {}  # Where each of those passed: see passes.py.
+    shares: dict[str, dict[str, Share]] = {}  # Where an exercise earned only a share, and how much.
     observed: dict[str, JsonValue] = {}  # What each open reveal showed, for the request as the lab wrote it.
     resets: dict[str, str] = {}  # A new value for each reset of an exercise. It tells a running kernel.
+
+    def earnings(self) -> dict[str, dict[str, float]]:
+        """For each exercise, what it earned in each place. A pass is 1. An old ledger names no place."""
+        found = {name: dict(places) for name, places in self.shares.items()}
+        for name in self.passed:
+            found.setdefault(name, {}).update(dict.fromkeys(self.passed_in.get(name, [UNKNOWN_CELL]), 1))
+        return found
+
+    def set_earnings(self, exercise_id: str, places: Mapping[str, float]) -> None:
+        self.passed = [name for name in self.passed if name != exercise_id]
+        self.passed_in.pop(exercise_id, None)
+        self.shares.pop(exercise_id, None)
+        if passes := sorted(place for place, share in places.items() if share == 1):
+            self.passed = sorted([*self.passed, exercise_id])
+            self.passed_in[exercise_id] = passes
+        if shares := {place: share for place, share in places.items() if share < 1}:
+            self.shares[exercise_id] = shares
 
 
 class Ledger:
@@ -70,15 +90,6 @@ class Ledger:
     def note_reset(self, exercise_ids: Collection[str]) -> None:
         with self.editing() as record:
             record.resets |= dict.fromkeys(exercise_ids, secrets.token_hex(4))
-
-    def note_passes(self, exercise_id: str, cell_ids: Collection[str]) -> None:
-        """An empty `cell_ids` means that the exercise does not pass."""
-        with self.editing() as record:
-            record.passed = [name for name in record.passed if name != exercise_id]
-            record.passed_in.pop(exercise_id, None)
-            if cell_ids:
-                record.passed = sorted([*record.passed, exercise_id])
-                record.passed_in[exercise_id] = sorted(cell_ids)
 
     @contextmanager
     def editing(self) -> Iterator[Record]:

@@ -6,7 +6,7 @@ from typing import Any
 from labkit import views
 from labkit.course.exercises import Exercise, Verdict
 from labkit.course.lab import Lab
-from labkit.course.outcomes import passed_heading
+from labkit.course.outcomes import passed_heading, share_of_points
 from labkit.course.questions import Choice, Number, Order, Question, Sentence, WithOptions
 from labkit.views import View
 from labkit.views.base import counted
@@ -91,7 +91,8 @@ def handed_in(exercise: Exercise) -> View:
     return views.card(f"Handed in: {exercise.title}", note)
 
 
-def verdict_panel(exercise: Exercise, verdict: Verdict, passed_elsewhere: bool) -> View:
+def verdict_panel(exercise: Exercise, verdict: Verdict, best_check: float) -> View:
+    """`best_check` is the most that any check of this exercise has earned. A pass is 1."""
     if verdict.fault:
         remedy = views.text("This says nothing about your answer. Run the cell again.")
         return views.card(f"⚠ Not checked: {exercise.title}", views.code(verdict.fault) + remedy, "waiting")
@@ -104,8 +105,14 @@ def verdict_panel(exercise: Exercise, verdict: Verdict, passed_elsewhere: bool) 
         for step in verdict.steps
         if not step.ok
     ]
-    if passed_elsewhere:
+    earns = f"This answer earns {share_of_points(verdict.share)}." if verdict.share else ""
+    if earns or verdict.note:
+        failures.insert(0, views.text(f"{earns} {verdict.note}".strip()))
+    if best_check == 1:
         failures.append(views.text("Another answer of yours passed, so the exercise keeps its points."))
+    elif best_check > verdict.share:
+        kept = share_of_points(best_check)
+        failures.append(views.text(f"Another answer of yours did better, so the exercise keeps {kept}."))
     hints = View(_hints(exercise.hints).html, f'For a hint: lab.hint("{exercise.id}")')
     return views.card(f"✗ Not yet: {exercise.title}", views.stacked([*failures, *parts, hints]), "bad")
 
@@ -122,7 +129,7 @@ def _hints(hints: Sequence[str]) -> View:
 
 
 def progress_panel(
-    lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], passed: Sequence[str]
+    lab: Lab, answers: Mapping[str, Any], truths: Mapping[str, Any], earned: Mapping[str, float]
 ) -> View:
     def status(question: Question) -> str:
         if question.id not in answers:
@@ -136,10 +143,11 @@ def progress_panel(
         {"kind": "prediction", "name": question.id, "status": status(question)} for question in lab.questions
     ]
     for exercise in lab.exercises:
-        mark = "✓ passed" if exercise.id in passed else "○ not yet"
+        share = earned.get(exercise.id, 0)
+        mark = "✓ passed" if share == 1 else f"◐ earns {share_of_points(share)}" if share else "○ not yet"
         rows.append({"kind": "exercise", "name": exercise.id, "status": mark})
     locked = sum(question.id in answers for question in lab.questions)
-    solved = sum(exercise.id in passed for exercise in lab.exercises)
+    solved = sum(earned.get(exercise.id) == 1 for exercise in lab.exercises)
     title = (
         f"Lab {lab.id}: {locked} of {len(lab.questions)} predictions locked, "
         f"{solved} of {len(lab.exercises)} exercises passed"

@@ -113,6 +113,16 @@ def passes_shown_in(notebook: Json, lab: Lab) -> set[str]:
     return shown & {exercise.id for exercise in lab.exercises}
 
 
+def shares_shown_in(notebook: Json, lab: Lab) -> dict[str, float]:
+    """The best share that a check's output or the summary shows for each exercise that it does not pass."""
+    records = [record for record in records_in(notebook) if record.lab == lab.id]
+    return {
+        exercise.id: max(shares)
+        for exercise in lab.exercises
+        if (shares := [share for one in records for share in one.shares.get(exercise.id, {}).values()])
+    }
+
+
 def _outputs_in(notebook: Json) -> Iterator[tuple[Record, str]]:
     """The record and the plain text of each output that labkit made."""
     for cell in notebook["cells"]:

@@ -1,5 +1,7 @@
 """Widgets only collect input. What an answer means is decided elsewhere, where errors are not swallowed."""
 
+import math
+import time
 from collections.abc import Callable
 from typing import Any
 
@@ -11,6 +13,7 @@ from labkit.errors import LabError
 from labkit.views import View
 
 Reader = Callable[[], Any]
+_SAME_KEY_PRESS_S = 1
 
 
 def html_widget(view: View) -> widgets.HTML:
@@ -22,15 +25,43 @@ def question_form(question: Question, lock: Callable[[Any], None]) -> widgets.VB
     button = widgets.Button(description="Lock prediction", button_style="primary")
     problem = widgets.HTML()
 
-    def on_click(_: widgets.Button) -> None:
+    def try_to_lock() -> bool:
         try:
             lock(read())
         except Exception as error:  # ipywidgets would only log it, where no learner looks.
             problem.value = f'<div role="alert">{views.text(f"⚠ {error}")._repr_html_()}</div>'
+            return False
+        return True
 
-    button.on_click(on_click)
+    button.on_click(lambda _: try_to_lock())
+    if isinstance(question, Number):
+        _lock_on_enter(inputs[0], button, try_to_lock)
     prompt = html_widget(views.prose(f"**Predict.** {question.prompt}"))
     return widgets.VBox([prompt, *inputs, button, problem]).add_class("lk-question")
+
+
+def _lock_on_enter(field: widgets.Text, button: widgets.Button, try_to_lock: Callable[[], bool]) -> None:
+    """The browser reports Enter first, and the new text after it. To lock at once would lock the old text.
+
+    No text follows if the learner left the box and came back. Enter then only moves to the button.
+    """
+    entered_at = -math.inf
+
+    def on_message(_: widgets.Text, content: dict[str, Any], buffers: Any) -> None:
+        nonlocal entered_at
+        if content.get("event") == "submit":
+            entered_at = time.monotonic()
+            button.focus()
+
+    def on_text(_: Any) -> None:
+        nonlocal entered_at
+        # Leaving the box also sends its text, and that must not lock.
+        entered, entered_at = time.monotonic() - entered_at < _SAME_KEY_PRESS_S, -math.inf
+        if entered and not try_to_lock():
+            field.focus()
+
+    field.on_msg(on_message)
+    field.observe(on_text, "value")
 
 
 def _inputs(question: Question) -> tuple[list[widgets.Widget], Reader]:

@@ -110,3 +110,10 @@ def test_an_order_is_observed_and_described_place_by_place():
     assert question.describe(truth) == "1. First\n2. Second"
     assert question.misconceptions(["b", "a"], truth) == ["It comes first."]
     assert question.describe(question.truth(Other("Neither ran"))) == "Neither ran"
+
+
+def test_a_number_above_its_bound_is_refused_and_the_bound_is_not():
+    bounded = Number(id="bounded", unit="requests", at_most=40, **COMMON)
+    assert bounded.parse("40") == 40
+    with pytest.raises(LabError, match="cannot be more than 40 requests"):
+        bounded.parse("41")

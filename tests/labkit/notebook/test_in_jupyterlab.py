@@ -88,6 +88,20 @@ def test_the_progress_summary_follows_a_lock(visit):
     expect(summary).to_contain_text("3 of 18 predictions locked")
 
 
+def test_enter_in_a_number_box_locks_what_is_in_it_and_leaving_the_box_does_not(visit):
+    cell = visit.notebook.cell("ask-two_gateways")
+    visit.notebook.command("notebook:run-cell")
+    box = cell.get_by_label("Your number")
+    box.fill("-1")
+    box.press("Enter")
+    expect(cell).to_contain_text("not negative")
+    for text, key in (("7", "Tab"), ("120", "Enter")):
+        box.fill(text)
+        box.press(key)
+    expect(cell).to_contain_text("Prediction locked")
+    assert Ledger(visit.workspace, "5.3").read().predictions["two_gateways"].answer == 120
+
+
 def test_the_stand_in_stays_when_the_browser_cannot_reach_the_stack(visit):
     blocked = []
     visit.page.route(lambda url: "?try=" in url, lambda route: (blocked.append(route), route.abort()))

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from labkit.notebook.ledger import Ledger
-from labkit.notebook.passes import Passes, passed_in
+from labkit.notebook.passes import Passes, earned_in, passed_in
 
 
 @pytest.fixture
@@ -75,3 +75,19 @@ def test_the_start_page_follows_the_saved_notebook(ledger, tmp_path, kinds, save
     Passes(ledger, lab, saving=True).note_check("limit", "answer", passed=True)
     os.utime(lab, (0, ledger.path.stat().st_mtime + (5 if saved_later else -5)))
     assert passed_in(tmp_path, ledger) == ({"limit"} if stands else set())
+
+
+def test_the_best_share_counts_until_its_cell_goes_and_is_not_a_pass(ledger, tmp_path):
+    passes = Passes(ledger, None, saving=True)
+    for cell, share in (("answer", 0.6), ("answer", 0.2), ("what-if", 0.4)):
+        passes.note_check("limit", cell, passed=False, share=share)
+    passes.note_variable("limit", passed=False, share=0.2)
+    assert (earned_in(tmp_path, ledger), passed_in(tmp_path, ledger)) == ({"limit": 0.6}, set())
+    restarted = Passes(ledger, None, saving=True)
+    restarted.note_check("limit", "solved", passed=True)
+    assert (restarted.earned, ledger.read().passed) == ({"limit": 1}, ["limit"])
+    for gone, left in (("solved", 0.6), ("answer", 0.4), ("what-if", 0.2)):
+        restarted.forget([gone])
+        assert (restarted.earned, ledger.read().passed) == ({"limit": left}, [])
+    restarted.forget_exercise("limit")
+    assert ledger.read().shares == {}
