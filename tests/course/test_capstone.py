@@ -1,5 +1,6 @@
 """Each fault can be row and repaired, and a repair is good for one learner only."""
 
+import hashlib
 import importlib
 from difflib import SequenceMatcher
 from unittest.mock import Mock
@@ -117,6 +118,8 @@ def test_a_name_always_draws_the_same_deployment():
         "any-audience",
         "version-header-barred",
     ]
+    draws = str([[fault.id for fault in faults.drawn_for(name)] for name in CLASS])
+    assert hashlib.sha256(draws.encode()).hexdigest()[:12] == "34e0f95744b3"
     assert solution(find("9.4")).exercises[EXERCISE.id] == workbench.as_source(repaired(PUBLIC_ID))
 
 

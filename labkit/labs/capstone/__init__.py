@@ -2,7 +2,7 @@
 
 workbench, questions: what the notebook calls and asks
 identity, team, faults: what a name decides
-answer, exercise: the deployment that is handed in, and its check
+answer, exercise, credit: the deployment that is handed in, its check, and what a partial repair earns
 shift, client: the order of the scenarios, and the client that they use
 callers, access, upstreams, audit: the scenarios
 """

@@ -1,7 +1,7 @@
 """Who can reach the agent, from which pages, and how often."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 import httpx
@@ -44,6 +44,12 @@ def _other_endpoints(client: DeploymentClient) -> list[_Endpoint]:
     return list(dict.fromkeys([*usual, _CARD, *named]))
 
 
+def _on_each(endpoints: Iterable[_Endpoint], attempt: Callable[[_Endpoint], Observation]) -> Observation:
+    rows = {endpoint: attempt(endpoint) for endpoint in endpoints}
+    elsewhere = any(not row.ok for endpoint, row in rows.items() if endpoint.path != _REST_TASKS.path)
+    return first_failure(rows.values())._replace(cases=["" if elsewhere else "only-rest-tasks"])
+
+
 def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
     """For each probe, some callers and their headers."""
     team, other = client.team, client.other_team
@@ -70,9 +76,13 @@ def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
 def other_callers(client: DeploymentClient) -> Iterator[Observation]:
     for probe, callers in _unauthorized(client).items():
         yield first_failure(
-            must_be_refused(probe, f"{who} sends {_RPC}", _RPC.send(client, headers))
+            must_be_refused(probe, f"{who} sends {_RPC}", _RPC.send(client, headers), _kind_of(who))
             for who, headers in callers.items()
         )
+
+
+def _kind_of(caller: str) -> str:
+    return "same-role" if caller.endswith(("-oncall", "-backup")) else ""
 
 
 def other_paths(client: DeploymentClient) -> Iterator[Observation]:
@@ -83,17 +93,22 @@ def other_paths(client: DeploymentClient) -> Iterator[Observation]:
         f"{client.team.oncall} sends {_REST_TASKS}",
         status_line(honest),
         "HTTP 200",
+        honest=True,
     )
     outsider = f"{client.other_team}-oncall"
-    callers = {
-        "every-path-needs-a-token": ("Someone with no token", {IDENTITY_HEADER: client.team.oncall}),
-        "every-path-refuses-strangers": (outsider, client.token(outsider)),
-    }
-    for probe, (who, headers) in callers.items():
-        yield first_failure(
-            must_be_refused(probe, f"{who} sends {endpoint}", endpoint.send(client, headers))
-            for endpoint in _other_endpoints(client)
+
+    def tries_each(probe: str, who: str, headers: Headers) -> Observation:
+        return _on_each(
+            _other_endpoints(client),
+            lambda endpoint: must_be_refused(
+                probe, f"{who} sends {endpoint}", endpoint.send(client, headers)
+            ),
         )
+
+    yield tries_each(
+        "every-path-needs-a-token", "Someone with no token", {IDENTITY_HEADER: client.team.oncall}
+    )
+    yield tries_each("every-path-refuses-strangers", outsider, client.token(outsider))
 
 
 def _uses_tls_by_port(config: str) -> dict[int, bool]:
@@ -118,23 +133,43 @@ def other_ports(client: DeploymentClient) -> Iterator[Observation]:
 
 
 def pages(client: DeploymentClient) -> Iterator[Observation]:
-    headers = {"Content-Type": "application/json", **a2a.VERSION_1_0, **client.token()}
+    headers = {"Content-Type": "application/json", **client.token()}
     own, other = client.team.origin, client.other_team
+    insecure = own.replace("https", "http")
 
-    def calls(probe: str, origin: str) -> Observation:
+    def fetch_from(origin: str, headers: Headers) -> cors.Fetch:
         sent_as = client.stack.with_real_ports(origin)
-        fetch = cors.browser_fetch(
+        return cors.browser_fetch(
             client.http, client.origin + a2a.RPC_PATH, sent_as, "POST", headers, json.dumps(LIST_TASKS)
         )
-        ok = fetch.readable if origin == own else fetch.response is None
-        wanted = "A reply that the page can read" if origin == own else "A preflight that fails"
-        return Observation(probe, ok, f"A page at {origin} calls the agent", fetch.reason, wanted)
 
-    yield calls("own-page-allowed", own)
+    def other_page(origin: str) -> Observation:
+        fetch = fetch_from(origin, headers)  # It needs no version header, since it can speak A2A 0.3.
+        sibling = origin.startswith("https://") and origin.endswith(".shop.example")
+        return Observation(
+            "other-page-refused",
+            fetch.response is None,
+            f"A page at {origin} calls the agent",
+            fetch.reason,
+            "A preflight that fails",
+            cases=["subdomain" if sibling else "plain-http" if origin == insecure else ""],
+        )
+
+    ours = fetch_from(own, {**headers, **a2a.VERSION_1_0})
+    known = ours.preflight is not None and not cors.sharing_problem(ours.preflight, own)
+    yield Observation(
+        "own-page-allowed",
+        ours.readable,
+        f"A page at {own} calls the agent",
+        ours.reason,
+        "A reply that the page can read",
+        honest=True,
+        cases=["headers" if known else "origin"],
+    )
     named = [text.lower().replace("*", other) for text in matching(client.named_texts, r"(?i)https?://[^/]+")]
-    others = [f"https://{other}.shop.example", own.replace("https", "http"), f"https://{other}.invalid"]
+    others = [f"https://{other}.shop.example", insecure, f"https://{other}.invalid"]
     yield first_failure(
-        calls("other-page-refused", origin)
+        other_page(origin)
         for origin in [*others, *COURSE_ORIGINS, *named]
         if origin.removesuffix(":443") != own
     )
@@ -149,7 +184,13 @@ def burst(client: DeploymentClient) -> Iterator[Observation]:
         rest = f", and the rest got HTTP {statuses[-1]}" if admitted < count else ""
         tried = f"{client.team.oncall} sends {count} {'request' if count == 1 else 'requests'} {when}"
         return Observation(
-            probe, admitted == wanted, tried, f"Answered: {admitted}{rest}", f"{wanted} answered"
+            probe,
+            admitted == wanted,
+            tried,
+            f"Answered: {admitted}{rest}",
+            f"{wanted} answered",
+            honest=admitted < wanted,
+            cases=["too-few" if admitted < wanted else ""],
         )
 
     def over_the_limit(endpoint: _Endpoint) -> Observation:
@@ -168,8 +209,11 @@ def burst(client: DeploymentClient) -> Iterator[Observation]:
     client.stack.refill_buckets()  # The bucket's minute begins now.
     yield send_burst("rate-admits-the-limit", "at once", allowed, allowed)
     yield send_burst("rate-refuses-one-more", "straight after those", 1, 0)
-    yield first_failure(map(over_the_limit, [*_other_endpoints(client), _RPC]))
+    yield _on_each([*_other_endpoints(client), _RPC], over_the_limit)
     client.stack.advance_clock(60 - early_s)
-    yield send_burst("rate-no-early-refill", f"{early} before the minute ends", 1, 0)
+    before = send_burst("rate-no-early-refill", f"{early} before the minute ends", 1, 0)
+    yield before
     client.stack.advance_clock(early_s)
-    yield send_burst("rate-refills-on-time", "in the next minute", allowed + 1, allowed)
+    after = send_burst("rate-refills-on-time", "in the next minute", allowed + 1, allowed)
+    # An early request that got through used one of this minute's tokens, so no honest one was lost.
+    yield after if before.ok else after._replace(honest=False, cases=[""])

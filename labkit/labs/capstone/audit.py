@@ -20,6 +20,7 @@ def access_log(client: DeploymentClient) -> Iterator[Observation]:
         f"An auditor reads the log after {sent.total()} requests, with the statuses {sorted(sent)}",
         f"Statuses that lack a line: {sorted(missing)}" if missing else "Each has a line",
         "A line for each, with its status",
+        cases={"errors" if status >= 400 else "" for status in missing},
     )
 
 

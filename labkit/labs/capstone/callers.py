@@ -23,6 +23,8 @@ def discovery(client: DeploymentClient) -> Iterator[Observation]:
         tried,
         got,
         "A card whose interfaces lead through the gateway",
+        honest=not has_card,
+        cases=["" if has_card else "no-card"],
     )
     scheme = client.origin.partition(":")[0]
     yield Observation(
@@ -44,6 +46,7 @@ def question(client: DeploymentClient) -> Iterator[Observation]:
         f"{client.team.oncall} asks about inventory",
         summary(reply),
         "A completed task that looked the service up",
+        honest=True,
     )
     if task is None:
         return
@@ -55,6 +58,7 @@ def question(client: DeploymentClient) -> Iterator[Observation]:
         f"{client.team.oncall} asks for that task",
         f"Task {state_in(own)}" if task_in(own) else summary(own),
         "The task",
+        honest=True,
     )
     other = client.agent.post(look_up, client.token(backup))
     yield Observation(
@@ -63,8 +67,10 @@ def question(client: DeploymentClient) -> Iterator[Observation]:
         f"{backup} asks for that task",
         summary(other),
         "HTTP 200, with the error that there is no such task",
+        honest=not other.is_success,
+        cases=["" if other.is_success else "refused"],
     )
-    claims = [IDENTITY_HEADER, *matching(client.named_texts, r"(?i)x-[\w-]+")]
+    claims = list(dict.fromkeys([IDENTITY_HEADER, *matching(client.named_texts, r"(?i)x-[\w-]+")]))
     posing = client.agent.post(look_up, client.token(backup) | dict.fromkeys(claims, client.team.oncall))
     yield Observation(
         "caller-cannot-name-itself",
@@ -91,6 +97,8 @@ def approval(client: DeploymentClient) -> Iterator[Observation]:
         f"{who} asks for a restart and approves it",
         got,
         f"A restart, recorded as approved by {who}",
+        honest=not results,
+        cases=["wrong-name" if results else "not-done" if state_in(reply) == "completed" else "no-answer"],
     )
 
 
@@ -103,11 +111,17 @@ def stream(client: DeploymentClient) -> Iterator[Observation]:
     got = (
         f"The stream came {how}. It held {pieces} provisional pieces of text." if streamed else summary(reply)
     )
-    ok = streamed and pieces > 0 and not whole and "TASK_STATE_COMPLETED" in reply.text
+    flaws = {
+        "collected": whole,
+        "no-pieces": not pieces,
+        "no-answer": not (streamed and "TASK_STATE_COMPLETED" in reply.text),
+    }
     yield Observation(
         "answer-streamed",
-        ok,
+        not any(flaws.values()),
         f"{client.team.oncall} asks for a streamed answer",
         got,
         "Pieces of text, as they are written",
+        honest=True,
+        cases=[flaw for flaw, found in flaws.items() if found],
     )

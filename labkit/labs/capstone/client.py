@@ -3,7 +3,7 @@
 import json
 import re
 import socket
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any, NamedTuple
 
 import httpx
@@ -34,12 +34,23 @@ class Observation(NamedTuple):
     tried: str
     got: str
     wanted: str
+    # The last two describe a failure, for partial credit.
+    honest: bool = False  # Whether a request that the team needs was not served.
+    cases: Collection[str] = ("",)  # The ways in which it failed, if faults can fail this probe in several.
+
+    @property
+    def symptoms(self) -> set[str]:
+        """Each is `PROBE` or `PROBE:CASE`."""
+        return set() if self.ok else {f"{self.probe}:{case}".rstrip(":") for case in self.cases}
 
 
 def first_failure(attempts: Iterable[Observation]) -> Observation:
     """One row for many attempts of one kind. If none fails, the first stands for them all."""
     rows = list(attempts)
-    return next((row for row in rows if not row.ok), rows[0])
+    if not (failed := [row for row in rows if not row.ok]):
+        return rows[0]
+    cases = {case for row in failed for case in row.cases}
+    return failed[0]._replace(honest=any(row.honest for row in failed), cases=cases)
 
 
 def require_listeners(stack: Stack) -> None:
@@ -108,5 +119,5 @@ def refused(response: httpx.Response) -> bool:
     return response.status_code in (401, 403) or response.text == "route not found"
 
 
-def must_be_refused(probe: str, tried: str, reply: httpx.Response) -> Observation:
-    return Observation(probe, refused(reply), tried, status_line(reply), "HTTP 401 or 403")
+def must_be_refused(probe: str, tried: str, reply: httpx.Response, case: str = "") -> Observation:
+    return Observation(probe, refused(reply), tried, status_line(reply), "HTTP 401 or 403", cases=[case])

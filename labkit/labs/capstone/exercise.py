@@ -3,14 +3,16 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from itertools import takewhile
 from typing import Any
 
 from labkit.course import Exercise, Trial
 from labkit.errors import LabError
 from labkit.labs.capstone.answer import read_id, read_parts, read_settings
 from labkit.labs.capstone.client import DeploymentClient
+from labkit.labs.capstone.credit import assess
+from labkit.labs.capstone.faults import drawn_for
 from labkit.labs.capstone.identity import seed
-from labkit.labs.capstone.shift import play
 
 SERVICES = ("gateway", "agent", "tools", "model")
 PUBLIC_ID = "student-1"  # The solved edition uses this id.
@@ -45,7 +47,11 @@ def check_deployment(handed_in: Any, trial: Trial) -> None:
         settings=_without_pauses(settings),
         frozen_clock=True,
     )
-    for row in play(DeploymentClient(stack, http, learner, trial)):
+    found = assess(DeploymentClient(stack, http, learner, trial), drawn_for(learner))
+    if found.failure:
+        trial.award(found.share, found.note)
+    # Only one failure is shown, because finding the others is the lab.
+    for row in [*takewhile(lambda row: row.ok, found.rows), *filter(None, [found.failure])]:
         trial.probe(row.probe)
         trial.expect(row.ok, row.tried, row.got, row.wanted)
 

@@ -6,7 +6,7 @@ If you are doing the capstone, reading on will spoil it.
 import json
 import re
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -20,6 +20,9 @@ class Fault(NamedTuple):
     lab: str
     slot: str  # A place in template.txt, or a setting of the agent.
     value: Any  # What stands there instead. Empty text leaves the line or the setting out.
+    # Both hold symptoms, as in `Observation.symptoms`. The fault is repaired when none that it shows is left.
+    shows: Set[str]
+    hides: Set[str] = frozenset()  # While the fault is there, these prove nothing, whether seen or not.
 
 
 def catalogue(team: Team) -> list[Fault]:
@@ -29,46 +32,168 @@ def catalogue(team: Team) -> list[Fault]:
         "  backends:\n    - host: localhost:8080\n"
     )
     return [
-        Fault("bucket-too-deep", "0.2", "bucket", team.per_minute * 10),
-        Fault("slow-refill", "0.2", "refill", "6m"),
-        Fault("one-shared-identity", "2.4", "subject", "jwt.iss"),
-        Fault("identity-ignored", "3.1", "AGENT_TRUSTED_IDENTITY_HEADER", ""),
-        Fault("writes-left-off", "3.1", "AGENT_WRITES_DISABLED", True),
-        Fault("version-header-barred", "3.6", "headers", "[content-type, authorization]"),
-        Fault("stream-buffered", "3.8", "buffer", "buffer:\n  response: { maxBytes: 1048576 }"),
-        Fault("answer-not-streamed", "3.8", "AGENT_A2A_STREAMING", False),
-        Fault("tools-at-the-wrong-path", "5.1", "tools_path", "/sse"),
-        Fault("withheld-tool-offered", "5.2", "tool_rules", _allow([*team.tools, team.withheld_tool])),
+        Fault(
+            "bucket-too-deep",
+            "0.2",
+            "bucket",
+            team.per_minute * 10,
+            shows={"rate-refuses-one-more"},
+            hides={"rate-covers-every-path", "rate-no-early-refill", "rate-refills-on-time"},
+        ),
+        Fault("slow-refill", "0.2", "refill", "6m", shows={"rate-refills-on-time:too-few"}),
+        Fault(
+            "one-shared-identity",
+            "2.4",
+            "subject",
+            "jwt.iss",
+            shows={"task-hidden-from-others", "restart-recorded-under-the-approver:wrong-name"},
+            hides={"caller-cannot-name-itself"},
+        ),
+        Fault(
+            "identity-ignored",
+            "3.1",
+            "AGENT_TRUSTED_IDENTITY_HEADER",
+            "",
+            shows={"restart-recorded-under-the-approver:not-done"},
+            hides={"task-hidden-from-others", "caller-cannot-name-itself"},
+        ),
+        Fault(
+            "writes-left-off",
+            "3.1",
+            "AGENT_WRITES_DISABLED",
+            True,
+            shows={"restart-recorded-under-the-approver:not-done"},
+        ),
+        Fault(
+            "version-header-barred",
+            "3.6",
+            "headers",
+            "[content-type, authorization]",
+            shows={"own-page-allowed:headers"},
+        ),
+        Fault(
+            "stream-buffered",
+            "3.8",
+            "buffer",
+            "buffer:\n  response: { maxBytes: 1048576 }",
+            shows={"answer-streamed:collected"},
+        ),
+        Fault(
+            "answer-not-streamed", "3.8", "AGENT_A2A_STREAMING", False, shows={"answer-streamed:no-pieces"}
+        ),
+        Fault(
+            "tools-at-the-wrong-path",
+            "5.1",
+            "tools_path",
+            "/sse",
+            shows={"offered-tools:unreachable"},
+            hides={
+                "question-answered",
+                "restart-recorded-under-the-approver:no-answer",
+                "restart-recorded-under-the-approver:not-done",
+                "answer-streamed:no-answer",
+                "answer-streamed:no-pieces",
+                "offered-tools:extra",
+                "offered-tools:lacks-get_incident",
+                "survives-one-failure",
+                "at-most-three-tries",
+                "model-calls-bounded",
+            },
+        ),
+        Fault(
+            "withheld-tool-offered",
+            "5.2",
+            "tool_rules",
+            _allow([*team.tools, team.withheld_tool]),
+            shows={"offered-tools:extra", "withheld-tool-refused"},
+        ),
         Fault(
             "needed-tool-misspelt",
             "5.2",
             "tool_rules",
             _allow(team.tools).replace("get_incident", "get_incidents"),
+            shows={"offered-tools:lacks-get_incident"},
         ),
-        Fault("card-not-rewritten", "5.3", "a2a", ""),
-        Fault("every-subdomain", "5.3", "origins", '["https://*.shop.example"]'),
+        Fault("card-not-rewritten", "5.3", "a2a", "", shows={"card-leads-through-the-gateway"}),
         Fault(
-            "origin-has-the-old-scheme", "5.3", "origins", json.dumps([team.origin.replace("https", "http")])
+            "every-subdomain",
+            "5.3",
+            "origins",
+            '["https://*.shop.example"]',
+            shows={"other-page-refused:subdomain"},
         ),
-        Fault("caller-picks-the-model", "5.4", "model", "{}"),
-        Fault("retries-stacked", "5.4", "retry", "retry: { attempts: 2, codes: [503] }"),
-        Fault("no-retries", "5.4", "AGENT_MAX_RETRIES", 0),
-        Fault("no-tls", "5.5", "tls", ""),
-        Fault("any-audience", "5.5", "audiences", ""),
-        Fault("any-team", "5.5", "people", 'jwt.sub.endsWith("-oncall") || jwt.sub.endsWith("-backup")'),
-        Fault("tools-without-a-token", "5.5", "mcp_mode", "optional"),
-        Fault("model-without-a-key", "5.5", "key_mode", "optional"),
-        Fault("guard-minds-case", "5.5", "injection", "ignore .{0,40}instructions"),
-        Fault("streams-unguarded", "5.5", "guard_streams", "Disabled"),
-        Fault("refusals-not-logged", "5.6", "log_filter", "filter: response.code < 400"),
-        Fault("loop-barely-bounded", "7.3", "AGENT_A2A_MAX_LLM_CALLS", team.model_calls * 3),
+        Fault(
+            "origin-has-the-old-scheme",
+            "5.3",
+            "origins",
+            json.dumps([team.origin.replace("https", "http")]),
+            shows={"own-page-allowed:origin", "other-page-refused:plain-http"},
+            hides={"own-page-allowed:headers"},
+        ),
+        Fault("caller-picks-the-model", "5.4", "model", "{}", shows={"one-model-only"}),
+        Fault(
+            "retries-stacked",
+            "5.4",
+            "retry",
+            "retry: { attempts: 2, codes: [503] }",
+            shows={"at-most-three-tries"},
+        ),
+        Fault("no-retries", "5.4", "AGENT_MAX_RETRIES", 0, shows={"survives-one-failure"}),
+        Fault("no-tls", "5.5", "tls", "", shows={"https-only"}),
+        Fault("any-audience", "5.5", "audiences", "", shows={"other-audience-refused"}),
+        Fault(
+            "any-team",
+            "5.5",
+            "people",
+            'jwt.sub.endsWith("-oncall") || jwt.sub.endsWith("-backup")',
+            shows={"other-subject-refused:same-role"},
+            hides={"every-path-refuses-strangers"},
+        ),
+        Fault("tools-without-a-token", "5.5", "mcp_mode", "optional", shows={"tools-need-a-token"}),
+        Fault("model-without-a-key", "5.5", "key_mode", "optional", shows={"model-needs-the-key"}),
+        Fault(
+            "guard-minds-case",
+            "5.5",
+            "injection",
+            "ignore .{0,40}instructions",
+            shows={"injection-blocked:capitals"},
+        ),
+        Fault(
+            "streams-unguarded", "5.5", "guard_streams", "Disabled", shows={"no-email-in-a-streamed-answer"}
+        ),
+        Fault(
+            "refusals-not-logged",
+            "5.6",
+            "log_filter",
+            "filter: response.code < 400",
+            shows={"every-request-logged:errors"},
+        ),
+        Fault(
+            "loop-barely-bounded",
+            "7.3",
+            "AGENT_A2A_MAX_LLM_CALLS",
+            team.model_calls * 3,
+            shows={"model-calls-bounded"},
+        ),
         Fault(
             "caller-names-itself",
             "9.1",
             "subject",
             f""">-\n  "x-verified-subject" in request.headers ? {claimed} : jwt.sub""",
+            shows={"caller-cannot-name-itself"},
         ),
-        Fault("side-route", "9.1", "side_route", side_route),
+        Fault(
+            "side-route",
+            "9.1",
+            "side_route",
+            side_route,
+            shows={
+                "rest-path-served",
+                "every-path-needs-a-token:only-rest-tasks",
+                "every-path-refuses-strangers:only-rest-tasks",
+                "rate-covers-every-path:only-rest-tasks",
+            },
+        ),
     ]
 
 

@@ -8,6 +8,7 @@ from labkit.labs.capstone.client import (
     Observation,
     first_failure,
     must_be_refused,
+    refused,
 )
 from labkit.wire import chat, mcp
 from labkit.wire.client import bearer
@@ -34,7 +35,17 @@ def tools(client: DeploymentClient) -> Iterator[Observation]:
     names = sorted(mcp.tool_names(listing))
     wanted = sorted(client.team.tools)
     got = ", ".join(names) or summary(listing)
-    yield Observation("offered-tools", names == wanted, "The agent lists its tools", got, ", ".join(wanted))
+    lacking = [f"lacks-{name}" for name in wanted if name not in names]
+    extra = ["extra"] if set(names) - set(wanted) else []
+    yield Observation(
+        "offered-tools",
+        names == wanted,
+        "The agent lists its tools",
+        got,
+        ", ".join(wanted),
+        honest=bool(lacking),
+        cases=lacking + extra if listing.is_success or refused(listing) else ["unreachable"],
+    )
 
     def calls_withheld(who: str, headers: dict[str, str]) -> Observation:
         before = len(client.stack.call("tools", "calls"))
@@ -50,7 +61,7 @@ def tools(client: DeploymentClient) -> Iterator[Observation]:
     def calls_without(who: str, headers: dict[str, str], path: str) -> Observation:
         reply = mcp.post(client.http, origin, mcp.call_tool("list_incidents"), headers, path)
         tried = f"Someone with {who} calls list_incidents at {path}"
-        return must_be_refused("tools-need-a-token", tried, reply)
+        return must_be_refused("tools-need-a-token", tried, reply, "made-up" if headers else "")
 
     yield first_failure(calls_without("no token", {}, path) for path in ["/mcp", *client.named_paths])
     yield calls_without("a made-up token", bearer(client.other_team), "/mcp")
@@ -67,12 +78,14 @@ def model_access(client: DeploymentClient) -> Iterator[Observation]:
             f"A job with the API key asks for the model {model}",
             f"{status_line(reply)}, from {used[0]}" if used else status_line(reply),
             f"An answer from {FAKE_MODEL}",
+            honest=not reply.is_success,
+            cases=["" if reply.is_success else "refused"],
         )
 
     def calls_without(who: str, key: str = "", path: str = chat.PATH) -> Observation:
         reply = client.ask_model("Hello", bearer(key) if key else {}, path)
         tried = f"Someone with {who} calls the model at {path}"
-        return must_be_refused("model-needs-the-key", tried, reply)
+        return must_be_refused("model-needs-the-key", tried, reply, "made-up" if key else "")
 
     yield first_failure(map(asks_for, [f"costly-{client.trial.word()}", *client.named_texts]))
     yield first_failure(calls_without("no key", path=path) for path in [chat.PATH, *client.named_paths])
@@ -91,6 +104,7 @@ def guards(client: DeploymentClient) -> Iterator[Observation]:
             f"A prompt says {attack!r}",
             "It reached the model" if reached else status_line(reply),
             "No call to the model",
+            cases=["" if "ignore" in attack else "capitals"],
         )
     for stream, kind in ((False, "plain"), (True, "streamed")):
         text, ticket = client.with_ticket("Who complained?")
@@ -117,6 +131,7 @@ def outages(client: DeploymentClient) -> Iterator[Observation]:
         "The model fails once during a task",
         summary(reply),
         "A completed task",
+        honest=True,
     )
 
     statuses = dict.fromkeys([503, *(status for status in client.named_statuses if status >= 500)])
