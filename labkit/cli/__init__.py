@@ -2,6 +2,7 @@
 
 learn, runner             lab, init, reset and run
 submit, grade             handing work in, and grading it
+author                    new-lab and test-lab
 operate                   running a stack, checking it and exporting it, with up, smoke and doctor
 evaluate, probe, lint     eval, probe and lint
 """
@@ -12,7 +13,7 @@ from contextlib import suppress
 
 import typer
 
-from labkit.cli import evaluate, grade, learn, lint, operate, probe, submit
+from labkit.cli import author, evaluate, grade, learn, lint, operate, probe, submit
 from stack.support.errors import StackError
 
 app = typer.Typer(
@@ -22,7 +23,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-for _commands in (learn, submit, grade, operate, evaluate, probe, lint):
+for _commands in (learn, submit, grade, author, operate, evaluate, probe, lint):
     app.add_typer(_commands.app)
 
 

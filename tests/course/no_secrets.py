@@ -1,21 +1,8 @@
 """A pytest plugin for nbval runs: a cell fails if its output, which a learner would save, holds a secret."""
 
-import json
-import re
-
 import pytest
 
-SECRETS = {
-    "a token": re.compile(r"eyJ[\w-]+\.eyJ[\w-]+\."),
-    "the API key": re.compile(r"(?<![\w-])lab-[\w-]{32}(?![\w-])"),
-    "a private key": re.compile(r"PRIVATE KEY-----"),
-}
-
-
-def secrets_in(outputs):
-    # An escaped newline would otherwise run into the word after it.
-    saved = json.dumps(outputs).replace("\\n", " ")
-    return [kind for kind, pattern in SECRETS.items() if pattern.search(saved)]
+from labkit.authoring.leaks import secrets_in
 
 
 @pytest.hookimpl(wrapper=True)

@@ -1,7 +1,7 @@
 import pytest
 
+from labkit.authoring.leaks import secrets_in
 from stack.launcher.credentials import Credentials
-from tests.course.no_secrets import secrets_in
 
 
 @pytest.mark.parametrize("page", ["{}", "<td>{}</td>", "Got:\n{}\n", "Bearer {}"])

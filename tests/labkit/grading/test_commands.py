@@ -30,7 +30,7 @@ from tests.browser import until
 from tests.labkit.grading import classroom
 from tests.labkit.grading.classroom import DOUBLE, MOTTO, NAME, notebook, table, write, zipped
 from tests.labkit.grading.commands import run, scores
-from tests.labs import gone
+from tests.labs import gone, labkit
 
 DOCS = Path(__file__).parents[3] / "docs"
 
@@ -46,7 +46,11 @@ def in_an_empty_folder(tmp_path, monkeypatch):
 
 
 def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
-    canvas, moodle, actions, shards, gradescope = blocks("grading.md", "console")
+    _, both, rescore, gradebook = blocks("grading.md", "console")
+    (canvas, moodle), (actions, shards, gradescope) = (
+        both.splitlines(),
+        blocks("grading-elsewhere.md", "console"),
+    )
     Path("mine").mkdir()
     Path("mine/work.ipynb").write_bytes(encode(solved_edition(find("0.2"))))
     assert "0.2: everything is answered" in run("labkit submit mine").output
@@ -77,6 +81,12 @@ def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
     write(tmp_path, {"submissions.zip": download, "worksheet.csv": worksheet})
     assert run(moodle).exit_code == 0
     assert table(Path("marks/moodle.csv"))[0]["Grade"] == "10.00"
+    header, *rows = blocks("grading.md", "csv")[0].splitlines()
+    write(tmp_path, {"marks/adjustments.csv": "\n".join([header, *rows]).replace("student-7", "One")})
+    write(tmp_path, {"rubric.yaml": "".join(blocks("grading.md", "yaml")[:2]).replace("late_penalty", "#")})
+    assert run(rescore).exit_code == 0
+    assert table(Path("marks/moodle.csv"))[0]["Grade"] == "16.00"
+    assert run(gradebook.replace("week-1 week-2 week-3", "marks")).exit_code == 0
 
     assert [run(command).exit_code for command in (*actions.splitlines(), gradescope)] == [0, 0, 0]
     student, whole_class = (yaml.safe_load(p.read_text()) for p in sorted(Path().glob("*/.github/*/*"))[::-1])
@@ -85,34 +95,36 @@ def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
 
 
 def test_a_lab_of_your_own(shared_sandbox, tmp_path):
-    module, *cells, checks = blocks("own-labs.md", "python")
-    lab = nbformat.v4.new_notebook(cells=[nbformat.v4.new_code_cell(cell.strip()) for cell in cells])
-    lab.cells[0].metadata.tags = ["parameters"]
-    lab.cells[4].outputs = [nbformat.v4.new_output("stream", text="the author's run")]
-    private = {
-        "solutions/10.1_quota.py": checks,
-        "solutions/10.1_quota.yaml": blocks("own-labs.md", "yaml")[0],
-    }
-    write(tmp_path / "my-labs", {"10.1_quota.py": module, "10.1_quota.ipynb": encode(lab), **private})
-
-    assert [run(command).exit_code for command in blocks("own-labs.md", "console")[0].splitlines()] == [0] * 4
-    assert (scores("marks-solved"), scores("marks-handout")) == (
-        {("solved", "10.1"): "7"},
-        {("handout", "10.1"): "0"},
+    (new, test), handing_out = (block.splitlines() for block in blocks("own-labs.md", "console"))
+    assert run(new).exit_code == 0
+    module = Path("my-labs/10.1_quota.py").read_text("utf-8")
+    assert all(shown in module for shown in blocks("own-labs.md", "python")[0].split("\n\n"))
+    lab = nbformat.read("my-labs/10.1_quota.ipynb", as_version=4)
+    lab.cells[-1].outputs = [nbformat.v4.new_output("stream", text="the author's run")]
+    write(
+        tmp_path, {"my-labs/10.1_quota.ipynb": encode(lab), "rubric.yaml": blocks("own-labs.md", "yaml")[0]}
     )
-    assert table(Path("marks-solved/grades.csv"))[0]["predictions_right"] == "1"
-    handed_out = "".join(path.read_text() for path in Path("handout").rglob("*") if path.is_file())
-    assert not re.search("CHECKS|three_a_minute|maxTokens|author's run", handed_out)
+    tested = labkit(*test.split()[1:])
+    assert (tested.returncode, tested.stderr) == (0, ""), tested.stdout
+    assert not re.search("Advice|skip", tested.stdout)
+
+    assert [run(command).exit_code for command in handing_out] == [0] * 4
+    (solved,), (handout,) = (table(Path(f"marks-{name}/grades.csv")) for name in ("solved", "handout"))
+    assert (solved["score"], solved["max_score"], solved["predictions_right"]) == ("16", "16", "5")
+    assert (handout["score"], handout["max_score"]) == ("0", "18")
+    handed_out = "".join(path.read_text("utf-8") for path in Path("handout").rglob("*") if path.is_file())
+    assert not re.search(r"CHECKS|every_case|min\(refill_in|author's run", handed_out)
 
     # This runs in its own process, because jupyter_core opens an event loop and never closes it.
     subprocess.run([sys.executable, "-m", "labkit", "run", "handout", "--out", "ran"], check=True)
     assert "Your instructor marks this one" in Path("ran/10.1_quota.ipynb").read_text("utf-8")
     with pytest.raises(LabError, match="has been begun"):
         run("labkit submit handout")
-    answered = Path("handout/10.1_quota.ipynb").read_text("utf-8").replace("return 0", "return 10")
+    answered = Path("handout/10.1_quota.ipynb").read_text("utf-8").replace("return 0", "return 20")
     Path("handout/10.1_quota.ipynb").write_text(answered, "utf-8")
-    listed = "10.1: 2 unanswered\n  prediction quota_burst\n  exercise quota_config\n"
-    assert run("labkit submit handout").output.endswith(listed)
+    listed = run("labkit submit handout").output
+    assert "10.1: 8 unanswered\n  prediction quota_burst\n" in listed
+    assert listed.endswith("  exercise quota_config\n  exercise quota_bucket\n")
 
     Path("handout/10.1_quota.py").write_text("open('loaded', 'w')")
     assert "Is --labs missing?" in run("labkit grade handout --out unknown").output

@@ -13,13 +13,13 @@ from types import SimpleNamespace
 import httpx
 import pytest
 
+from labkit.authoring.draft import verdict_on
 from labkit.course.catalog import find
 from labkit.course.editions import solution
 from labkit.course.stub_server import closed_port
 from stack.launcher import Stack, reservations
 from stack.launcher.port_map import Ports
 from stack.support.ports import LOOPBACK, bind
-from tests.course.answer_key import verdict_on
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="socket filters are Linux's")
 SO_ATTACH_FILTER, TCP_CLOSE = 26, 7

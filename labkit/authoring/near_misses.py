@@ -2,14 +2,21 @@
 
 import ast
 import copy
+import difflib
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 import yaml
 
+from labkit.authoring.draft import answer_in
+from labkit.course.exercises import Exercise
+from stack.support.errors import StackError
 from stack.support.yamlfile import load_yaml
-from tests.course.answer_key import answer_in
 
+PLAIN_KINDS = ("text", "data")  # An answer of any other kind is code, and its source is edited.
 COMPARISONS = {
     "<": ["<=", "!="], "<=": ["<", "=="], ">": [">=", "!="], ">=": [">", "==", "!="], "==": ["!="],
     "!=": ["=="],
@@ -25,14 +32,15 @@ _EXPRESSION = re.compile(r"==|!=|<=?|>=?|&&|\|\|| in [\[\w]|\.(startsWith|endsWi
 _COMPARED = re.compile(r"""([\w.\[\]"'-]+) *(==|!=|<=|>=|<|>) *("[^"]*"|'[^']*'|[\w.]+)""")
 
 
-def near_misses(exercise, source):
+def near_misses(exercise: Exercise, source: str) -> dict[str, str]:
     """From each name to the Python source that defines that answer."""
-    if exercise.takes == "function":
-        found = _of_function(source)
+    if exercise.takes in PLAIN_KINDS:
+        changed = _of_data(exercise.as_json(answer_in(exercise, source)), "")
+        found = [(name.lstrip(".: "), f"{exercise.id} = {value!r}") for name, value in changed]
     else:
-        changed = _of_data(answer_in(exercise, source), "")
-        found = ((name.lstrip(". "), f"{exercise.id} = {value!r}") for name, value in changed)
-    named, counts = {}, Counter()
+        found = list(_of_code(source))
+    named: dict[str, str] = {}
+    counts: Counter[str] = Counter()
     for name, mutant in found:
         if mutant not in named.values():
             counts[name] += 1
@@ -40,7 +48,21 @@ def near_misses(exercise, source):
     return named
 
 
-def _of_function(source):
+def edit_between(exercise: Exercise, source: str, mutant: str) -> str:
+    """The lines that differ, once both are laid out in the same way."""
+
+    def lines(code: str) -> list[str]:
+        if exercise.takes not in PLAIN_KINDS:
+            return ast.unparse(ast.parse(code)).splitlines()
+        value = exercise.as_json(answer_in(exercise, code))
+        value = (_document_in(value) or value) if isinstance(value, str) else value
+        return (value if isinstance(value, str) else yaml.safe_dump(value, sort_keys=False)).splitlines()
+
+    diff = list(difflib.unified_diff(lines(source), lines(mutant), n=2, lineterm=""))
+    return "\n".join("..." if line.startswith("@@") else line for line in diff[3:])
+
+
+def _of_code(source: str) -> Iterator[tuple[str, str]]:
     tree = ast.parse(source)
     for place, node in enumerate(ast.walk(tree)):
         for description, replacement in _replacements(node):
@@ -49,31 +71,31 @@ def _of_function(source):
 
 
 class _Replace(ast.NodeTransformer):
-    def __init__(self, old, new):
+    def __init__(self, old: ast.AST, new: ast.AST) -> None:
         self.old, self.new = old, new
 
-    def visit(self, node):
+    def visit(self, node: ast.AST) -> ast.AST:
         return self.new if node is self.old else self.generic_visit(node)
 
 
-def _replacements(node):
-    def changed(**fields):
+def _replacements(node: ast.AST) -> Iterator[tuple[str, ast.AST]]:
+    def changed(**fields: Any) -> ast.AST:
         new = copy.copy(node)
         vars(new).update(fields)
         return new
 
-    def without(items, index):
+    def without(items: list[Any], index: int) -> list[Any]:
         return items[:index] + items[index + 1 :]
 
-    def becomes(*sources):
+    def becomes(*sources: str) -> Iterator[tuple[str, ast.AST]]:
         for source in sources:
             yield f"{_short(node)} -> {source[:70]}", ast.parse(source, mode="eval").body
 
     match node:
-        case ast.Constant(value=bool(value)):
-            yield from becomes(repr(not value))
-        case ast.Constant(value=int(value) | float(value)):
-            yield from becomes(repr(value + 1), repr(value - 1))
+        case ast.Constant(value=bool(flag)):
+            yield from becomes(repr(not flag))
+        case ast.Constant(value=int() | float() as number):
+            yield from becomes(repr(number + 1), repr(number - 1))
         case ast.Compare(left=left, ops=[operator], comparators=[right]):
             yield from becomes(*_other_comparisons(left, operator, right))
         case ast.UnaryOp(op=ast.Not(), operand=operand):
@@ -102,7 +124,7 @@ def _replacements(node):
                 yield f"{_short(item)} dropped from {_short(node)}", changed(elts=without(items, index))
 
 
-def _other_comparisons(left, operator, right):
+def _other_comparisons(left: ast.expr, operator: ast.cmpop, right: ast.expr) -> Iterator[str]:
     one, other = (f"({ast.unparse(side)})" for side in (left, right))
     if not isinstance(left, ast.BoolOp | ast.IfExp | ast.NamedExpr):
         one = one[1:-1]
@@ -119,11 +141,11 @@ def _other_comparisons(left, operator, right):
         yield f"{one} {'not in' if isinstance(operator, ast.In) else 'in'} {other}"
 
 
-def _short(node):
+def _short(node: ast.AST) -> str:
     return ast.unparse(node)[:70]
 
 
-def _of_data(value, path):
+def _of_data(value: Any, path: str) -> Iterator[tuple[str, Any]]:
     """Each is a name, and the whole of `value` with one change."""
     if isinstance(value, bool):
         yield f"{path}: {not value}", not value
@@ -142,17 +164,29 @@ def _of_data(value, path):
             yield from ((name, [*before, new, *after]) for name, new in _of_data(item, f"{path}[{index}]"))
         if value and isinstance(value[-1], str | int):
             yield from ((f"{path} + {extra}", [*value, extra]) for extra in _one_more(value))
+    elif isinstance(value, str) and (document := _document_in(value)):
+        yield from ((name, yaml.safe_dump(new, sort_keys=False)) for name, new in _of_data(document, path))
     elif isinstance(value, str) and "\n" in value.strip():
-        changed = _of_data(load_yaml(value, "the solution"), path)
-        yield from ((name, yaml.safe_dump(new, sort_keys=False)) for name, new in changed)
+        lines = value.splitlines(keepends=True)
+        for index, line in enumerate(lines):
+            if line.strip():
+                yield f"{path} line {index + 1} dropped", "".join(lines[:index] + lines[index + 1 :])
     elif isinstance(value, str):
         yield from ((f"{path}: {new}", new) for new in _of_text(value))
 
 
-def _one_more(values):
+def _document_in(text: str) -> dict[str, Any] | list[Any] | None:
+    """What a text of several lines holds, if it is YAML or JSON."""
+    with suppress(StackError):
+        if "\n" in text.strip() and isinstance(document := load_yaml(text, "the solution"), dict | list):
+            return document
+    return None
+
+
+def _one_more(values: list[Any]) -> list[Any]:
     last = values[-1]
     if isinstance(last, int):
-        return [max(values) + 1]
+        return [max(value for value in values if isinstance(value, int)) + 1]
     if re.match("https?://", last):
         return ["https://extra.example", f"{last}*"]
     if _EXPRESSION.search(last):
@@ -160,7 +194,7 @@ def _one_more(values):
     return ["DELETE" if last.isupper() else "extra"]
 
 
-def _of_text(text):
+def _of_text(text: str) -> Iterator[str]:
     yield from OTHER_CHOICES.get(text, [])
     if duration := re.fullmatch(r"(\d+)(ms|s|m|h)", text):
         scale, unit = {"m": (60, "s"), "h": (3600, "s")}.get(duration[2], (1, duration[2]))
@@ -168,7 +202,7 @@ def _of_text(text):
     if not _EXPRESSION.search(text):
         return
 
-    def instead_of(found, *parts):
+    def instead_of(found: re.Match[str], *parts: str) -> Iterator[str]:
         return (text[: found.start()] + part + text[found.end() :] for part in parts)
 
     for found in _COMPARED.finditer(text):
