@@ -137,9 +137,13 @@ def _what_to_do_about(edits: dict[str, str], draft: Draft, exercise: Exercise) -
     lines += [f"        - {json.dumps(name, ensure_ascii=False)}" for name in edits]
     # YAML allows a key only once, so the lines that the file already has are left out.
     has = 2 if exercise.id in draft.key.equivalent else 1 if draft.key.equivalent else 0
-    place = ("at the end of", "under `equivalent:` in", f"under `equivalent:`, `{exercise.id}:` in")[has]
+    place = (
+        "at the end (`equivalent:` only once)",
+        "under `equivalent:`",
+        f"under `equivalent.{exercise.id}`",
+    )[has]
     yield (
         f"{shown}If an edit is wrong, add a step to the check that it fails. "
-        f"If it is right, paste its line {place} {draft.entry.solution.name}:"
+        f"If it is right, paste this into {draft.entry.solution.name}, {place}:"
     )
     yield ToPaste("\n".join(lines[has:]))

@@ -59,7 +59,7 @@ CARD = Fields(
     prompt="You fetch the card from the agent, and then through the gateway. Which fields differ?",
     options=[  # Each key is a path in the JSON.
         Option("supportedInterfaces[].url", "The interfaces' addresses", "The gateway puts in its own."),
-        Option("capabilities", "capabilities", "The gateway adds nothing about its limit."),
+        Option("capabilities", "The capabilities", "The gateway adds nothing about its limit."),
         Option("skills[].id", "The skills' ids", "The gateway does not change what the agent offers."),
     ],
     observe=lambda direct, proxied: (direct, proxied),
