@@ -2,6 +2,7 @@
 
     python benchmarks/grading.py                  # the comparison
     python benchmarks/grading.py --scale 30 300   # labkit alone: time and memory as the class grows
+    python benchmarks/grading.py --rescore 300    # an adjustment, then a new weight
 
 Every tool gets the same solved labs, a distinct copy for each student, and no cache. Each is timed from
 its command's start to its end, and must give full marks. The others have no sandbox here: otter's would
@@ -183,15 +184,40 @@ def measure(tool: str, labs: Sequence[Entry], students: int, memory: bool = Fals
     return seconds, peak / 2**20
 
 
+def rescore(labs: Sequence[Entry], students: int) -> None:
+    """Each student has every prediction, so that the pages are as long as real ones."""
+    with tempfile.TemporaryDirectory() as name:
+        folder, first = Path(name), labs[0]
+        labkit(labs, students, folder)()
+        command = sys.executable, "-m", "labkit"
+
+        def timed(what: str, *arguments: object) -> None:
+            began = time.perf_counter()
+            run(*command, *arguments, cwd=folder)
+            print(f"{students} students, {what}: {time.perf_counter() - began:.2f} s")
+
+        for points in range(3):
+            row = f"student-0,{first.id},{first.lab.exercises[0].id},{points},On appeal"
+            (folder / "marks/adjustments.csv").write_text(f"student,lab,item,points,comment\n{row}")
+            timed("an adjustment", "rescore", "marks")
+            (folder / "rubric.yaml").write_text(json.dumps({"labs": {lab.id: points + 2 for lab in labs}}))
+            timed("a new weight", "rescore", "marks", "--rubric", "rubric.yaml")
+        timed("`grade` with nothing to run", "grade", "class", "--out", "marks")
+        timed("`gradebook`", "gradebook", "marks")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--labs", nargs="+", default=["5.3"], help="what each submission holds")
     parser.add_argument("--students", type=int, default=30)
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=list(TOOLS))
     parser.add_argument("--scale", nargs="+", type=int, metavar="STUDENTS")
+    parser.add_argument("--rescore", type=int, metavar="STUDENTS")
     options = parser.parse_args()
     labs = [find(lab) for lab in options.labs]
     print(f"Labs {', '.join(options.labs)} on {JOBS} cores")
+    if options.rescore:
+        return rescore(labs, options.rescore)
     for students in options.scale or []:
         seconds, peak = measure("labkit", labs, students, memory=True)
         print(

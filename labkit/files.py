@@ -27,14 +27,16 @@ def is_plain_file(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, durable: bool = True) -> None:
+    """Waiting for the disk is slow. A file that can be made again need not be `durable`."""
     with _temporary_beside(path) as temporary:
         with temporary.open("xb") as file:
             if is_plain_file(path):
                 shutil.copymode(path, temporary)  # A private file stays private.
             file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         temporary.replace(path)
 
 
@@ -143,12 +145,12 @@ class OutputFolder:
             f"Replaced {self._backup}. The earlier content may be yours, so a copy is in {self._backup.path}."
         )
 
-    def write(self, name: str, content: bytes) -> None:
+    def write(self, name: str, content: bytes, durable: bool = True) -> None:
         path = self.folder / name
         if not (path.is_file() and path.read_bytes() == content):
             self._keep_unless_ours(name)
             path.parent.mkdir(parents=True, exist_ok=True)
-            write_atomically(path, content)
+            write_atomically(path, content, durable)
         self._written.files[name] = digest(content)
 
     def remove(self, name: str) -> None:

@@ -11,8 +11,8 @@ import typer
 
 if TYPE_CHECKING:
     from labkit.grading.adjustments import Entry
+    from labkit.grading.publish import Update
     from labkit.grading.results import Results
-    from labkit.grading.update import Update
 
 app = typer.Typer()
 Out = Annotated[Path, typer.Option(metavar="DIR", help="Write the marks and reports here.")]

@@ -28,7 +28,7 @@ class Entry(BaseModel, frozen=True):
         return self.student, self.lab, self.item
 
     def __str__(self) -> str:
-        return f"{self.file}, the row `{', '.join(self.target)}`"
+        return f"{self.file}, the row `{', '.join(filter(None, self.target))}`"
 
 
 class Adjustment(BaseModel):
@@ -118,14 +118,9 @@ def _settle(row: Row, original: Row) -> None:
     replaced = bool(row.change and row.change.points is not None)
     if row.change and not row.change.outdated:
         doubts, unexplained = [], False
-    doubts += [
-        f"The sentence for `{mark.id}` is worth {number(mark.max_score)}. Mark it in marking-sheet.csv."
-        for mark in row.predictions
-        if mark.awaits_a_person and not replaced
-    ]
-    row.doubts = doubts
+    row.doubts = doubts + (row.notes[:1] if unexplained else [])
     if original.status == "error":
         if row.change and (replaced or not row.lab):
             row.status = "review" if row.change.outdated else "graded"
     elif original.status != "missing" or replaced or row.exercises:
-        row.status = "review" if doubts or unexplained else "graded"
+        row.status = "review" if row.doubts or row.unmarked else "graded"

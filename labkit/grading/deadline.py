@@ -90,7 +90,7 @@ class Deadline(BaseModel, frozen=True):
         if not self.per:
             return Lateness(late=True, percent=min(self.percent, self.most), account=account)
         begun = math.ceil((time - due) / timedelta(**{f"{self.per}s": 1}))
-        account += f" Each {self.per} that has begun costs {number(self.percent)}%: here {begun}."
+        account += f" That counts as {begun} {self.per}{'s' * (begun > 1)}, at {number(self.percent)}% each."
         account += f" The most is {number(self.most)}%." if begun * self.percent > self.most else ""
         return Lateness(late=True, percent=min(begun * self.percent, self.most), account=account)
 

@@ -19,19 +19,22 @@ class Line:
 
 def lines_of(row: Row) -> list[Line]:
     if row.change and row.change.points is not None:
-        return [Line("adjusted", row.change.points, row.max_score, _is_full(row), row.change.comment)]
+        return [Line("the whole lab", row.change.points, row.max_score, _is_full(row), row.change.comment)]
     if row.status in ("error", "missing"):
         return [Line(row.status, 0, row.max_score, False, "\n".join(row.notes))]
     lines = [Line(mark.id, mark.score, mark.max_score, _is_full(mark), _why(mark)) for mark in row.exercises]
-    if counted := [mark for mark in row.predictions if mark.max_score]:
+    if counted := [mark for mark in row.predictions if mark.max_score and not mark.free_text]:
         short = [f"{m.id}: {_shortfall(m)}" for m in counted if not _is_full(m)]
         score, most = sum(mark.score for mark in counted), sum(mark.max_score for mark in counted)
         lines.append(Line("predictions", score, most, not short, "\n".join(short)))
+    for mark in (mark for mark in row.predictions if mark.max_score and mark.free_text):
+        text = "" if _is_full(mark) and not mark.change else _shortfall(mark)
+        lines.append(Line(mark.id, mark.score, mark.max_score, _is_full(mark), text))
     return lines
 
 
 def marks_lost_on(row: Row) -> str:
-    return ", ".join(line.name for line in lines_of(row) if not line.passed)
+    return ", ".join(line.name for line in lines_of(row) if not line.passed and line.name not in row.unmarked)
 
 
 def _is_full(mark: Row | ExerciseMark | PredictionMark) -> bool:

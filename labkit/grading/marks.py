@@ -141,6 +141,12 @@ class Row(BaseModel):
         return None if self.status == "error" else round(sum(mark.score for mark in self.marks), 6)
 
     @property
+    def unmarked(self) -> list[str]:
+        """The free-text answers that wait for their points."""
+        replaced = self.change and self.change.points is not None
+        return [] if replaced else [mark.id for mark in self.predictions if mark.awaits_a_person]
+
+    @property
     def digest(self) -> str:
         """Changes with any answer. Where no answer could be read, it changes with the cause."""
         answers = {mark.id: mark.digest for mark in self.marks if mark.digest}

@@ -1,7 +1,7 @@
 """Adds a run's marks and the instructor's adjustments to the --out folder, and says what they should know."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from labkit.grading.adjustments import Entry
@@ -11,7 +11,30 @@ from labkit.grading.reports import notices
 from labkit.grading.reports.folder import keep_marks, write_reports
 from labkit.grading.reports.terminal import summary
 from labkit.grading.results import Results
-from labkit.grading.update import Update
+from labkit.grading.text import listed
+
+
+@dataclass
+class Update:
+    results: Results
+    graded: set[str]  # The students of this run.
+    kept: list[str] = field(default_factory=list)  # Those whose marks are from an earlier run.
+    added: list[str] = field(default_factory=list)
+    losses: list[str] = field(default_factory=list)  # Each says which earlier marks no longer count.
+
+    @property
+    def notice(self) -> str:
+        if not self.kept:
+            return ""
+        kept = f"Kept the earlier marks of {listed(self.kept)}."
+        return f"{kept} New to this folder: {listed(self.added)}." if self.added else kept
+
+    def short_of(self, least: float) -> tuple[list[str], list[str]]:
+        """The students of this run who are below that percentage, and those who have no final score."""
+        graded = [one for one in self.results.standings if one.student.id in self.graded]
+        percents = {one.student.id: one.final_percent for one in graded}
+        below = [name for name, percent in percents.items() if percent is not None and percent < least]
+        return below, [name for name, percent in percents.items() if percent is None]
 
 
 def publish(

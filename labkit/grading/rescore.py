@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
 from labkit.grading.marks import Row
+from labkit.grading.publish import Update
 from labkit.grading.results import Results
 from labkit.grading.rubric import Rubric
 from labkit.grading.tables import Table
 from labkit.grading.text import listed
-from labkit.grading.update import Update
 
 
 def rescored(

@@ -52,7 +52,7 @@ def _gaps(entry: Entry, work: Work, runner: SandboxRunner) -> Gaps:
     gaps = Gaps(lab.id, [f"prediction {one.id}" for one in lab.questions if one.id not in answers])
     for name in (exercise.id for exercise in lab.exercises if exercise.id not in findings.passed):
         outcome = findings.outcomes.get(name)
-        if name in runner.expected_passes(lab.id, handed_in):
+        if runner.expected(lab.id, handed_in).get(name) == 1:
             gaps.not_passing.append(f"exercise {name} passed in Jupyter, and does not when run from the top")
         elif outcome is None:
             gaps.unanswered.append(f"exercise {name}")

@@ -65,7 +65,7 @@ class Standing(BaseModel):
     def concerns(self, row: Row) -> list[str]:
         """The reasons to look at this row. Only the instructor sees them."""
         causes = list(dict.fromkeys(row.doubts))
-        if not causes and row.status in ("review", "error"):
+        if not causes and (row.status == "error" or (row.status == "review" and not row.unmarked)):
             causes = row.notes[:1]
         return causes + self.flags.get(row.lab, [])
 

@@ -1,7 +1,6 @@
 """Joins new marks to those that a folder already holds."""
 
 import math
-from dataclasses import dataclass, field
 from pathlib import Path
 
 from labkit.errors import LabError
@@ -10,31 +9,9 @@ from labkit.grading.intake.returning import name_of
 from labkit.grading.lms.moodle import with_earlier_worksheet
 from labkit.grading.marks import LabFacts, Row, Student
 from labkit.grading.names import names_of
+from labkit.grading.publish import Update
 from labkit.grading.results import MARKS_FILE, Results
 from labkit.grading.text import comparable, listed, number
-
-
-@dataclass
-class Update:
-    results: Results
-    graded: set[str]  # The students of this run.
-    kept: list[str] = field(default_factory=list)  # Those whose marks are from an earlier run.
-    added: list[str] = field(default_factory=list)
-    losses: list[str] = field(default_factory=list)  # Each says which earlier marks no longer count.
-
-    @property
-    def notice(self) -> str:
-        if not self.kept:
-            return ""
-        kept = f"Kept the earlier marks of {listed(self.kept)}."
-        return f"{kept} New to this folder: {listed(self.added)}." if self.added else kept
-
-    def short_of(self, least: float) -> tuple[list[str], list[str]]:
-        """The students of this run who are below that percentage, and those who have no final score."""
-        graded = [one for one in self.results.standings if one.student.id in self.graded]
-        percents = {one.student.id: one.final_percent for one in graded}
-        below = [name for name, percent in percents.items() if percent is not None and percent < least]
-        return below, [name for name, percent in percents.items() if percent is None]
 
 
 def updated(earlier: Results | None, new: Results, folder: Path) -> Update:

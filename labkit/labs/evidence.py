@@ -55,6 +55,7 @@ BURST = Number(
     prompt="You fetch the card 100 times in about a second, from a freshly started gateway. "
     "How many of the 100 are answered with `200 OK`? A guess is fine.",
     unit="requests",
+    at_most=100,
     notes={100: "The card mentions no limit, but a card need not. Silence is no evidence either way."},
     too_low="More got through than that. You could only guess, and that is the point: the number is not on "
     "the card.",

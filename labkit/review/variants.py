@@ -108,7 +108,7 @@ def _question(original: Question, recipe: _Recipe, case: _Case, filled: Callable
     if recipe.observe is None and isinstance(original, WithOptions):
         return replace(original, options=options, **texts)
     if recipe.observe is None and isinstance(original, Number):
-        return replace(original, notes={}, too_low="", too_high="", **texts)
+        return replace(original, notes={}, too_low="", too_high="", at_most=None, **texts)
     fields: dict[str, Any] = texts | {
         "id": original.id,
         "observe": lambda outcome: outcome,

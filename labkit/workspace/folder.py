@@ -275,7 +275,8 @@ def _was_only_opened(path: Path, written: NotebookRecord) -> bool:
 
 def _without_pass(cell: Cell, name: str, entry: Entry, current: Json) -> Cell:
     """An old summary would go on showing the pass, and the grader would ask for a review."""
-    if name not in saved.passes_shown_in({"cells": [cell]}, entry.lab):
+    alone = {"cells": [cell]}
+    if name not in {*saved.passes_shown_in(alone, entry.lab), *saved.shares_shown_in(alone, entry.lab)}:
         return cell
     if [saved.role_of(output) for output in cell["outputs"]] == [saved.SUMMARY]:
         return cell | {"outputs": [cell["outputs"][0] | {"data": current[saved.SUMMARY.shows]}]}

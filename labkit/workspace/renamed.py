@@ -15,7 +15,7 @@ def holding_the_work(workspace: Path, entry: Entry) -> str:
     if not (workspace / usual).exists():
         return _other_copy(workspace, entry) or usual
     with suppress(LabError):
-        passes = Ledger(workspace, entry.id).read().passed_in.values()
+        passes = Ledger(workspace, entry.id).read().earnings().values()
         names = {place.rpartition("#")[0] or usual for places in passes for place in places}
         if usual not in names:
             return min((name for name in names if (workspace / name).is_file()), default=usual)
@@ -31,8 +31,12 @@ def move_passes(workspace: Path, entry: Entry) -> str | None:
     if not (ledger.path.exists() and (name := _other_copy(workspace, entry))):
         return None
     with suppress(LabError), ledger.editing() as record:
-        for places in record.passed_in.values():
-            places[:] = [f"{name}#{one.removeprefix(old)}" if one.startswith(old) else one for one in places]
+        for exercise, places in record.earnings().items():
+            moved = {
+                f"{name}#{one.removeprefix(old)}" if one.startswith(old) else one: share
+                for one, share in places.items()
+            }
+            record.set_earnings(exercise, moved)
     return name
 
 

@@ -14,7 +14,7 @@ from labkit.errors import LabError
 from labkit.files import Backup, is_plain_file, write_atomically
 from labkit.notebook import saved
 from labkit.notebook.ledger import Ledger
-from labkit.notebook.passes import passed_in
+from labkit.notebook.passes import earned_in
 from labkit.workspace.cells import fingerprint
 from labkit.workspace.choice import labs_in
 from labkit.workspace.folder import GLOSSARY, REVIEW_PAGE, encode
@@ -137,10 +137,10 @@ def _row_unloaded(workspace: Path, entry: Entry) -> str:
     name = re.sub(r"[^\w.]|_", " ", entry.notebook.stem)
     start, ledger = f"| [{name}]({quote(entry.notebook.name)}) | |", Ledger(workspace, entry.id)
     try:
-        locked, passed = len(ledger.read().predictions), len(passed_in(workspace, ledger))
+        locked, passed = len(ledger.read().predictions), sum(earned_in(workspace, ledger).values())
     except LabError:
         return f"{start} {_DAMAGED}"
-    return f"{start} {locked} | {passed} | {'begun' if locked + passed else ''} |"
+    return f"{start} {locked} | {passed:.3g} | {'begun' if locked + passed else ''} |"
 
 
 def _row(workspace: Path, entry: Entry, lab: Outline) -> str:
@@ -150,14 +150,14 @@ def _row(workspace: Path, entry: Entry, lab: Outline) -> str:
     start = f"| {f'[{title}]({quote(name)})' if there else title} | {lab.minutes} |"
     try:
         ledger = Ledger(workspace, entry.id)
-        record, passes = ledger.read(), passed_in(workspace, ledger)
+        record, earned = ledger.read(), earned_in(workspace, ledger)
     except LabError:
         return f"{start} {_DAMAGED}"
     locked = sum(question in record.predictions for question in lab.questions)
-    passed = sum(exercise in passes for exercise in lab.exercises)
+    passed = sum(earned.get(exercise, 0) for exercise in lab.exercises)
     done = locked + passed == len(lab.questions) + len(lab.exercises)
     status = "✓ done" if done else "begun" if locked + passed else ""
     if not there:
         status = f"run [{GET_LABS}]({GET_LABS})" if (workspace / GET_LABS).exists() else "run `labkit init .`"
         status += " to get it"
-    return f"{start} {locked} of {len(lab.questions)} | {passed} of {len(lab.exercises)} | {status} |"
+    return f"{start} {locked} of {len(lab.questions)} | {passed:.3g} of {len(lab.exercises)} | {status} |"

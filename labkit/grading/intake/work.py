@@ -47,6 +47,7 @@ class LabWork:
     typed: dict[str, Any] = field(default_factory=dict)
     problems: list[str] = field(default_factory=list)
     shown_as_passed: set[str] = field(default_factory=set)  # It earns nothing, but a zero must explain it.
+    shares_shown: dict[str, float] = field(default_factory=dict)  # The same, for partial credit.
     has_record: bool = False  # Whether there is a ledger or a saved output, where predictions are kept.
 
     @property
@@ -152,6 +153,7 @@ class Work:
             )
             work.lock(saved.predictions_in(notebook, lab_id))
             work.shown_as_passed |= saved.passes_shown_in(notebook, self._known[lab_id].lab)
+            work.shares_shown |= saved.shares_shown_in(notebook, self._known[lab_id].lab)
             work.has_record |= any(saved.records_in(notebook))
             work.typed = notebooks.typed_answers(cells) | work.typed
 
@@ -173,4 +175,5 @@ class Work:
             return
         work.lock(record.predictions)
         work.shown_as_passed.update(record.passed)
+        work.shares_shown |= {name: max(places.values(), default=0) for name, places in record.shares.items()}
         work.has_record = True

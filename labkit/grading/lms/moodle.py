@@ -71,7 +71,8 @@ def with_times(results: Results, earlier: Results | None, new_worksheet: bool) -
         handed_in, extension = times.get(
             student.id, (student.handed_in, student.extension or before.extension)
         )
-        if earlier and before.handed_in and _answers(earlier, before) == _answers(results, student):
+        redated = before.handed_in not in ("", handed_in)
+        if earlier and redated and _answers(earlier, before) == _answers(results, student):
             handed_in = before.handed_in
         students.append(student.model_copy(update={"handed_in": handed_in, "extension": extension}))
     return results.replaced(students=students)

@@ -1,5 +1,7 @@
 """What running a notebook showed, before any rubric turns it into marks."""
 
+from collections.abc import Mapping
+
 from pydantic import BaseModel
 
 from labkit.course.exercises import Verdict
@@ -45,6 +47,11 @@ class Findings(BaseModel):
     @property
     def passed(self) -> set[str]:
         return {name for name, outcome in self.outcomes.items() if outcome.passed}
+
+    def short_of(self, expected: Mapping[str, float]) -> set[str]:
+        """The exercises that earn less than their `expected` share."""
+        credit = {name: outcome.credit for name, outcome in self.outcomes.items()}
+        return {name for name, share in expected.items() if credit.get(name, 0) < share} - self.passed
 
     @property
     def doubts(self) -> list[str]:

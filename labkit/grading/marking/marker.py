@@ -99,15 +99,17 @@ class Marker:
         return row
 
     def _unexplained(self, lab_id: str, work: LabWork, findings: Findings) -> dict[str, str]:
-        """Asks for a review wherever the learner saw a pass and the grader found none."""
+        """Asks for a review wherever the learner saw more than the grader found."""
         doubts = {}
-        for name in sorted(self._runner.expected_passes(lab_id, work) - findings.passed):
+        expected = self._runner.expected(lab_id, work)
+        for name in sorted(findings.short_of(expected)):
+            seen = "passed" if expected[name] == 1 else f"earned {expected[name]:.0%}"
             outcome = findings.outcomes.get(name, ExerciseResult())
             step = outcome.failure
             cause = f"Tried: {step.tried} Got: {step.got}" if step else "No code cell holds an answer to it."
             if not outcome.doubt:
                 doubts[name] = (
-                    f"The saved work shows that {name} passed, but it does not when the notebook is run "
+                    f"The saved work shows that {name} {seen}, but it does not when the notebook is run "
                     f"from the top. {shorten(cause)}"
                 )
         return doubts

@@ -51,9 +51,11 @@ class SandboxRunner:
         self._interrupted.set()
         self._sandbox.close()
 
-    def expected_passes(self, lab_id: str, work: LabWork) -> set[str]:
-        """The passes that the learner saw, except where a private check gives the mark."""
-        return (work.shown_as_passed & self._exercises(lab_id)).difference(self._private(lab_id))
+    def expected(self, lab_id: str, work: LabWork) -> dict[str, float]:
+        """The share of each exercise that the learner saw, except where a private check gives the mark."""
+        shown = work.shares_shown | dict.fromkeys(work.shown_as_passed, 1)
+        public = self._exercises(lab_id).difference(self._private(lab_id))
+        return {name: share for name, share in shown.items() if name in public}
 
     def best(
         self, student: Student, work: Work, lab_id: str, settled: bool = False
@@ -68,7 +70,7 @@ class SandboxRunner:
         cells, changed = attempt.cells, attempt.changed
         if not changed:
             return Findings()
-        companions, expected = work.companions(attempt), self.expected_passes(lab_id, work.labs[lab_id])
+        companions, expected = work.companions(attempt), self.expected(lab_id, work.labs[lab_id])
         learner = self._learner(lab_id, companions.contents)
         judge = {
             "lab": serialise_lab(self._labs[lab_id], private=True),
@@ -79,10 +81,10 @@ class SandboxRunner:
         def run_twice_if_needed() -> Findings:
             planned = list(cells) if companions.used else plan(cells, changed, self._exercises(lab_id))
             found = self._run(lab_id, planned, changed, learner, judge)
-            lost = expected.union(found.outcomes) - found.passed
-            if found.doubts or lost & expected or (lost and found.errors and planned != cells):
+            lost = {*expected, *found.outcomes} - found.passed
+            if found.doubts or found.short_of(expected) or (lost and found.errors and planned != cells):
                 found = self._run(lab_id, cells, changed, learner, judge)
-            if companions.left_out and expected.union(found.outcomes) - found.passed:
+            if companions.left_out and {*expected, *found.outcomes} - found.passed:
                 names = listed(companions.left_out, 3)
                 found.errors.append(f"The notebook ran without {names}, which is too large or unreadable.")
             files = learner["files"] if companions.used else {}
@@ -90,12 +92,12 @@ class SandboxRunner:
             return found
 
         sources = [[cell.number, cell.source] for cell in cells]
-        inputs = [student.id, sources, sorted(expected), [cell.number for cell in changed]]
+        inputs = [student.id, sources, expected, [cell.number for cell in changed]]
         return self._run_cache.get_or_run(
             Findings,
             [*inputs, companions.left_out, learner, judge, self._limits.model_dump()],
             run_twice_if_needed,
-            reusable=lambda found: settled or (not found.doubts and expected <= found.passed),
+            reusable=lambda found: settled or not (found.doubts or found.short_of(expected)),
         )
 
     def observations(self, lab_id: str) -> Observations:

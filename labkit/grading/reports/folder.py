@@ -37,12 +37,11 @@ def write_reports(results: Results, out: Path, extra: Mapping[str, bytes] = {}) 
         folder.write("report.html", pages.class_report(results, names))
         folder.write("debrief.html", debrief_page(results))
         for standing in results.standings:
-            folder.write(
-                f"feedback/{names[standing.student.id]}.html", pages.feedback_page(results, standing)
-            )
+            page = pages.feedback_page(results, standing)
+            folder.write(f"feedback/{names[standing.student.id]}.html", page, durable=False)
         for system in lms.SYSTEMS:
             for name, content in system.export(results, names):
-                folder.write(name, content)
+                folder.write(name, content, durable=False)
     if job_summary := os.environ.get("GITHUB_STEP_SUMMARY"):
         with Path(job_summary).open("ab") as file:
             file.write(summary)

@@ -21,6 +21,7 @@ def grades_csv(results: Results) -> bytes:
                 sum(bool(mark.right) for mark in row.predictions),
             ]
             notes = list(dict.fromkeys([*standing.concerns(row), *_changes(row), *row.notes[:10]]))
+            notes += [f"{name} is not marked yet." for name in row.unmarked]
             notes += [f"Lateness is not known: {standing.lateness.doubt}."] if standing.lateness.doubt else []
             lines.append([
                 as_text(student.id), row.lab, number(standing.penalised(row.score)), number(row.max_score),

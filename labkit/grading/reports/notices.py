@@ -6,6 +6,8 @@ from labkit.grading import lms
 from labkit.grading.results import Results
 from labkit.grading.text import listed
 
+_THEN = "Then run `labkit rescore`."
+
 
 def warnings(results: Results) -> list[str]:
     from_systems = [warning for system in lms.SYSTEMS for warning in system.warnings(results)]
@@ -36,13 +38,17 @@ def _different_labs(results: Results) -> list[str]:
 
 
 def _held_back(results: Results) -> list[str]:
-    if not (held := [standing.student.id for standing in results.standings if standing.held]):
+    # People who mark their own work have no roster id, and no gradebook.
+    held = [one for one in results.standings if one.held and one.student.roster_id]
+    if not held:
         return []
     gradebooks = " and ".join(sorted(system.gradebook for system in lms.SYSTEMS if system.gradebook))
-    return [
-        f"Held back from {gradebooks} until a person has looked: {listed(held, 20)}. "
-        "Read each cause. A row in adjustments.csv settles a review. Then run `labkit rescore`."
-    ]
+    unmarked = sum(len(row.unmarked) for one in held for row in one.rows)
+    to_do = [f"Free-text answers to mark in marking-sheet.csv: {unmarked:,}."] if unmarked else []
+    if any(one.concerns(row) for one in held for row in one.rows):
+        to_do.append("Read each cause, and settle it with a row in adjustments.csv.")
+    names = listed([one.student.id for one in held], 10)
+    return [" ".join([f"Held back from {gradebooks} until a person has looked: {names}.", *to_do, _THEN])]
 
 
 def _deadline(results: Results) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 import statistics
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -34,7 +34,7 @@ TEMPLATES = Environment(
     lstrip_blocks=True,
 )  # fmt: skip
 TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
-TEMPLATES.filters["code_spans"] = _code_spans
+TEMPLATES.filters["code_spans"] = lru_cache(4096)(_code_spans)
 TEMPLATES.globals |= {
     "view_style": STYLE,
     "under_review": UNDER_REVIEW,
@@ -60,7 +60,7 @@ def class_report(results: Results, file_names: Mapping[str, str]) -> bytes:
             (row, one.concerns(row))
             for one in results.standings
             for row in one.rows
-            if row.status in ("error", "review") or one.concerns(row)
+            if one.concerns(row) or (row.status in ("error", "review") and not row.unmarked)
         ],
         distribution=insights.distribution(results),
         exercises=insights.hardest_exercises(results),

@@ -19,7 +19,7 @@ def summary(results: Results, graded: Collection[str]) -> Iterator[str]:
             concerns = standing.concerns(row)
             if len(graded) == 1:
                 yield from _details(row, list(dict.fromkeys(concerns + row.notes[:5])))
-            elif concerns or row.status == "review":
+            elif concerns or (row.status == "review" and not row.unmarked):
                 yield from _details(row, concerns)
 
 

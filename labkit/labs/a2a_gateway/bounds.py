@@ -41,6 +41,7 @@ REQUEST_RATE = Number(
     prompt="The bucket holds 60 tokens and gets 60 back every 60 s, its `fillInterval`. You empty it, wait "
     "30 s, and send 40 more requests. How many of those 40 get through?",
     unit="requests",
+    at_most=40,
     notes={
         30: "That would be a steady drip of one token a second. This bucket refills in steps.",
         40: "The bucket does not reset when traffic pauses. Only a whole `fillInterval` refills it.",
@@ -222,6 +223,7 @@ SECOND_GATEWAY = Number(
     prompt="You run two gateways with that same 60-token config in front of the one agent. "
     "A caller sends 150 requests, taking the gateways in turn. How many get through?",
     unit="requests",
+    at_most=150,
     notes={
         60: "The config is shared, but the bucket is not. Each process counts in its own memory.",
         150: "Each gateway got 75 requests, which is still more than its bucket holds.",

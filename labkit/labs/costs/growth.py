@@ -43,6 +43,7 @@ INPUT_SHARE = Number(
     prompt="You send two words, and get a paragraph back. What percentage of the task's tokens are "
     "**input**? Within 10 points counts.",
     unit="%",
+    at_most=100,
     tolerance=10,
     too_low="Your two words are the least of it. Look at what the very first call was sent, before any tool "
     "had run.",

@@ -192,6 +192,7 @@ RELEASE_DAY = Number(
     prompt="The gateway now blocks `get_service_status`. One of your two cases needs that tool. How many of "
     "the two pass **in the evaluation**?",
     unit="cases",
+    at_most=2,
     notes={
         1: "That is what the engineer gets. The harness starts an agent of its own, wired straight to its "
         "own tools.",

@@ -7,6 +7,7 @@ TYPO = Number(
     id="config_with_a_typo",
     prompt="The bucket of 2 is full when you load the edit. You then send 5 requests. How many get through?",
     unit="requests",
+    at_most=5,
     notes={
         5: "Many programs skip a key that they do not know, which here would silently remove the limit. "
         "This gateway refuses the whole file.",

@@ -124,6 +124,7 @@ QUESTIONS = [
         prompt="An agent with its whole budget of 1,000 USD sends six orders of 300 USD at the same moment. "
         "How many are completed?",
         unit="orders",
+        at_most=6,
         observe=_completed,
         show=_race,
         notes={

@@ -82,7 +82,7 @@ def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
     assert run(moodle).exit_code == 0
     assert table(Path("marks/moodle.csv"))[0]["Grade"] == "10.00"
     header, *rows = blocks("grading.md", "csv")[0].splitlines()
-    write(tmp_path, {"marks/adjustments.csv": "\n".join([header, *rows]).replace("student-7", "One")})
+    write(tmp_path, {"marks/adjustments.csv": "\n".join([header, *rows]).replace("student-7", "One_11")})
     write(tmp_path, {"rubric.yaml": "".join(blocks("grading.md", "yaml")[:2]).replace("late_penalty", "#")})
     assert run(rescore).exit_code == 0
     assert table(Path("marks/moodle.csv"))[0]["Grade"] == "16.00"

@@ -126,8 +126,10 @@ def test_exercises_carry_two_thirds_and_the_total_is_kept(lab_id, weight):
 def test_predictions_earn_a_third_of_a_lab_or_all_of_one_with_no_exercise():
     def earned(lab):
         answers = {question.id: question.parse(raw) for question, raw in solved if question.points}
-        marks = scoring.prediction_marks(lab, answers, {}, Rubric())
-        return Row(student="a", lab=lab.id, status="graded", max_score=0, predictions=marks).score
+        marks = scoring.prediction_marks(lab, answers, {})
+        row = Row(student="a", lab=lab.id, status="graded", max_score=0, predictions=marks)
+        row.weigh(Rubric().facts(lab))
+        return row.score
 
     entry = find("5.3")
     predictions = solution(entry).predictions
@@ -141,7 +143,7 @@ def test_a_sentence_that_is_worth_points_waits_for_a_person(grade, tmp_path):
     write(own, {"10.2_tiny.py": MODULE.replace('"Because."', '"Because.", points=2')})
     hand_in("class", {1: {NAME: notebook(MOTTO, locked={"why": "asdf"})}, 2: {NAME: notebook(MOTTO)}})
     result = grade("class --moodle sheet.csv --min 0", labs=own)
-    assert "only a person can mark it" in result.output and "has looked: S1_1." in result.output
+    assert "to mark in marking-sheet.csv: 1." in result.output and "has looked: S1_1." in result.output
     assert (result.exit_code, "No final score to compare with 0%: S1_1" in result.output) == (1, True)
     rows = table(Path("marks/grades.csv"))
     assert [(row["score"], row["status"]) for row in rows] == [("2", "review"), ("2", "graded")]
@@ -154,7 +156,7 @@ def test_those_who_handed_in_nothing_have_no_score(grade):
     roster = "student,id\n" + "".join(f"s{number},{number}\n" for number in range(10))
     write(Path(), {f"class/s{number}/x.ipynb": UNTOUCHED for number in range(8)} | {"roster.csv": roster})
     assert "s9: nothing handed in" in grade("class --roster roster.csv").output
-    assert "8 of 10 students have a score" in Path("marks/report.html").read_text("utf-8")
+    assert "8 of 10 students have a final score" in Path("marks/report.html").read_text("utf-8")
     assert [row["status"] for row in table(Path("marks/grades.csv"))] == ["graded"] * 8 + ["missing"] * 2
     assert len(canvas()) == 1 + 8
 

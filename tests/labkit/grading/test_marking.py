@@ -4,8 +4,8 @@ import json
 
 import pytest
 
+from labkit.grading.adjustments import NO_PREDICTIONS
 from labkit.grading.marking.cache import RunCache
-from labkit.grading.marking.marker import NO_PREDICTIONS
 from tests.labkit.grading.classroom import (
     DOUBLE,
     MOTTO,

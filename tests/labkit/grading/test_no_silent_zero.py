@@ -48,9 +48,11 @@ def marked(public_labs, sandbox, tmp_path):
 
     def mark(files, labs=public_labs):
         run_cache = RunCache(tmp_path / "out", fresh=False)
-        (row,) = grade(
-            write(tmp_path / "me", files), labs, sandbox, tmp_path / "out", run_cache=run_cache
-        ).rows
+        (row,) = (
+            grade(write(tmp_path / "me", files), labs, sandbox, tmp_path / "out", run_cache=run_cache)
+            .standings[0]
+            .rows
+        )
         return row, "Findings" in {kind.__name__ for kind in run_cache.ran.values()}
 
     return mark

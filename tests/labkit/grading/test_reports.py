@@ -239,7 +239,7 @@ def test_failures_are_counted_by_probe(tmp_path):
 
 def test_doubts_and_flags_reach_the_instructor_and_no_student(tmp_path):
     held, first, second, other = rows = [marked(name, name != "a", True) for name in "abcd"]
-    held.status, held.doubts = "review", ["private doubt"]
+    held.status, held.doubts = "review", ["private doubt", "private step"]
     held.exercises[0].failure = Step(False, "A request", "200", "429", doubt="private step")
     first.exercises[0].identity = second.exercises[0].identity = "private id"
     other.exercises[0].identity = "their own"

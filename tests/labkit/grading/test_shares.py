@@ -7,9 +7,10 @@ from labkit.course.exercises import judge
 from labkit.grading.labs import gradable_labs
 from labkit.grading.self_check import gaps_in
 from labkit.grading.submit import pack
+from labkit.notebook.ledger import LEDGER_FOLDER, Record
 from labkit.workspace.folder import Workspace
 from stack.launcher import StackError
-from tests.labkit.grading.classroom import NAME, PUBLIC_MODULE, notebook, write, write_tiny_lab
+from tests.labkit.grading.classroom import NAME, PUBLIC_MODULE, grade, notebook, write, write_tiny_lab
 
 # Each right letter of "measure" earns a tenth.
 AWARD = """
@@ -66,3 +67,14 @@ def test_the_best_of_the_checks_and_the_final_value_counts(sandbox, tmp_path, ch
     packed = pack(write(tmp_path / "me", {NAME: notebook(*cells)}), labs, [], tmp_path / "work.zip")
     (gaps,) = gaps_in(packed, labs, sandbox)
     assert gaps.not_passing == ([f"exercise motto {says} Wanted: The motto"] if says else [])
+
+
+@pytest.mark.parametrize(("shown", "status"), [(0.3, "graded"), (0.5, "review")])
+def test_a_share_is_marked_and_a_higher_one_in_the_ledger_asks_for_a_review(sandbox, tmp_path, shown, status):
+    folder = write_tiny_lab(tmp_path / "labs", public=True)
+    labs = gradable_labs(write(folder, {"10.2_tiny.py": PUBLIC_MODULE.replace("\n    right = [", AWARD)}))
+    record = Record(lab="10.2")
+    record.set_earnings("motto", {"cell": shown})
+    files = {NAME: notebook('motto = "mea"'), f"{LEDGER_FOLDER}/10.2.json": record.model_dump_json()}
+    (row,) = grade(write(tmp_path / "me", files), labs, sandbox, tmp_path / "out").rows
+    assert (row.score, row.status) == (0.6, status)

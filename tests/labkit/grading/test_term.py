@@ -72,7 +72,7 @@ class Week:
         header = ["Identifier", "Full name", "Email address", "Status", "Group", "Grade", "Maximum grade"]
         rows = [
             [
-                f"Participant {self.number[n]}", f"student-{n}", f"s{n}@example.test", "Submitted for grading",
+                f"Participant {self.number[n]}", f"student-{n}", f"s{n}@example.test", "Submitted",
                 self.group.get(n, ""), self.in_moodle.get(n, ""), "10.00",
                 f"{self.time[n]:%A, %d %B %Y, %I:%M %p}" if n in self.work else "-", "-", "",
             ]

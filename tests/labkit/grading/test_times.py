@@ -17,7 +17,7 @@ EVENING = datetime(2027, 2, 1, 23, 59)
         "2027-02-01 23:59", "2027-02-01T23:59:42.5", "2027/02/01 23:59", "1 Feb 2027 11:59pm",
         "February 1, 2027 at 11:59 p.m.", "Monday, 1 February 2027, 11:59\u202fPM", "01.02.2027 23:59",
         "Montag, 1. Februar 2027, 23:59",
-        "lundi 1 février 2027 à 23h59", "maanantai 1. helmikuuta 2027, 23.59",
+        "lundi 1 février 2027 à 23h59", "maanantaina 1. helmikuuta 2027, 23.59",
         "lunes, 1 de febrero de 2027, 11:59 p. m.", "2027年 02月 1日(月曜日) 23:59",
     ],
 )  # fmt: skip
