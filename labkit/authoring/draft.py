@@ -53,7 +53,7 @@ class Draft:
 
 def answer_in(exercise: Exercise, source: str) -> Any:
     handed_in: dict[str, Any] = {}
-    lab = SimpleNamespace(check=handed_in.__setitem__)
+    lab = SimpleNamespace(check=handed_in.__setitem__, serve=lambda *arguments, port=0: None)
     try:
         exec(f"{source}\n{check_call(exercise.id)}", {"lab": lab})
     except (Exception, SystemExit) as error:

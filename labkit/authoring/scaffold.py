@@ -25,7 +25,7 @@ def write_lab(folder: Path, number: str | None = None, title: str | None = None)
     # A lab that has lost some of its files still has its number.
     taken = {path.name.partition("_")[0] for file in _FILES for path in folder.glob(file.format("*_*"))}
     number = _next_number(taken) if number is None else number
-    if not catalog._LAB_NAME.fullmatch(f"{number}_"):
+    if not re.fullmatch(catalog.LAB_ID, number):
         raise LabError(f"{number!r} is not a lab's number. Give one such as {_next_number(taken)}.")
     if number in taken or number in catalog.entries():
         where = f"{folder} already has a" if number in taken else "There is a bundled"

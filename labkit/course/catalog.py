@@ -9,6 +9,7 @@ import sys
 from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
+from string import ascii_lowercase
 from types import ModuleType
 
 import labkit
@@ -18,7 +19,8 @@ from labkit.errors import LabError, unknown
 _PACKAGE = Path(labkit.__file__).parent
 # A wheel carries the notebooks inside the package; a checkout has them beside it.
 NOTEBOOKS = _PACKAGE / "notebooks" if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parent / "notebooks"
-_LAB_NAME = re.compile(r"[0-9]+\.[0-9]+_")
+LAB_ID = r"[0-9]+\.[0-9]+[a-z]?"  # The course puts page 7.3b after 7.3.
+_LAB_NAME = re.compile(f"{LAB_ID}_")
 
 
 @dataclass(frozen=True)
@@ -91,8 +93,9 @@ def find(lab_id: str, folder: Path = Path()) -> Entry:
     return known[lab_id]
 
 
-def course_order(lab_id: str) -> list[int]:
-    return [int(number) for number in lab_id.split(".")]
+def course_order(lab_id: str) -> tuple[int, int, str]:
+    chapter, _, page = lab_id.rstrip(ascii_lowercase).partition(".")
+    return int(chapter), int(page), lab_id.lstrip("0123456789.")
 
 
 def handed_out(folder: Path) -> dict[str, Entry]:

@@ -3,21 +3,24 @@
 import json
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, closing, nullcontext, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from random import Random
 from typing import Any, Literal
 
 import httpx
 
 from labkit.course.plain_data import as_json
+from labkit.course.servers import ServerHost, start_server
 from labkit.course.stalls import STALL_S, StallWatch
 from labkit.course.trial import AnswerRaised, Step, StepFailed, Trial
 from labkit.views.base import shorten
 from stack.support.errors import ConfigError, StackError
 
 MAX_TRIALS = 3
-Takes = Literal["text", "data", "function"]
+SERVER_TIMEOUT_S = 4  # A learner whose server hangs should hear of it soon.
+Takes = Literal["text", "data", "function", "server"]
 
 
 @dataclass(frozen=True)
@@ -49,6 +52,15 @@ class Exercise:
     returns_dict: bool = False  # Whether the function's result has keys, so that a Series keeps its labels.
     ignores_result: bool = False  # Whether the check only looks at what the function does or raises.
 
+    @property
+    def is_code(self) -> bool:
+        """Such an answer stays in the learner's kernel, and its check calls it there."""
+        return self.takes in ("function", "server")
+
+    def for_calls(self, answer: Any) -> AbstractContextManager[Any]:
+        """What a check's calls reach. For a server, that is its host."""
+        return closing(ServerHost(answer)) if self.takes == "server" else nullcontext(answer)
+
     def as_json(self, value: Any) -> Any:
         """An answer that is data, or the result of one that is a function."""
         return as_json(value, wants_dict=self.returns_dict or self.takes == "data")
@@ -69,13 +81,18 @@ def judge(
     student: str | None = None,
     aliases: Sequence[str] = (),
     seed: int | None = None,
+    remote: bool = False,
 ) -> Verdict:
-    """A failure that the machine may have caused is tried again."""
+    """A failure that the machine may have caused is tried again.
+
+    A `remote` answer passes each call to the learner's process, where `for_calls` has been applied.
+    """
     if failure := type_failure(exercise, answer):
         return Verdict([failure])
     for number in range(1, MAX_TRIALS + 1):
         attempt = _Attempt(exercise, Trial(student, aliases, Random(seed)), seeded=seed is not None)
-        verdict = attempt.verdict(answer)
+        with nullcontext(answer) if remote else exercise.for_calls(answer) as called:
+            verdict = attempt.verdict(called)
         # A slow call may have hidden a timeout that the answer caught. After two, the answer is at fault.
         if verdict.passed or not (verdict.fault or (attempt.had_a_slow_call and number == 1)):
             break
@@ -89,7 +106,7 @@ def type_failure(exercise: Exercise, answer: Any) -> Step | None:
         return Step(False, f"Reading `{exercise.id}`", shorten(got), wanted, probe="answer-type")
 
     kind = f"A value of type {type(answer).__name__}"
-    if exercise.takes == "function":
+    if exercise.is_code:
         return None if callable(answer) else refusal(kind, "The function itself, with no brackets after it")
     if exercise.takes == "text" and not isinstance(answer, str):
         return refusal(kind, "Text")
@@ -104,11 +121,16 @@ class _Attempt:
     def __init__(self, exercise: Exercise, trial: Trial, seeded: bool) -> None:
         self.had_a_slow_call = False
         self._exercise, self._trial, self._seeded = exercise, trial, seeded
+        self._timed_out = f"A request timed out in the check of {exercise.id}."
+        if exercise.takes == "server":
+            trial.timeout_s = SERVER_TIMEOUT_S
 
     def verdict(self, answer: Any) -> Verdict:
         trial = self._trial
         with StallWatch() as watch, trial.cleanup:
             fault = self._check(answer)
+            if self._exercise.takes == "server":
+                self._add_server_error(answer)
             verdict = Verdict(trial.steps, fault, trial.doubt, trial.identity)
             if verdict.passed:
                 return verdict
@@ -131,14 +153,18 @@ class _Attempt:
             pass
         except AnswerRaised as error:
             timed_out = error.kind.endswith(("Timeout", "TimeoutError"))
-            doubt = f"A request timed out in the check of {self._exercise.id}." if timed_out else ""
+            doubt = self._timed_out if timed_out else ""
             self._fail(trial.current_probe or "raises", f"It raised {error}", "A result", doubt)
         except ConfigError as error:
             self._fail("config-accepted", error, "An answer that the stack accepts")
         except StackError as error:
             return str(error)
         except httpx.TimeoutException as error:
-            return f"{error.request.method} {error.request.url} got no answer in time."
+            if self._exercise.takes != "server":
+                return f"{error.request.method} {error.request.url} got no answer in time."
+            self.had_a_slow_call, trial.doing = True, f"{error.request.method} {error.request.url}"
+            got, doubt = f"No answer within {SERVER_TIMEOUT_S} s", self._timed_out
+            self._fail(trial.current_probe or "answers-in-time", got, "A whole response", doubt)
         except httpx.RequestError as error:
             trial.doing = f"{error.request.method} {error.request.url}"
             self._fail("reachable", f"No answer: {error or type(error).__name__}", "An HTTP response")
@@ -149,7 +175,19 @@ class _Attempt:
         with suppress(StepFailed):
             self._trial.expect(False, self._trial.doing, got, wanted, doubt)
 
+    def _add_server_error(self, host: Callable[..., Any]) -> None:
+        """On the wire an exception is only a status, or silence. Its text shows the learner where to look."""
+        steps = self._trial.steps
+        with suppress(AnswerRaised):
+            if steps and not steps[-1].ok and (raised := self._exercise.call(host, ["error"])):
+                got = f"{steps[-1].got}\nYour server raised {shorten(str(raised))}"
+                doubt = "" if steps[-1].doubt == self._timed_out else steps[-1].doubt
+                steps[-1], self.had_a_slow_call = replace(steps[-1], got=got, doubt=doubt), False
+
     def _handed_in(self, answer: Any) -> Any:
+        if self._exercise.takes == "server":
+            self._trial.doing = f"Serving `{self._exercise.id}`"
+            return partial(start_server, lambda *command: self._exercise.call(answer, as_json(command)))
         if self._exercise.takes == "function":
             return self._through_json(answer)
         data = self._exercise.as_json(answer)

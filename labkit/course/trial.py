@@ -10,7 +10,7 @@ from typing import Any
 import httpx
 
 from labkit.views.base import shorten
-from labkit.wire.client import client_for
+from labkit.wire.client import TIMEOUT_S, client_for
 from stack.launcher import Stack, interrupts_deferred
 
 
@@ -52,13 +52,20 @@ class Trial:
     cleanup: ExitStack = field(default_factory=ExitStack)
     stacks: list[Stack] = field(default_factory=list)
     current_probe: str = ""
+    timeout_s: float = TIMEOUT_S  # For its clients.
 
     @interrupts_deferred()
     def start(self, services: Iterable[str], **options: Any) -> tuple[Stack, httpx.Client]:
         """A new stack, apart from the learner's, and a client for it. Both close when the check ends."""
         stack = self.cleanup.enter_context(Stack(services, **options))
         self.stacks.append(stack)
-        return stack, self.cleanup.enter_context(client_for(stack))
+        http = self.cleanup.enter_context(client_for(stack))
+        http.timeout = httpx.Timeout(self.timeout_s)
+        return stack, http
+
+    def client(self) -> httpx.Client:
+        """A client for a check that needs no stack. It speaks plain HTTP, so it loads no certificates."""
+        return self.cleanup.enter_context(httpx.Client(verify=False, trust_env=False, timeout=self.timeout_s))
 
     def word(self) -> str:
         """A name that no answer can have seen before."""

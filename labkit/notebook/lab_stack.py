@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from functools import cached_property, partial
 from pathlib import Path
 from types import SimpleNamespace
@@ -12,9 +12,11 @@ import httpx
 
 from labkit import views
 from labkit.course.exercises import Exercise, type_failure
+from labkit.course.hosting import RunningServer
 from labkit.export import export
 from labkit.notebook import panels
 from labkit.notebook.kernel import around_each_cell
+from labkit.notebook.serving import Servers
 from labkit.observe import database, telemetry
 from labkit.observe.traffic import Traffic, recording
 from labkit.views import View
@@ -23,6 +25,8 @@ from stack.launcher import Stack, StackError, interrupts_deferred
 
 if TYPE_CHECKING:
     import pandas
+
+SERVER_PORT = 9999  # A2A's own samples use this one.
 
 
 class LabStack:
@@ -43,7 +47,26 @@ class LabStack:
                 around_each_cell(partial(self._before_cell, stack), self._after_cell)
             )
         stack.add_spares()
+        vars(self)["stack"] = stack  # The next line may use it.
+        self._on_stack_started()
         return stack
+
+    def _on_stack_started(self) -> None:
+        """For a grader's subclass."""
+
+    @cached_property
+    def _servers(self) -> Servers:
+        servers = self._resources.enter_context(closing(Servers(self._show)))
+        self._resources.enter_context(around_each_cell(servers.before_cell, servers.after_cell))
+        return servers
+
+    def serve(self, make_app: Callable[..., Any], *arguments: Any, port: int = SERVER_PORT) -> RunningServer:
+        """Serve the ASGI app that `make_app(*arguments)` returns, in place of any earlier one on `port`.
+
+        If `make_app` has a parameter `url`, that is given the server's own address.
+        """
+        stack = self.stack
+        return self._servers.serve(stack, make_app, arguments, port)
 
     @cached_property
     def http(self) -> httpx.Client:
@@ -84,7 +107,7 @@ class LabStack:
 
     def portable(self, exercise: Exercise, answer: Any) -> Any:
         """The answer with the course's ports in place of this stack's, so that it works in any stack."""
-        if exercise.takes == "function" or "stack" not in vars(self) or type_failure(exercise, answer):
+        if exercise.is_code or "stack" not in vars(self) or type_failure(exercise, answer):
             return answer
         return json.loads(self.stack.with_course_ports(json.dumps(exercise.as_json(answer))))
 

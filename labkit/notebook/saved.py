@@ -11,6 +11,7 @@ from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
+from labkit.course.catalog import LAB_ID
 from labkit.course.lab import Lab
 from labkit.course.outcomes import passed_heading
 from labkit.errors import LabError
@@ -23,7 +24,7 @@ WIDGET_MIME = "application/vnd.jupyter.widget-view+json"
 ROLE_MIME = "application/vnd.labkit.role+json"
 MAX_NOTEBOOK_BYTES = 100 * 2**20
 _SAVE_WAITS = 40  # A crash can leave the old copy there for good.
-START_CALL = re.compile(r"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["'](\d+\.\d+)["']""", re.MULTILINE)
+START_CALL = re.compile(rf"""^[^#\n]*\bstart\(\s*(?:lab\s*=\s*)?["']({LAB_ID})["']""", re.MULTILINE)
 
 
 class Role(BaseModel):

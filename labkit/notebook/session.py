@@ -9,6 +9,7 @@ from typing import Any, ClassVar
 
 from labkit.course import catalog
 from labkit.course.exercises import Exercise, Verdict, judge
+from labkit.course.hosting import capture_logs
 from labkit.course.lab import Lab
 from labkit.course.outcomes import exercise_outcome, prediction_outcome
 from labkit.errors import LabError
@@ -37,6 +38,8 @@ class Session(LabStack):
         # A grader's subclass writes to these two.
         self._truths, self._last_verdicts = self._predictions.truths, self._checks.last_verdicts
         self._hints_shown: Counter[str] = Counter()
+        if any(exercise.takes == "server" for exercise in lab.exercises):
+            capture_logs()
         super().__init__(lab.stack, self._predictions.outputs.show)
 
     @classmethod

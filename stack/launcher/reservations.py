@@ -24,15 +24,15 @@ class Reservations:
         self._held: dict[int, socket.socket] = {}
         self._marks: list[socket.socket] = []
 
-    def choose(self, starting: set[int]) -> None:
-        """Map every course port that is not mapped yet. Those in `starting` listen at once."""
+    def choose(self, starting: set[int], more: Iterable[int] = ()) -> None:
+        """Map the course's ports and `more` where they are not mapped. Those in `starting` listen at once."""
         taken = self.ports.theirs | self.ports.actual.keys()
         for port in [] if self.ports.free else [port for port in _TOGETHER if port not in taken]:
             if not self._claim(port, port in starting):
                 self.release()
                 self.ports.free, self.busy_port = True, port
                 break
-        for port in COURSE_PORTS.values():
+        for port in (*COURSE_PORTS.values(), *more):
             if port in self.ports.actual:
                 continue
             if port not in self._held and port not in taken and not self.ports.free:

@@ -2,6 +2,7 @@
 
 import copy
 import os
+import socket
 import time
 import weakref
 from collections.abc import Callable, Iterable, Mapping
@@ -18,7 +19,7 @@ from stack.launcher.real_gateway import GATEWAY_VARIABLE, MODELLED_VERSION, Bina
 from stack.launcher.running import RunningServices
 from stack.profiles import profile_path
 from stack.support.errors import StackError
-from stack.support.ports import LOOPBACK
+from stack.support.ports import LOOPBACK, bind
 from stack.support.service import Clock, Context
 from stack.support.yamlfile import read_text
 
@@ -31,7 +32,8 @@ class Stack:
     with `bare`, the agent goes straight to its model and tools. A stack started `beside` another
     runs its own `services` on ports of their own and reaches the other's for the rest. With
     `frozen_clock`, time passes for buckets and tokens only through `advance_clock`. `external` gives
-    the port of a server of your own that takes the place of a listener, as in `{"agent": 9000}`.
+    the port of a server of your own that takes the place of a listener, or of a port in the config,
+    as in `{"agent": 9000}` or `{9999: 9000}`. `more_ports` are mapped and reserved for `listen`.
     `gateway` is the real agentgateway's binary, or "" for the bundled one. The default is $LABKIT_GATEWAY.
     `agent` takes the place of `localhost:8080` in the config. A backend at one of `own_ports` is not mapped.
     """
@@ -49,7 +51,8 @@ class Stack:
         bare: bool = False,
         beside: "Stack | None" = None,
         frozen_clock: bool = False,
-        external: Mapping[str, int] = {},
+        external: Mapping[str | int, int] = {},
+        more_ports: Iterable[int] = (),
         gateway: str | Path | None = None,
         agent: OwnAgent | None = None,
         own_ports: Iterable[int] = (),
@@ -77,7 +80,9 @@ class Stack:
         if beside:
             self.ports.actual = {k: port for k, port in beside.ports.actual.items() if k not in our_ports}
             self.ports.tls = beside.ports.tls - our_ports
-        self.ports.actual |= {COURSE_PORTS[key]: port for key, port in external.items()}
+        self.ports.actual |= {
+            COURSE_PORTS[key] if isinstance(key, str) else key: port for key, port in external.items()
+        }
         self._finalizer: Callable[[], object] = lambda: None
         try:
             with interrupts.deferred():
@@ -88,7 +93,7 @@ class Stack:
                 self._gateway = RealGateway(self.binary, *parts) if self.binary else GatewayDriver(*parts)
                 running.drivers["gateway"] = self._gateway
                 running.prepare(self.services)
-                running.reservations.choose(our_ports)
+                running.reservations.choose(our_ports, more_ports)
                 self.credentials: Credentials = (
                     beside.credentials if beside else Credentials.open_or_create(self.state)
                 )
@@ -175,6 +180,23 @@ class Stack:
     def kill(self, name: str) -> None:
         """End a service at once, as `kill -9` does."""
         self._running.kill(known_service(name))
+
+    @interrupts.deferred()
+    def listen(self, port: int) -> socket.socket:
+        """A socket for a server of your own, which the gateway's config reaches as `localhost:PORT`."""
+        for name in self._running.processes:
+            if port in (self._gateway.listeners if name == "gateway" else SERVICES[name].ports.values()):
+                raise StackError(f"Port {port} is the {name}'s. Use another, such as 9999.")
+        if port not in self.ports.actual:
+            self._running.reservations.choose(set(), [port])
+            self.map_port(port, self.ports.actual[port])
+        return self._running.reservations.hand_over({"own": port}).get("own") or bind(self.ports.actual[port])
+
+    def map_port(self, written: int, real: int) -> None:
+        """From now on, `localhost:WRITTEN` in the gateway's config means this port."""
+        self.ports.actual[written] = real
+        if "gateway" in self.pids:
+            self.load_config(self._gateway.config)
 
     def add_spares(self) -> None:
         """Where there is no fork, begin a spare process for each service, so that later starts are quick."""

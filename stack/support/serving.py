@@ -5,7 +5,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import anyio
 import uvicorn
@@ -44,10 +44,12 @@ async def serve_aiohttp(app: "web.Application", listener: socket.socket) -> Asyn
 
 
 @asynccontextmanager
-async def serve_asgi(app: Any, listener: socket.socket) -> AsyncIterator[None]:
+async def serve_asgi(
+    app: Any, listener: socket.socket, lifespan: Literal["on", "auto"] = "on", grace_s: int = 1
+) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        app, http="httptools", ws="none", lifespan="on", log_config=None, access_log=False,
-        proxy_headers=False, timeout_graceful_shutdown=1,
+        app, http="httptools", ws="none", lifespan=lifespan, log_config=None, access_log=False,
+        proxy_headers=False, timeout_graceful_shutdown=grace_s,
     )  # fmt: skip
     config.load()
     # Server.serve() would take over the process's signals, which belong to the launcher.

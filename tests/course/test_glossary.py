@@ -8,7 +8,7 @@ from labkit.course.editions import learner_edition
 from tests.labs import LABS
 
 ENTRY = re.compile(
-    r"- \*\*([^*]+)\*\*(?: \([^)]+\))?: .+\. \[Lab ([\d.]+)(?:, (.+))?\]\(([^#)]+)(?:#(.+))?\)"
+    r"- \*\*([^*]+)\*\*(?: \([^)]+\))?: .+\. \[Lab ([\d.]+[a-z]?)(?:, (.+))?\]\(([^#)]+)(?:#(.+))?\)"
 )
 LINES = [
     line for line in (NOTEBOOKS / "glossary.md").read_text("utf-8").splitlines() if line.startswith("- ")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
-from labkit.course.catalog import Entry
+from labkit.course.catalog import LAB_ID, Entry
 from labkit.errors import LabError
 from labkit.grading.intake.files import MB, File
 from labkit.grading.text import readable
@@ -92,7 +92,7 @@ def lab_of(notebook: Json, labs: Mapping[str, Entry]) -> str | None:
 
 def lab_named_by(file: File, labs: Mapping[str, Entry]) -> str | None:
     """Guesses the lab from the file's name, for when its content cannot be read."""
-    named = re.match(r"\d+\.\d+", file.path.name)
+    named = re.match(LAB_ID, file.path.name)
     return named[0] if named and named[0] in labs else None
 
 

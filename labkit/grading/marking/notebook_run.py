@@ -100,7 +100,7 @@ class NotebookRun:
         return self._passed[cell, number]
 
     def _take(self, cell: Cell | None, answer: SubmittedAnswer) -> ExerciseResult | None:
-        outcome = self._judged(answer) if self._exercises[answer.exercise].takes == "function" else None
+        outcome = self._judged(answer) if self._exercises[answer.exercise].is_code else None
         self._handed_in[answer.exercise].append(_HandedIn(cell, answer, outcome))
         return outcome
 

@@ -15,7 +15,7 @@ from labkit.notebook.saved import START_CALL
 from labkit.notebook.statements import Statement, parse, split
 
 _STACK = {"stack", "http", "urls"}
-_LAB_WITH_STACK = re.compile(r"(?<![\w.-])lab\b(?!\.(check|ask|lock|hint|progress)\b|-)")
+_LAB_WITH_STACK = re.compile(r"(?<![\w.-])lab\b(?!\.(check|ask|lock|hint|progress|serve)\b|-)")
 _CONSTANT = re.compile(r"""\s*\w+ = ("[^"]*"|'[^']*'|\d+)\s*""")
 # Through any of these, a cell can read or change what others do without naming their variables.
 _INDIRECT = {

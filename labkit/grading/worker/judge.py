@@ -30,8 +30,8 @@ class JudgeWorker:
         if found.check is None:
             return Verdict([], fault="The check is only in the instructor's folder.")
         try:
-            answer = self._call if found.takes == "function" else data
-            verdict = judge(found, answer, self._student, self._aliases)
+            answer = self._call if found.is_code else data
+            verdict = judge(found, answer, self._student, self._aliases, remote=True)
         except Exception as error:  # Its text is left out, because that might quote a private check.
             return Verdict([], fault=f"The check raised {type(error).__name__}.")
         return verdict if verdict.steps or verdict.fault else Verdict([], fault="The check tried nothing.")

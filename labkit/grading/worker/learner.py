@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from labkit.grading.labs import load_lab
 from labkit.grading.reveals import reveal_of
 from labkit.grading.worker.ipython_kernel import KernelClient, new_kernel
 from labkit.notebook import kernel
+from labkit.notebook.lab_stack import SERVER_PORT
 from labkit.notebook.session import Session
 from labkit.views.base import shorten
 
@@ -71,8 +73,9 @@ class LearnerWorker:
             try:
                 check = {"exercise": exercise.id, "wants_verdict": wants_verdict}
                 request = self._exchange({"check": check | _serialised(exercise, answer)})
-                while "call" in request:
-                    request = self._exchange(_called(exercise, answer, request["call"]))
+                with exercise.for_calls(answer) as function:
+                    while "call" in request:
+                        request = self._exchange(_called(exercise, function, request["call"]))
                 return bool(request["passed"])
             finally:
                 self._checking = False
@@ -119,6 +122,8 @@ class GradedSession(Session):
     def __init__(self, learner: LearnerWorker, answers: Mapping[str, Any] | None) -> None:
         super().__init__(learner.lab, answers, Path.cwd())
         self._learner = learner
+        self._waiting: dict[int, Callable[[], Any]] = {}
+        self._served: dict[int, Any] = {}
         self._not_judged: dict[str, Any] = {}  # The data of each exercise's latest check.
 
     def ask(self, name: str) -> None:
@@ -136,7 +141,7 @@ class GradedSession(Session):
         else:
             self._last_verdicts[name] = self._learner.hand_in(exercise, answer)
             self._not_judged.pop(name, None)
-            if exercise.takes != "function" and not type_failure(exercise, answer):
+            if not exercise.is_code and not type_failure(exercise, answer):
                 self._not_judged[name] = exercise.as_json(answer)
 
     def outcome(self, name: str) -> str:
@@ -147,6 +152,19 @@ class GradedSession(Session):
             )
         return super().outcome(name)
 
+    def serve(self, make_app: Callable[..., Any], *arguments: Any, port: int = SERVER_PORT) -> Any:
+        """Most cells never call the server that they start, so it waits until something needs a stack."""
+        if "stack" in vars(self):
+            return super().serve(make_app, *arguments, port=port)
+        self._waiting[port] = partial(super().serve, make_app, *arguments, port=port)
+        return _NotStartedYet(lambda: self.stack and self._served[port])
+
+    def _on_stack_started(self) -> None:
+        while self._waiting:
+            with suppress(Exception):  # In Jupyter, only the cell that serves it would raise.
+                port, start = self._waiting.popitem()
+                self._served[port] = start()
+
     def progress(self) -> None:
         pass
 
@@ -154,10 +172,20 @@ class GradedSession(Session):
         """The stack then starts only if a cell uses it."""
 
 
+class _NotStartedYet:
+    def __init__(self, start: Callable[[], Any]) -> None:
+        self._start = start
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return getattr(self._start(), name)
+
+
 def _serialised(exercise: Exercise, answer: Any) -> dict[str, Any]:
     if failure := type_failure(exercise, answer):
         return {"refused": asdict(failure)}
-    return {} if exercise.takes == "function" else {"data": exercise.as_json(answer)}
+    return {} if exercise.is_code else {"data": exercise.as_json(answer)}
 
 
 def _called(exercise: Exercise, function: Callable[..., Any], arguments: list[Any]) -> dict[str, Any]:
