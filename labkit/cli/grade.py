@@ -46,14 +46,16 @@ def grade(
     """Mark a notebook, a workspace, a folder per student, or a zip from Canvas or Moodle."""
     from labkit.grading.adjustments_file import looked_at, read_entries
     from labkit.grading.labs import gradable_labs
-    from labkit.grading.rubric import Rubric, read_rubric
+    from labkit.grading.rubric import Rubric, parse_rubric, rubric_to_use
     from labkit.grading.sandbox.choice import open_sandbox
     from labkit.grading.sandbox.spawned import Spawned
     from labkit.grading.shards import parse_shard
 
     labs, part = gradable_labs(own_labs), parse_shard(shard)
-    rubric = read_rubric(rubric_file, labs) if rubric_file else Rubric()
     worksheet, earlier = _worksheet(moodle) if moodle else None, _earlier_marks(out)
+    used, not_applied = rubric_to_use(rubric_file, earlier)
+    rubric = parse_rubric(used, labs) if used else Rubric()
+    _warn(not_applied)
     settled = looked_at(read_entries(out), earlier)
     hidden = [*paths, out, *filter(None, [own_labs, roster, moodle])]
     # The sandbox starts first, so that it does its imports while this process does the ones below.
@@ -74,7 +76,7 @@ def grade(
     how = "in the sandbox" if sandbox.confined else "without a sandbox"
     ran, reused = run_cache.counts(Findings)
     typer.echo(f"Notebooks run {how}: {ran}. Unchanged since the last run: {reused}.")
-    update = updated(earlier, results.replaced(worksheet=worksheet), out)
+    update = updated(earlier, results.replaced(worksheet=worksheet, rubric_file=used), out)
     _publish(update, earlier, out, least, bool(moodle))
 
 
@@ -84,17 +86,22 @@ def rescore(
     rubric_file: RubricFile = None,
     own_labs: OwnLabs = None,
     moodle: Moodle = None,
+    drop: Annotated[
+        list[str] | None, typer.Option(metavar="STUDENT", help="Remove one who has left.")
+    ] = None,
     least: Least = None,
 ) -> None:
     """Apply adjustments.csv, the marking sheet or a new rubric to marks. It runs no notebook."""
     from labkit.grading.labs import gradable_labs
     from labkit.grading.marks_file import read_marks
     from labkit.grading.rescore import rescored
-    from labkit.grading.rubric import read_rubric
+    from labkit.grading.rubric import rubric_to_use
 
     earlier, labs = read_marks(out), gradable_labs(own_labs)
-    rubric = read_rubric(rubric_file, labs) if rubric_file else None
-    update = rescored(earlier, rubric, labs, _worksheet(moodle) if moodle else None)
+    used, not_applied = rubric_to_use(rubric_file, earlier)
+    worksheet = _worksheet(moodle) if moodle else None
+    update = rescored(earlier, used if rubric_file else None, labs, worksheet, drop or [])
+    update.warnings += filter(None, [not_applied])
     _publish(update, earlier, out, least, bool(moodle))
 
 
@@ -110,6 +117,10 @@ def gradebook(
 
     if out.suffix.lower() != ".csv":
         raise LabError(f"{out} must end in .csv.")
+    if out.resolve().parent in {folder.resolve() for folder in folders} and out.name != "gradebook.csv":
+        raise LabError(
+            f"{out} may be one of that assignment's own files. Write the gradebook somewhere else."
+        )
     table, warnings = gradebook(folders)
     _say(write_output(out, table))
     _warn(*warnings)
@@ -231,5 +242,5 @@ def _say(*lines: str) -> None:
 
 
 def _warn(*warnings: str) -> None:
-    for warning in warnings:
+    for warning in filter(None, warnings):
         typer.echo(f"warning: {warning}", err=True)

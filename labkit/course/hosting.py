@@ -101,7 +101,9 @@ class RunningServer:
     async def _serve(self, app: Any, listener: socket.socket) -> None:
         from stack.support.serving import serve_asgi  # It is slow to import, and most labs serve nothing.
 
-        async with serve_asgi(app, listener, lifespan="auto", grace_s=0):
+        # uvicorn drops a connection after an exception. A gateway that had kept it would lose a request.
+        no_reuse = [("connection", "close")]
+        async with serve_asgi(app, listener, lifespan="auto", timeout_graceful_shutdown=0, headers=no_reuse):
             self._started.set_result(asyncio.get_running_loop())
             await self._stop.wait()
 

@@ -67,6 +67,8 @@ def adjusted(row: Row, by_item: Mapping[str, Adjustment], facts: LabFacts | None
     for item in sorted(by_item, reverse=True):  # The whole lab comes last.
         remarks += _apply(by_item[item], row, original, facts)
     _settle(row, original)
+    if row.change and row.change.points is None and row.status in ("error", "missing"):
+        remarks.append(f"{by_item[''].entry}, needs points, because there is no mark to confirm.")
     return row, remarks
 
 

@@ -65,7 +65,7 @@ def with_adjustments(results: Results, entries: Sequence[Entry], earlier: Result
             if adjustment := finder.adjustment(entry):
                 key = entry.file, adjustment.student, adjustment.lab, adjustment.item
                 if _decision(other := first.setdefault(key, entry)) != _decision(entry):
-                    raise LabError(f"It sets the same mark as the row `{', '.join(other.target)}`. Keep one.")
+                    raise LabError(f"It sets the same mark as an earlier row for {other.student}. Keep one.")
                 found.append(adjustment)
         except LabError as error:
             problems.append(f"{entry}: {error}")

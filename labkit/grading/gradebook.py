@@ -50,10 +50,16 @@ def gradebook(folders: Sequence[Path]) -> tuple[bytes, list[str]]:
         waiting += [person.name] if total is None else []
         lacking += [person.name] if len(person.work) < len(assignments) else []
     warnings = [f"No total until their marks are final: {listed(waiting, 10)}."] if waiting else []
+    for folder, results in assignments.items():
+        if results.adjustments != read_marks(folder).adjustments:
+            warnings.append(
+                f"{folder} has new adjustments, which count here. Run `labkit rescore` on it too."
+            )
     if lacking:
         warnings.append(
             f"Not in every assignment, where they get 0: {listed(lacking, 10)}. If one of these is a group, "
-            "list its members under `groups` in that rubric. If one has two names, grade with --roster."
+            "list its members under `groups` in that rubric, and check their spelling there. "
+            "If one person has two names, grade with --roster."
         )
     return encoded(lines, for_excel=True), warnings
 

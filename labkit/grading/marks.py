@@ -25,6 +25,7 @@ class Student(BaseModel, frozen=True, extra="allow"):
     # When the work came in, and the end of an extension, as the LMS wrote them.
     handed_in: str = ""
     extension: str = ""
+    former_names: tuple[str, ...] = ()  # The rubric may still use one.
     published: tuple[float, ...] = ()  # Their earlier totals in percent, which an LMS may still hold.
     absent: bool = False  # Known only from the roster.
     # Where the work was found, and a digest of it. They show that a student's folder was renamed.

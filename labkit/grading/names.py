@@ -23,7 +23,10 @@ class Names:
         self._by_id = {student.id: student for student in students}
         self._called: dict[str, set[str]] = defaultdict(set)
         for student in self._by_id.values():
-            for name in (*names_of(student), *map(comparable, filter(None, [student.roster_id]))):
+            for name in (
+                *names_of(student),
+                *map(comparable, [student.roster_id or student.id, *student.former_names]),
+            ):
                 self._called[name].add(student.id)
 
     def find(self, name: str) -> Student:

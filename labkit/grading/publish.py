@@ -11,7 +11,7 @@ from labkit.grading.reports import notices
 from labkit.grading.reports.folder import keep_marks, write_reports
 from labkit.grading.reports.terminal import summary
 from labkit.grading.results import Results
-from labkit.grading.text import listed
+from labkit.grading.text import listed, number
 
 
 @dataclass
@@ -21,6 +21,7 @@ class Update:
     kept: list[str] = field(default_factory=list)  # Those whose marks are from an earlier run.
     added: list[str] = field(default_factory=list)
     losses: list[str] = field(default_factory=list)  # Each says which earlier marks no longer count.
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def notice(self) -> str:
@@ -46,10 +47,11 @@ def publish(
         own = [entry for entry in entries if entry.file != FROM_SHARDS]
         copied = [*(entry for entry in entries if entry.file == FROM_SHARDS), *from_shards]
         entries, extra[FROM_SHARDS] = copied + own, as_csv({one.target: one for one in copied}.values())
-    results = moodle.with_times(_with_earlier_totals(update.results, earlier), earlier, new_worksheet)
+    results = moodle.with_times(_with_history(update.results, earlier), earlier, new_worksheet)
     results = with_adjustments(results, entries, earlier)
-    warnings = [*notices.warnings(results), *update.losses, *_not_saved_as_csv(out)]
-    if update.losses and (copies := keep_marks(out)):
+    losses = update.losses or _fallen(earlier, results)
+    warnings = [*notices.warnings(results), *update.warnings, *losses, *_not_saved_as_csv(out)]
+    if losses and (copies := keep_marks(out)):
         warnings.append(f"The earlier marks are in {copies}.")
     replaced = write_reports(results, out, extra)
     warnings += moodle.out_of_date(results, new_worksheet, out)
@@ -57,13 +59,34 @@ def publish(
     return replace(update, results=results), lines, warnings
 
 
-def _with_earlier_totals(results: Results, earlier: Results | None) -> Results:
-    totals = {
-        one.student.key: tuple({*one.student.published, one.final_percent} - {None})
-        for one in (earlier.standings if earlier and earlier.worksheet else [])
-    }
-    students = [one.model_copy(update={"published": totals.get(one.key, ())}) for one in results.students]
+def _with_history(results: Results, earlier: Results | None) -> Results:
+    """Gives each student the names and the totals that they have had."""
+    before, students = {one.student.key: one for one in earlier.standings} if earlier else {}, []
+    for student in results.students:
+        if then := before.get(student.key):
+            names = {*then.student.former_names, then.student.id, then.student.name} - {
+                student.id,
+                student.name,
+            }
+            totals = {*then.student.published, then.final_percent} - {None}
+            student = student.model_copy(
+                update={"former_names": tuple(sorted(names)), "published": tuple(totals)}
+            )
+        students.append(student)
     return results.replaced(students=students)
+
+
+def _fallen(earlier: Results | None, results: Results) -> list[str]:
+    """A new rubric, a new time or a deleted adjustment can lower a total that a student has already seen."""
+    before = {one.student.key: one.final_percent for one in earlier.standings} if earlier else {}
+    fallen = [
+        f"{one.student.id} ({number(then)}% to {number(now)}%)"
+        for one in results.standings
+        if (then := before.get(one.student.key))
+        and (now := one.final_percent) is not None
+        and now < then - 0.005
+    ]
+    return [f"These totals are lower than before: {listed(fallen)}."] if fallen else []
 
 
 def _not_saved_as_csv(out: Path) -> list[str]:

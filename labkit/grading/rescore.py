@@ -1,26 +1,38 @@
 """Applies another rubric to stored marks. It reads no submission and runs no notebook."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from labkit.course.catalog import Entry, course_order
 from labkit.errors import LabError
 from labkit.grading.marks import Row
+from labkit.grading.names import Names
 from labkit.grading.publish import Update
-from labkit.grading.results import Results
-from labkit.grading.rubric import Rubric
+from labkit.grading.results import Results, RubricFile
+from labkit.grading.rubric import Rubric, parse_rubric
 from labkit.grading.tables import Table
 from labkit.grading.text import listed
 
 
 def rescored(
-    earlier: Results, rubric: Rubric | None, labs: Mapping[str, Entry], worksheet: Table | None
+    earlier: Results,
+    rubric: RubricFile | None,
+    labs: Mapping[str, Entry],
+    worksheet: Table | None,
+    drop: Sequence[str],
 ) -> Update:
-    results = _weighed(earlier, rubric, labs) if rubric else earlier
+    results, gone = earlier, sorted({Names(earlier.students).find(name).id for name in drop})
+    if rubric:
+        results = _weighed(earlier, parse_rubric(rubric, labs), labs).replaced(rubric_file=rubric)
+    results = results.replaced(
+        students=[student for student in results.students if student.id not in gone],
+        rows=[row for row in results.rows if row.student not in gone],
+    )
     everyone = {student.id for student in results.students}
     if worksheet:
         results = results.replaced(worksheet=worksheet, before_worksheet=sorted(everyone))
     dropped = [lab for lab in earlier.labs if lab not in results.labs]
     losses = [f"Removed the marks for lab {listed(dropped)}, which the rubric leaves out."] if dropped else []
+    losses += [f"Removed the marks of {listed(gone)}."] if gone else []
     return Update(results, everyone, losses=losses)
 
 

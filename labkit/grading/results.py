@@ -19,11 +19,17 @@ RUNS_FOLDER = ".runs"
 _NO_LAB = "No lab was handed in."
 
 
+class RubricFile(BaseModel):
+    path: str
+    text: str
+
+
 class Results(BaseModel):
     version: Literal[2] = 2
     title: str
     points: float | None = None  # What a total is scaled to.
     rubric: str | None = None  # The settings that decide a mark. Version 1 did not record them.
+    rubric_file: RubricFile | None = None  # It is used again when a command is given no rubric.
     deadline: Deadline = Deadline()
     groups: dict[str, list[str]] = {}  # The members of each group, as the rubric names them.
     batch: str  # The same for every shard of one class under one rubric.
@@ -58,6 +64,10 @@ class Results(BaseModel):
         for row in self.rows:
             found[keys[row.student]][row.lab] = row
         return found
+
+    def answers_of(self, key: tuple[str, str]) -> dict[str, str]:
+        """A digest of each of a student's labs."""
+        return {lab: row.digest for lab, row in self.rows_by_student.get(key, {}).items()}
 
     @cached_property
     def standings(self) -> list[Standing]:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -23,9 +24,11 @@ from labkit.course.questions import Sentence
 from labkit.errors import LabError, unknown
 from labkit.grading.deadline import Deadline
 from labkit.grading.marks import LabFacts, Predictions
+from labkit.grading.results import Results, RubricFile
 from labkit.grading.sandbox.limits import Limits
-from labkit.grading.text import spaced
+from labkit.grading.text import readable, spaced
 from labkit.grading.times import read_time
+from stack.support.errors import StackError
 from stack.support.yamlfile import lines_of, load_yaml, read_text
 
 _PERCENT = r"(\d{1,2}(?:[.,]\d+)?|100) ?%"
@@ -155,8 +158,23 @@ class Rubric(_Strict):
         )
 
 
+def rubric_to_use(path: Path | None, earlier: Results | None) -> tuple[RubricFile | None, str]:
+    """Without a `path`, the rubric is the one that made the earlier marks. Also returns a warning."""
+    if path:
+        return RubricFile(path=readable(str(path.resolve())), text=read_text(path)), ""
+    used = earlier.rubric_file if earlier else None
+    with suppress(StackError):  # The file may be gone. It may also be next week's rubric by now.
+        if used and read_text(Path(used.path)) != used.text:
+            return used, f"{used.path} has changed since these marks were made. To apply it, give --rubric."
+    return used, ""
+
+
 def read_rubric(path: Path, known: Mapping[str, Entry]) -> Rubric:
-    text = read_text(path)
+    return parse_rubric(RubricFile(path=str(path), text=read_text(path)), known)
+
+
+def parse_rubric(file: RubricFile, known: Mapping[str, Entry]) -> Rubric:
+    path, text = file.path, file.text
     content = load_yaml(text, str(path))
     if not isinstance(content, dict):
         raise LabError(f"{path} is not a rubric. Write keys such as `labs:` and `predictions:`.")

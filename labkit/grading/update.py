@@ -19,6 +19,11 @@ def updated(earlier: Results | None, new: Results, folder: Path) -> Update:
     everyone = {student.id for student in new.students}
     if earlier is None:
         return Update(new, everyone)
+    if _is_another_assignment(earlier, new):
+        raise LabError(
+            f"{folder} holds the marks of {earlier.title!r}, and this seems to be other work. "
+            "No mark was changed. Use another --out, or change the title first with `labkit rescore`."
+        )
     dropped_deadline = earlier.deadline.percent and new.deadline == Deadline()
     earlier = earlier.replaced(adjustments=[])  # Only the grader's own marks are compared.
     present = {student.key for student in new.students if not student.absent}
@@ -65,6 +70,14 @@ def _joined(earlier: Results, new: Results, kept: set[str]) -> Results:
         before_worksheet=sorted(kept if new.worksheet else kept.intersection(earlier.before_worksheet)),
         rows=[row for row in earlier.rows if row.student in kept] + new.rows,
     )
+
+
+def _is_another_assignment(earlier: Results, new: Results) -> bool:
+    """A new title alone is a correction. With new answers from most students, it is next week's work."""
+    if earlier.title == new.title or earlier.rubric_file is None:
+        return False
+    both = earlier.rows_by_student.keys() & new.rows_by_student.keys()
+    return 2 * sum(earlier.answers_of(key) != new.answers_of(key) for key in both) > len(both)
 
 
 def _starts_again(earlier: Results, new: Results) -> bool:

@@ -36,6 +36,8 @@ SERVICES = {
     "model": Service("stack.model.server", {"model": 11434}, core=True),
     "web": Service("stack.web.server", {"web": 8001}, core=True),
     # The course has none of the rest, so this project chose their ports.
+    "replica": Service("stack.agent.server", {"replica": 8082}, calls_gateway=True),
+    "candidate": Service("stack.agent.server", {"candidate": 8083}, calls_gateway=True),
     "changes": Service("stack.tools.changes", {"changes": 8002}),
     "screener": Service("stack.screener.server", {"screener": 8003}),
     "specialist": Service("stack.agent.specialist_server", {"specialist": 8081}, calls_gateway=True),

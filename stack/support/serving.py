@@ -5,7 +5,7 @@ import socket
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import anyio
 import uvicorn
@@ -44,13 +44,13 @@ async def serve_aiohttp(app: "web.Application", listener: socket.socket) -> Asyn
 
 
 @asynccontextmanager
-async def serve_asgi(
-    app: Any, listener: socket.socket, lifespan: Literal["on", "auto"] = "on", grace_s: int = 1
-) -> AsyncIterator[None]:
-    config = uvicorn.Config(
-        app, http="httptools", ws="none", lifespan=lifespan, log_config=None, access_log=False,
-        proxy_headers=False, timeout_graceful_shutdown=grace_s,
-    )  # fmt: skip
+async def serve_asgi(app: Any, listener: socket.socket, **options: Any) -> AsyncIterator[None]:
+    """`options` replace these settings of uvicorn."""
+    usual = {
+        "http": "httptools", "ws": "none", "lifespan": "on", "log_config": None, "access_log": False,
+        "proxy_headers": False, "timeout_graceful_shutdown": 1,
+    }  # fmt: skip
+    config = uvicorn.Config(app, **(usual | options))
     config.load()
     # Server.serve() would take over the process's signals, which belong to the launcher.
     server = uvicorn.Server(config)

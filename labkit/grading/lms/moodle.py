@@ -72,15 +72,10 @@ def with_times(results: Results, earlier: Results | None, new_worksheet: bool) -
             student.id, (student.handed_in, student.extension or before.extension)
         )
         redated = before.handed_in not in ("", handed_in)
-        if earlier and redated and _answers(earlier, before) == _answers(results, student):
+        if earlier and redated and earlier.answers_of(student.key) == results.answers_of(student.key):
             handed_in = before.handed_in
         students.append(student.model_copy(update={"handed_in": handed_in, "extension": extension}))
     return results.replaced(students=students)
-
-
-def _answers(results: Results, student: Student) -> dict[str, str]:
-    rows = results.rows_by_student.get(student.key, {})
-    return {lab: row.digest for lab, row in rows.items()}
 
 
 def out_of_date(results: Results, new_worksheet: bool, out: Path) -> list[str]:

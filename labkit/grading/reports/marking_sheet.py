@@ -3,17 +3,13 @@
 from pathlib import Path
 
 from labkit.course.catalog import course_order
-from labkit.grading.adjustments_file import COLUMNS, table_of
+from labkit.grading.adjustments_file import COLUMNS, MARKING_SHEET, table_of
 from labkit.grading.results import Results
 from labkit.grading.tables import as_text, encoded, from_text
 from labkit.grading.text import comparable, number, spaced
 
-HEADER = [
-    *COLUMNS,
-    "out_of",
-    "answer",
-    "question",
-]  # Its first five columns can be pasted into adjustments.csv.
+# The first five columns can be pasted into adjustments.csv.
+HEADER = [*COLUMNS, "out_of", "answer", "question", "note"]
 Line = dict[str, str]
 
 
@@ -44,10 +40,17 @@ def _lines(results: Results) -> dict[tuple[str, str], Line]:
         for place, mark in enumerate(row.predictions)
         if mark.free_text and mark.said
     ]
+    keys = {student.id: student.key for student in results.students}
+    elsewhere = {
+        (one.student, one.lab, one.item): "Its mark is set in an adjustments file."
+        for one in results.adjustments
+        if one.entry.file.casefold() != MARKING_SHEET and one.entry.points is not None
+    }
     lines = [
         {
             "student": row.student, "lab": row.lab, "item": mark.id, "out_of": number(mark.max_score),
             "answer": spaced(mark.said or ""), "question": spaced(mark.prompt),
+            "note": elsewhere.get((keys[row.student], row.lab, mark.id), ""),
         }
         for _, _, row, mark in sorted(answers, key=lambda answer: answer[:2])
     ]  # fmt: skip
@@ -58,7 +61,8 @@ def _updated(line: Line, now: Line | None) -> Line:
     """Points that were given keep their `out_of`, so that a new weight scales them."""
     if now is None:
         return line
-    columns = ["answer"] if line["points"] else ["answer", "out_of"]
+    has_a_scale = line["points"] and line.get("out_of", "").strip("0.,")
+    columns = ["answer", "note"] if has_a_scale else ["answer", "note", "out_of"]
     return line | {name: now[name] for name in columns if _cell(line.get(name, "")) != _cell(now[name])}
 
 

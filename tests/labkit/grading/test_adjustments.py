@@ -195,3 +195,12 @@ def test_adjustments_survive_a_merge(grade):
 def test_a_workbook_that_was_not_saved_as_csv_is_named(marks):
     write(Path(), {"marks/Adjustments.xlsx": b"PK"})
     assert "Adjustments.xlsx is not read" in run("rescore marks").output
+
+
+def test_next_weeks_work_does_not_replace_this_weeks_and_a_student_can_leave(marks, grade):
+    files = {f"next/student-{n}/lab.ipynb": notebook(locked={"shade": "red"}) for n in (1, 2, 3)}
+    write(Path(), files | {"next.yaml": "title: Week 2"})
+    with pytest.raises(LabError, match="seems to be other work"):
+        grade("next --rubric next.yaml")
+    assert "Removed the marks of student-1" in run("rescore marks --drop s1").output
+    assert sorted(pages()) == ["student-2", "student-3", "student-4"]

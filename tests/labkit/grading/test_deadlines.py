@@ -79,6 +79,14 @@ def test_canvas_late_mark_and_a_misspelt_extension(grade):
     assert (late["score"], late["before_penalty"], late["late"]) == ("5.6", "7", "late")
     assert "<td>50</td>" in pages()["student1_1"]
     assert "<td>40</td>" in pages()["student1_1"]
+    Path("class/student2_LATE_2_77_lab.ipynb").rename("class/renamed_LATE_2_77_lab.ipynb")
+    write(Path(), {"rubric.yaml": "points: 50\nlate_penalty: 50%"})
+    for command in (lambda: grade("class"), lambda: run("rescore marks")):
+        assert "rubric.yaml has changed since" in command().output
+        assert canvas() == {"Points Possible": "50", "student0": "50", "student1": "40", "renamed": "50"}
+    said = grade("class --rubric rubric.yaml").output
+    assert "lower than before: renamed_2 (100% to 50%), student1_1 (80% to 50%)" in said
+    assert "The earlier marks are in" in said
 
 
 def sheet(header, *rows):
@@ -93,7 +101,7 @@ def test_moodle_in_german_dates_only_the_work_that_it_knew(grade):
     write(Path(), {
         **{f"class/student-{n}_{n}_assignsubmission_file/lab.ipynb": SOLVED for n in (1, 2, 3)},
         "more/student-4_4_assignsubmission_file/lab.ipynb": SOLVED,
-        "rubric.yaml": json.dumps(DAILY),
+        "rubric.yaml": json.dumps(DAILY), "empty.yaml": "{}",
         "first.csv": sheet(header, (1, "", on_time), (2, "zu spät", late), (3, granted, late), (4, "", "-")),
         "second.csv": sheet(header, (1, "", late), (2, "", late), (3, granted, late), (4, "", late)),
     })  # fmt: skip
@@ -104,7 +112,7 @@ def test_moodle_in_german_dates_only_the_work_that_it_knew(grade):
     grade("class --rubric rubric.yaml --moodle first.csv")
     assert grades() == ["10,00", "8,00", "10,00", ""]
     with pytest.raises(LabError, match="they have a late penalty"):
-        grade("more")
+        grade("more --rubric empty.yaml")
     assert (
         "student-4_4 is not known: no worksheet gives the time" in grade("more --rubric rubric.yaml").output
     )
