@@ -1,5 +1,6 @@
 """Writes a folder that the real agentgateway can run: a config, its keys and a README."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from labkit.errors import LabError
@@ -24,7 +25,7 @@ agentgateway -f config.yaml
 | File | Holds |
 |---|---|
 | `config.yaml` | The config. agentgateway reloads it when you save |
-| `keys/ca.pem` | The certificate that a client must trust, as in `curl --cacert keys/ca.pem` |
+{servers}| `keys/ca.pem` | The certificate that a client must trust, as in `curl --cacert keys/ca.pem` |
 | `keys/gateway.pem`, `keys/gateway.key` | The TLS certificate for localhost, and its key |
 | `keys/jwks.json`, `keys/issuer.key` | The keys for tokens. `labkit token ops-admin --state .` prints one |
 | `keys/api-key` | The API key. The config holds only its hash |
@@ -40,9 +41,17 @@ agentgateway -f config.yaml
 
 
 def export(
-    folder: Path, config: str | Path, *, agent: OwnAgent | None = None, model: str = FAKE_MODEL
+    folder: Path,
+    config: str | Path,
+    *,
+    agent: OwnAgent | None = None,
+    model: str = FAKE_MODEL,
+    servers: Mapping[str, str] = {},
 ) -> str:
-    """Keys that the folder already has are kept, so that its tokens stay valid. Returns a notice, if any."""
+    """Keys that the folder already has are kept, so that its tokens stay valid. Returns a notice, if any.
+
+    `servers` has the text of each Python file to write beside the config.
+    """
     if isinstance(config, Path) and config.resolve() == (folder / "config.yaml").resolve():
         raise LabError(f"The export would replace {config}. Name another folder.")
     if (folder / "keys").exists() and not (folder / "keys" / "issuer.key").exists():
@@ -55,10 +64,15 @@ def export(
         version=MODELLED_VERSION,
         listeners=", ".join(gateway.listeners) or "Nothing",
         backends=", ".join(gateway.backends) or "Nothing",
+        servers="".join(
+            f"| `{name}` | A server of yours. Start it with `uv run {name}` |\n" for name in servers
+        ),
         options=" --profile secured" if "jwtAuth" in gateway.text else "",
     )
     with OutputFolder(folder) as output:
         output.write("config.yaml", gateway.text.encode())
+        for name, text in servers.items():
+            output.write(name, text.encode())
         output.write("README.md", readme.encode())
     (keys.folder / ".gitignore").write_text("*\n", "ascii")
     return output.notice

@@ -42,6 +42,7 @@ def test_the_workspace_earns_the_same_marks_before_and_after_an_update(released)
     assert "written" not in outcomes.values()
 
 
+@pytest.mark.slow
 def test_its_notebooks_run_with_their_predictions(released):
     assert "| 3 of 3 | 1 of 1 | ✓ done" in overview(released / "workspace").text
     result = labkit("run", released / "workspace")

@@ -17,6 +17,8 @@ from tests.labkit.probe.others import js_agent, python_agent, running
 from tests.real import BINARY
 from tests.stack.gateway.bench import eventually
 
+pytestmark = pytest.mark.slow
+
 PAGE = (Path(__file__).parents[1] / "docs" / "your-agent.md").read_text("utf-8")
 
 

@@ -1,6 +1,6 @@
 """The `labkit` command. Each command imports what it needs when it runs, so that `--help` stays quick.
 
-learn, runner             lab, init, reset and run
+learn, runner             lab, init, reset and run, with warm_kernels
 submit, grade             handing work in, and grading it
 author                    new-lab and test-lab
 operate                   running a stack, checking it and exporting it, with up, smoke and doctor

@@ -140,6 +140,28 @@ def validate(file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
     typer.echo(f"{file} is valid.")
 
 
+def _export_servers(folder: Path, path: Path, names: list[str]) -> None:
+    """The default is the lab's exercises, and not the examples that it serves beside them."""
+    from labkit.course.catalog import entries
+    from labkit.files import OutputFolder
+    from labkit.notebook import saved
+    from labkit.notebook.server_files import server_files
+
+    notebook = saved.read_notebook(path)
+    if not names and (entry := entries().get(saved.lab_started_by(notebook) or "")):
+        names = [exercise.id for exercise in entry.lab.exercises if exercise.takes == "server"]
+    if not (files := server_files(list(map(saved.source_of, saved.code_cells(notebook["cells"]))), names)):
+        raise LabError(f"{path} has no server: no cell gives a function to `lab.serve`.")
+    with OutputFolder(folder) as output:
+        for name, text in files.items():
+            output.write(name, text.encode())
+    lines = [
+        output.notice,
+        *(f"Wrote {folder / name}. Start it with: uv run {folder / name}" for name in files),
+    ]
+    typer.echo("\n".join(filter(None, lines)))
+
+
 @app.command()
 def export(
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
@@ -150,8 +172,18 @@ def export(
     config: Annotated[Path | None, typer.Option(metavar="FILE", help="A config of your own.")] = None,
     agent_url: AgentUrl = None,
     model: Annotated[str | None, typer.Option(metavar="NAME", help="The value of $LAB_MODEL.")] = None,
+    notebook: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Write the servers in this notebook as Python files.")
+    ] = None,
+    server: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Only this one of them.")] = None,
 ) -> None:
-    """Write a config, its keys and a README, ready for the real agentgateway."""
+    """Write a config, its keys and a README for the real agentgateway, or a notebook's servers."""
+    if server and not notebook:
+        raise LabError("--server needs the --notebook that defines it.")
+    if notebook:
+        _export_servers(folder, notebook, server or [])
+        if not (profile or lab or config or agent_url):
+            return
     from labkit.course.catalog import find
     from labkit.export import export
     from stack.launcher import FAKE_MODEL, OwnAgent, profile_path

@@ -12,12 +12,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
+from uuid import uuid4
 
 import papermill
 from jupyter_client.manager import AsyncKernelManager
 from nbclient.exceptions import CellTimeoutError, DeadKernelError
 from nbformat import NotebookNode
 
+from labkit.cli.warm_kernels import ForkedKernel, start_warm_parent
 from labkit.course import catalog
 from labkit.course.answers import parse_answers
 from labkit.course.lab import Lab
@@ -69,12 +71,14 @@ def plan(paths: Iterable[Path], answers: Any, out: Path | None) -> list[Job]:
 
 def run_all(jobs: list[Job], workers: int) -> Iterator[RunResult]:
     logging.getLogger("papermill").setLevel(logging.CRITICAL)  # Each run's problem is reported once, by us.
+    # Importing everything takes as long as starting two labs.
+    manager = _WarmKernel if len(jobs) > 2 and start_warm_parent() else _QuietKernel
     with TemporaryDirectory(prefix="labkit-run-") as scratch:
 
         def run(number: int, job: Job) -> RunResult:
             source = Path(scratch, f"{number}.ipynb")
             write_atomically(source, encode(job.notebook))
-            return _run(job, source)
+            return _run(job, source, manager)
 
         with ThreadPoolExecutor(workers) as pool:
             yield from pool.map(run, range(len(jobs)), jobs)
@@ -95,7 +99,7 @@ def _jobs(path: Path, answers: Any) -> list[Job]:
     return jobs
 
 
-def _run(job: Job, source: Path) -> RunResult:
+def _run(job: Job, source: Path, manager: type[AsyncKernelManager]) -> RunResult:
     began, problem = time.perf_counter(), None
     # papermill marks cells that never ran as completed, and keeps nothing when the kernel dies.
     notebooks: list[NotebookNode] = []
@@ -110,7 +114,7 @@ def _run(job: Job, source: Path) -> RunResult:
             progress_bar=False,
             execution_timeout=CELL_TIMEOUT_S,
             resources={"metadata": {"path": str(job.path.parent)}},
-            kernel_manager_class=_QuietKernel,
+            kernel_manager_class=manager,
             extra_arguments=["--HistoryManager.enabled=False"],
             on_notebook_start=lambda notebook: notebooks.append(notebook),
             on_cell_execute=lambda cell, cell_index: started.append(cell),
@@ -135,3 +139,10 @@ class _QuietKernel(AsyncKernelManager):
 
     async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
         await super().start_kernel(**options, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+
+
+class _WarmKernel(AsyncKernelManager):
+    async def start_kernel(self, **options: Any) -> None:  # type: ignore[override]
+        self.kernel_id = str(uuid4())
+        self.provisioner = ForkedKernel(kernel_id=self.kernel_id, kernel_spec=self.kernel_spec, parent=self)
+        await super().start_kernel(**options)

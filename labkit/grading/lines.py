@@ -22,7 +22,8 @@ def lines_of(row: Row) -> list[Line]:
         return [Line("the whole lab", row.change.points, row.max_score, _is_full(row), row.change.comment)]
     if row.status in ("error", "missing"):
         return [Line(row.status, 0, row.max_score, False, "\n".join(row.notes))]
-    lines = [Line(mark.id, mark.score, mark.max_score, _is_full(mark), _why(mark)) for mark in row.exercises]
+    marked = [mark for mark in row.exercises if mark.max_score or not row.max_score]
+    lines = [Line(mark.id, mark.score, mark.max_score, _is_full(mark), _why(mark)) for mark in marked]
     if counted := [mark for mark in row.predictions if mark.max_score and not mark.free_text]:
         short = [f"{m.id}: {_shortfall(m)}" for m in counted if not _is_full(m)]
         score, most = sum(mark.score for mark in counted), sum(mark.max_score for mark in counted)

@@ -15,7 +15,8 @@ from labkit.course.exercises import Exercise, type_failure
 from labkit.course.hosting import RunningServer
 from labkit.export import export
 from labkit.notebook import panels
-from labkit.notebook.kernel import around_each_cell
+from labkit.notebook.kernel import around_each_cell, variables
+from labkit.notebook.server_files import SERVER_PORT, server_files
 from labkit.notebook.serving import Servers
 from labkit.observe import database, telemetry
 from labkit.observe.traffic import Traffic, recording
@@ -25,8 +26,6 @@ from stack.launcher import Stack, StackError, interrupts_deferred
 
 if TYPE_CHECKING:
     import pandas
-
-SERVER_PORT = 9999  # A2A's own samples use this one.
 
 
 class LabStack:
@@ -97,8 +96,14 @@ class LabStack:
         return telemetry.spans(self.stack, trace_id)
 
     def export(self, folder: str | Path, config: str | None = None) -> None:
-        """Write a folder that the real agentgateway can run. The default is the config now in force."""
-        notice = export(Path(folder), self.stack.with_course_ports(config or self.stack.config))
+        """Write a folder that the real agentgateway can run. The default is the config now in force.
+
+        Each server that is running is written too, as a file that runs by itself.
+        """
+        servers = server_files(variables().get("In", []), names) if (names := self._servers.names) else {}
+        notice = export(
+            Path(folder), self.stack.with_course_ports(config or self.stack.config), servers=servers
+        )
         self._show(
             views.card(
                 f"✓ Exported to {folder}", views.text(f"Its README says how to run it. {notice}"), "good"

@@ -35,6 +35,11 @@ class Servers:
         card.display(self._card(port))
         return server
 
+    @property
+    def names(self) -> list[str]:
+        """Of the functions that made the running servers."""
+        return [self._names[port] for port in self._running]
+
     def before_cell(self, source: str) -> None:
         self._unseen.clear()
 

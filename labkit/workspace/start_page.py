@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -21,11 +22,13 @@ from labkit.workspace.folder import GLOSSARY, REVIEW_PAGE, encode
 from labkit.workspace.handout import GET_LABS, Handout, Outline
 from labkit.workspace.manifest import Manifest, read_manifest
 from labkit.workspace.renamed import holding_the_work
+from labkit.workspace.routes import ROUTES, hours
 from stack.support.json_input import Json
 
 START_PAGE = "start_here.ipynb"
 # What labkit writes beside the labs. None is anybody's work.
 PAGES = (START_PAGE, REVIEW_PAGE, GLOSSARY, GET_LABS)
+_DONE = "✓ done"
 _DAMAGED = "? | ? | ⚠ open the lab to see what is wrong |"
 _OTHER_PAGES = [
     (REVIEW_PAGE, "Review", "try the predictions that you got wrong again, with other values"),
@@ -47,15 +50,36 @@ _EARLIER_EDITIONS = [["b85a393bd6245040e5c15230", "941bf387487292fde15eed01", "2
 
 def overview(workspace: Path, *, loading_own_labs: bool = True) -> views.View:
     """An instructor's lab that came without a handout has totals only if its module is loaded."""
-    handout, rows = Handout(workspace), []
+    handout, rows, minutes = Handout(workspace), {}, {}
     for entry in labs_of(workspace).values():
         outline = handout.outline(entry.id) or (Outline.of(entry.lab) if loading_own_labs else None)
-        rows.append(_row(workspace, entry, outline) if outline else _row_unloaded(workspace, entry))
-    table = "\n".join(["| Lab | Minutes | Predictions | Exercises | Status |", "|-|-|-|-|-|", *rows])
+        rows[entry.id] = _row(workspace, entry, outline) if outline else _row_unloaded(workspace, entry)
+        minutes[entry.id] = outline.minutes if outline else 0
+    table = "\n".join(["| Lab | Minutes | Predictions | Exercises | Status |", "|-|-|-|-|-|", *rows.values()])
     links = [
         f"- [{title}]({name}): {use}." for name, title, use in _OTHER_PAGES if (workspace / name).exists()
     ]
-    return views.prose("\n\n".join(filter(None, [table, "\n".join(links)])))
+    return views.prose(
+        "\n\n".join(filter(None, [_routes(workspace, minutes, rows), table, "\n".join(links)]))
+    )
+
+
+def _routes(workspace: Path, minutes: Mapping[str, int], rows: Mapping[str, str]) -> str:
+    """A handout of a few labs is a route already, so only a workspace with the whole course has these."""
+    labs = entries()
+    if not labs.keys() <= minutes.keys():
+        return ""
+
+    def link(lab_id: str) -> str:
+        done = " ✓" if rows[lab_id].endswith(f"{_DONE} |") else ""
+        return f"[{lab_id}]({quote(holding_the_work(workspace, labs[lab_id]))}){done}"
+
+    lines = ["| Route | Hours | Labs, in order |", "|-|-|-|"]
+    for title, outcome, ids in (route for route in ROUTES if labs.keys() >= set(route.labs)):
+        time = hours(sum(minutes[lab_id] for lab_id in ids))
+        lines.append(f"| **{title}.** {outcome} | {time} | {', '.join(map(link, ids))} |")
+    time = hours(sum(minutes[lab_id] for lab_id in labs))
+    return "\n".join([*lines, f"| **Everything.** It ends with the capstone. | {time} | The table below |"])
 
 
 def labs_of(workspace: Path) -> dict[str, Entry]:
@@ -156,7 +180,7 @@ def _row(workspace: Path, entry: Entry, lab: Outline) -> str:
     locked = sum(question in record.predictions for question in lab.questions)
     passed = sum(earned.get(exercise, 0) for exercise in lab.exercises)
     done = locked + passed == len(lab.questions) + len(lab.exercises)
-    status = "✓ done" if done else "begun" if locked + passed else ""
+    status = _DONE if done else "begun" if locked + passed else ""
     if not there:
         status = f"run [{GET_LABS}]({GET_LABS})" if (workspace / GET_LABS).exists() else "run `labkit init .`"
         status += " to get it"

@@ -53,7 +53,27 @@ exercises:
         assert preflight(allowed_origin).headers.get("access-control-allow-origin") == allowed_origin
         # Only an origin that should be denied can expose a wildcard.
         assert "access-control-allow-origin" not in preflight("http://evil.invalid").headers
+  desk_bounds: |
+    desk_bounds = {
+        # Each gateway counts for itself, so each gets half.
+        "localRateLimit": {"maxTokens": 20, "tokensPerFill": 20, "fillInterval": "60s"},
+        "AGENT_A2A_MAX_LLM_CALLS": 5,  # Four ask for a tool, and one gives the answer.
+        "AGENT_MAX_TOKENS_PER_SESSION": 20000,
+    }
 mistakes:
+  desk_bounds:
+    - edit: {'20, "tokensPerFill": 20': '40, "tokensPerFill": 40'}
+      probe: rate-refuses-one-more
+      feedback: Request 21
+    - edit: {'CALLS": 5': 'CALLS": 4'}
+      probe: triage-finishes
+      feedback: limit of 4 model calls
+    - edit: {'CALLS": 5': 'CALLS": 6'}
+      probe: runaway-gets-no-more
+      feedback: 6 model calls
+    - edit: {"20000": None}
+      probe: session-stops-at-its-budget
+      feedback: 20,000 tokens
   governed_address:
     - source: |
         def governed_address(card, gateway):
@@ -151,6 +171,13 @@ mistakes:
       probe: asks-the-gateway
       feedback: It sent the gateway no request
 also_right:
+  desk_bounds:
+    - |
+      desk_bounds = {
+          "localRateLimit": [{"maxTokens": 20, "tokensPerFill": 20, "fillInterval": "1m"}],
+          "AGENT_A2A_MAX_LLM_CALLS": "5",
+          "AGENT_MAX_TOKENS_PER_SESSION": 20_000,
+      }
   governed_address:
     - |
       def governed_address(card, gateway):

@@ -12,6 +12,8 @@ import pytest
 
 from tests.browser import require
 
+pytestmark = pytest.mark.slow
+
 pins = runpy.run_path(str(Path(__file__).parents[2] / ".ci/pins.py"))["main"]
 MINOR = sys.version_info.minor
 PROJECT = f"""

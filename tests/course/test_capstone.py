@@ -76,6 +76,7 @@ def failures(running, deployment, *scenarios):
 
 
 @pytest.mark.parametrize("fault", CATALOGUE, ids=lambda fault: fault.id)
+@pytest.mark.slow
 def test_each_fault_shows_in_the_traffic(running, fault):
     scenario, words = SYMPTOMS[fault.id]
     assert any(words in got for got in failures(running, faults.deployment(JANE, [fault]), [scenario]))

@@ -4,7 +4,7 @@ from labkit.authoring import exercises
 from labkit.course.catalog import find
 from labkit.course.editions import check_call, solution
 from stack.launcher import Stack
-from tests.course.rules import assert_none, each_exercise
+from tests.course.rules import assert_none, each_exercise, each_exercise_slowly
 from tests.course.sections import opened
 
 
@@ -13,17 +13,17 @@ def test_the_starter_does_not_pass(draft, exercise):
     assert_none(exercises.starter_fails(draft, exercise))
 
 
-@each_exercise
+@each_exercise_slowly
 def test_the_solution_passes_the_same_named_probes_under_every_seed(draft, exercise):
     assert_none(exercises.solution_passes(draft, exercise))
 
 
-@each_exercise
+@each_exercise_slowly
 def test_other_right_answers_pass(draft, exercise):
     assert_none(exercises.other_right_answers_pass(draft, exercise))
 
 
-@each_exercise
+@each_exercise_slowly
 def test_each_mistake_fails_its_probe_with_useful_feedback_under_every_seed(draft, exercise):
     assert_none(exercises.mistakes_fail(draft, exercise))
 

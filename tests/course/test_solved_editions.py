@@ -3,13 +3,11 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from labkit.workspace.folder import Workspace
-from tests.labs import LABS
+from tests.course.rules import each_lab_slowly
 
 
-@pytest.mark.parametrize("entry", LABS, ids=lambda entry: entry.id)
+@each_lab_slowly
 def test_the_solved_edition_matches_the_live_stack_under_nbval(entry, tmp_path):
     Workspace(tmp_path).install([entry], solved=True)
     command = [sys.executable, "-m", "pytest", "--nbval", "--nbval-current-env", "-qx", entry.notebook.name]

@@ -19,7 +19,7 @@ from labkit.grading.labs import load_lab
 from labkit.grading.reveals import reveal_of
 from labkit.grading.worker.ipython_kernel import KernelClient, new_kernel
 from labkit.notebook import kernel
-from labkit.notebook.lab_stack import SERVER_PORT
+from labkit.notebook.server_files import SERVER_PORT
 from labkit.notebook.session import Session
 from labkit.views.base import shorten
 

@@ -3,6 +3,7 @@
 import gc
 import importlib
 import pkgutil
+from collections.abc import Iterable
 from contextlib import suppress
 
 # Libraries import these on first use, which each fork would otherwise repeat.
@@ -15,14 +16,14 @@ IMPORTED_LATE = [
 ]  # fmt: skip
 
 
-def warm() -> None:
+def warm(more: Iterable[str] = ()) -> None:
     gc.disable()
     from labkit import labs, observe, wire
     from labkit.grading.worker import serve  # noqa: F401
     from stack.launcher import SERVICES
 
     ours = [m.name for p in (labs, observe, wire) for m in pkgutil.iter_modules(p.__path__, f"{p.__name__}.")]
-    for module in (*IMPORTED_LATE, *ours, *(service.module for service in SERVICES.values())):
+    for module in (*IMPORTED_LATE, *more, *ours, *(service.module for service in SERVICES.values())):
         with suppress(Exception):  # Whatever needs it imports it again, and then says why it fails.
             importlib.import_module(module)
     gc.freeze()

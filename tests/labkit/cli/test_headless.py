@@ -51,6 +51,7 @@ def test_run_opens_only_the_answered_reveals_behind_a_proxy_and_leaves_nothing(t
     assert observed_in(tmp_path / "out {1}" / LAB.name) == {"unadvertised_limit": 60}
 
 
+@pytest.mark.slow
 def test_plain_papermill_takes_the_answers_and_leaves_no_ledger(tmp_path):
     (tmp_path / "answers.yaml").write_text("answers:\n  card_diff: [url]\n  two_gateways: 60\n")
     result = papermill(find("5.3").notebook, "out.ipynb", "-f", "answers.yaml", cwd=tmp_path)
@@ -88,6 +89,17 @@ def test_run_names_the_cell_at_which_each_notebook_stopped(tmp_path):
     assert "stopped early" in exits_last
     assert "`1 / 0` raised ZeroDivisionError" in raises
     assert "kernel died" in dies and "os._exit" in dies
+
+
+def test_kernels_that_share_their_imports_share_nothing_else_and_leave_nothing(tmp_path):
+    (tmp_path / "mine.py").write_text("VALUE = 1")
+    alone = "import httpx, mine, os\nassert not hasattr(httpx, 'seen')\nhttpx.seen = os.write(2, b'noise')"
+    for name in "ab":
+        notebook_of(tmp_path / f"{name}.ipynb", START, alone)
+    scratch = tempfile.mkdtemp()
+    result = labkit("run", ".", LAB, "--jobs", 1, cwd=tmp_path, env=os.environ | {"TMPDIR": scratch})
+    assert (result.returncode, result.stderr, "noise" in result.stdout) == (0, "", False), result.stdout
+    Path(scratch).rmdir()
 
 
 def test_run_keeps_the_kernels_own_output_out_of_its_report(tmp_path):

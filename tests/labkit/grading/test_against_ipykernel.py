@@ -20,6 +20,8 @@ from tests.labkit.grading.classroom import (
     write,
 )
 
+pytestmark = pytest.mark.slow
+
 TITLES = {"motto": "a motto", "double": "doubling"}
 HELPERS = {
     "mine.py": "K = 2\ndef twice(n):\n    return n * K\n",

@@ -86,7 +86,7 @@ def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
     write(tmp_path, {"rubric.yaml": "".join(blocks("grading.md", "yaml")[:2]).replace("late_penalty", "#")})
     assert run(rescore).exit_code == 0
     assert table(Path("marks/moodle.csv"))[0]["Grade"] == "16.00"
-    assert run(gradebook.replace("week-1 week-2 week-3", "marks")).exit_code == 0
+    assert run(gradebook.replace("week-1 week-2 week-3", "merged")).exit_code == 0
 
     assert [run(command).exit_code for command in (*actions.splitlines(), gradescope)] == [0, 0, 0]
     student, whole_class = (yaml.safe_load(p.read_text()) for p in sorted(Path().glob("*/.github/*/*"))[::-1])
@@ -94,6 +94,7 @@ def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
     assert any("labkit grade ." in step.get("run", "") for step in student["jobs"]["grade"]["steps"])
 
 
+@pytest.mark.slow
 def test_a_lab_of_your_own(shared_sandbox, tmp_path):
     (new, test), handing_out = (block.splitlines() for block in blocks("own-labs.md", "console"))
     assert run(new).exit_code == 0

@@ -314,6 +314,7 @@ def test_keys_clicks_and_a_reload(opened):
     assert shown() == "q1"
 
 
+@pytest.mark.slow
 def test_the_type_is_large_and_only_long_evidence_scrolls(opened):
     page = opened()
     measure = """() => [...document.querySelectorAll(".slide")].map((slide) => {
@@ -340,6 +341,7 @@ def test_on_paper_and_with_no_script_every_slide_is_there(opened, results):
     assert page.locator("#q1-split").bounding_box()["y"] == 2 * 720
 
 
+@pytest.mark.slow
 def test_accessibility_in_both_themes(opened):
     page = opened("q1-answer")
     assert violations(page) == []

@@ -217,7 +217,9 @@ def test_feedback_says_what_went_wrong(rows):
 def test_a_check_knows_the_roster_and_can_ask_for_review(rows):
     copied = rows["a classmate's id"]
     assert (copied.status, copied.score, copied.doubts[0]) == ("review", 0, "Whose is it?")
-    assert "Whose is it?" not in copied.model_dump_json(exclude={"doubts"})
+    assert "Whose is it?" not in copied.model_dump_json(
+        exclude={"doubts": True, "exercises": {"__all__": {"doubts"}}}
+    )
     assert passed(rows["Student One_7"]) == {"motto"}
 
 

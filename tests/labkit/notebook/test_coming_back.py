@@ -13,6 +13,8 @@ from tests.browser import Notebook, chromium, jupyterlab, new_page, until
 from tests.firefox import firefox_page
 from tests.labs import labkit
 
+pytestmark = pytest.mark.slow
+
 ENTRY = find("0.2")
 NAME, CELLS = ENTRY.notebook.name, learner_edition(ENTRY).cells
 RIGHT = solution(ENTRY).exercises["desk_limit"] + check_call("desk_limit")

@@ -1,6 +1,9 @@
+import pytest
 from playwright.sync_api import expect
 
 from tests.browser import Notebook, chromium, jupyterlab, new_page
+
+pytestmark = pytest.mark.slow
 
 HANGS = """chat = {"model": "any", "messages": [{"role": "user", "content": "Hello"}]}
 stack.call("model", "script", behaviour="stall")

@@ -12,6 +12,8 @@ from labkit.workspace.start_page import overview
 from tests.browser import Notebook, chromium, jupyterlab, new_page
 from tests.labs import labkit
 
+pytestmark = pytest.mark.slow
+
 ENTRY = find("0.2")
 RIGHT, CHECK = solution(ENTRY).exercises["desk_limit"], check_call("desk_limit")
 NEARLY_RIGHT = RIGHT.replace("60s", "59s")

@@ -15,6 +15,8 @@ from labkit.workspace.start_page import START_PAGE, refresh_start_page
 from tests.axe import violations
 from tests.browser import TOKEN, Notebook, chromium, jupyterlab, until
 
+pytestmark = pytest.mark.slow
+
 ENTRY, FOLDER = find("0.2"), "my course"
 LAB = f"{FOLDER}/{ENTRY.notebook.name}"
 OTHER_FORMS = """

@@ -1,10 +1,13 @@
 """From a wrong prediction in lab 0.2 to "All done", by keyboard, and on through the glossary."""
 
+import pytest
 from playwright.sync_api import expect
 
 from labkit.notebook.ledger import Ledger, Prediction
 from tests.axe import violations
 from tests.browser import Notebook, chromium, jupyterlab, new_page, until
+
+pytestmark = pytest.mark.slow
 
 CELL = "review-ask"
 
