@@ -25,7 +25,7 @@ from stack.gateway.policies.cors import Cors, CorsSettings
 from stack.gateway.policies.header_modifiers import HeaderModifier, ModifyRequest, ModifyResponse
 from stack.gateway.policies.jwt_auth import JwtAuth, JwtSettings
 from stack.gateway.policies.mcp_authorization import McpRules
-from stack.gateway.policies.rate_limit import BucketSettings, RateLimit
+from stack.gateway.policies.rate_limit import RateLimit, RateLimitSettings
 from stack.gateway.policies.retry import Retry, RetrySettings
 from stack.gateway.policies.timeout import Timeout, TimeoutSettings
 from stack.gateway.policies.transformations import Transformations, TransformationSettings
@@ -54,7 +54,7 @@ class Policies(Section):
     jwt_auth: Annotated[JwtSettings | None, AppliedBy(JwtAuth)] = None
     api_key: Annotated[ApiKeySettings | None, AppliedBy(ApiKey)] = None
     authorization: Annotated[Rules | None, AppliedBy(Authorization)] = None
-    local_rate_limit: Annotated[list[BucketSettings] | None, AppliedBy(RateLimit)] = None
+    local_rate_limit: Annotated[RateLimitSettings | None, AppliedBy(RateLimit)] = None
     buffer: Annotated[BufferSettings | None, AppliedBy(Buffer)] = None
     transformations: Annotated[TransformationSettings | None, AppliedBy(Transformations)] = None
     response_header_modifier: Annotated[HeaderModifier | None, AppliedBy(ModifyResponse)] = None

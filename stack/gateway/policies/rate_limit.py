@@ -1,10 +1,11 @@
-"""`localRateLimit`: buckets that all callers of a route share, in this one process."""
+"""`localRateLimit`: buckets in this one process. All callers share them, unless a condition picks one."""
 
-from typing import Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import model_validator
+from pydantic import Field, PlainValidator, TypeAdapter, model_validator
 
 from stack.gateway.exchange import Exchange, Handler, ProxyError, Response, Runtime
+from stack.gateway.expressions import Cel
 from stack.gateway.schema import Count, Duration, Section
 from stack.support.service import Clock
 
@@ -22,6 +23,44 @@ class BucketSettings(Section):
         if self.fill_interval <= 0:
             raise ValueError("`fillInterval` must be longer than zero")
         return self
+
+
+class ConditionalBucket(BucketSettings):
+    condition: Cel | None = None  # Without one, this is the bucket for everyone else.
+
+    @model_validator(mode="before")
+    @classmethod
+    def _known_keys(cls, entry: Any) -> Any:
+        """agentgateway ignores other keys here, so a misspelt `condition` would match every caller."""
+        keys = [str(field.alias) for field in cls.model_fields.values()]
+        if isinstance(entry, dict) and (unknown := [key for key in entry if key not in keys]):
+            raise ValueError(f"unknown field `{unknown[0]}`; the keys here are {', '.join(keys)}")
+        return entry
+
+
+class ConditionalSettings(Section):
+    conditional: Annotated[list[ConditionalBucket], Field(min_length=1, max_length=64)]
+
+    @model_validator(mode="after")
+    def _fallback_is_last(self) -> Self:
+        if any(entry.condition is None for entry in self.conditional[:-1]):
+            raise ValueError("an entry without a `condition` must be the last")
+        return self
+
+
+_BUCKETS = TypeAdapter(list[BucketSettings])
+
+
+def _either_form(value: Any) -> list[BucketSettings] | ConditionalSettings:
+    """Chooses the form first, so that an error speaks only of the one that was meant."""
+    if not isinstance(value, dict) or "conditional" not in value:
+        return _BUCKETS.validate_python(value, strict=True)
+    if len(value) > 1:
+        raise ValueError("`conditional` takes no keys beside it; check their indentation")
+    return ConditionalSettings.model_validate(value)
+
+
+RateLimitSettings = Annotated[list[BucketSettings] | ConditionalSettings, PlainValidator(_either_form)]
 
 
 class Bucket:
@@ -61,7 +100,9 @@ class Bucket:
         return self._next_fill - now
 
 
-class RateLimit:
+class Buckets:
+    """Every one of them applies to a request."""
+
     def __init__(self, buckets: list[BucketSettings], forward: Handler, runtime: Runtime) -> None:
         clock = runtime.clock
         self._requests = [Bucket(bucket, clock) for bucket in buckets if bucket.type == "requests"]
@@ -72,4 +113,22 @@ class RateLimit:
         for bucket in self._requests:
             bucket.take(1)  # If a later bucket refuses, this one gives no refund.
         exchange.token_buckets = self._tokens  # Only a model's answer says what a call cost.
+        return await self._forward(exchange)
+
+
+class RateLimit:
+    """The first condition that holds picks the bucket. If none holds, nothing limits the request."""
+
+    def __init__(self, settings: RateLimitSettings, forward: Handler, runtime: Runtime) -> None:
+        self._forward = forward
+        self._choices: list[tuple[Cel | None, Buckets]] = (
+            [(entry.condition, Buckets([entry], forward, runtime)) for entry in settings.conditional]
+            if isinstance(settings, ConditionalSettings)
+            else [(None, Buckets(settings, forward, runtime))]
+        )
+
+    async def __call__(self, exchange: Exchange) -> Response:
+        for condition, buckets in self._choices:
+            if condition is None or condition.holds(exchange):
+                return await buckets(exchange)
         return await self._forward(exchange)
