@@ -59,9 +59,10 @@ class ChatExchange(ModelExchange):
             else:
                 messages.append(ChatMessage(message.role, text_of(message.content)))
         tools = request.tools or []
-        names = [tool.function.name for tool in tools if request.tool_choice != "none"]
+        offered = [tool.function.model_dump() for tool in tools if request.tool_choice != "none"]
+        names = [tool["name"] for tool in offered]
         return Conversation(
-            request.model, bool(request.stream), messages, names, input_tokens(messages, tools)
+            request.model, bool(request.stream), messages, names, input_tokens(messages, tools), offered
         )
 
     def whole(self, reply: ModelOutput) -> Json:

@@ -41,6 +41,7 @@ class Conversation:
     messages: Sequence[ChatMessage]
     tools: Sequence[str]
     input_tokens: int
+    declarations: Sequence[dict[str, Any]] = ()  # Each tool's `name`, `description` and `parameters`.
 
     @property
     def questions(self) -> list[str]:

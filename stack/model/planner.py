@@ -10,6 +10,7 @@ from typing import Any
 
 from stack.model import answers
 from stack.model.conversation import Conversation, FunctionCall, ModelOutput
+from stack.model.matching import best_match
 from stack.model.subjects import incident_in, last_named_incident, last_named_service, service_in
 
 Plan = Generator[FunctionCall, dict[str, Any], str | None]  # It returns the answer, if it writes one itself.
@@ -141,7 +142,9 @@ def _status(conversation: Conversation) -> Plan:
 
 
 def _fallback(conversation: Conversation) -> Plan:
-    if service := service_in(conversation.question):
+    if call := best_match(conversation):
+        yield call
+    elif service := service_in(conversation.question):
         yield FunctionCall("get_service_status", {"name": service})
     return None
 

@@ -60,9 +60,10 @@ class ResponsesExchange(ModelExchange):
             elif item.type == "message":
                 messages.append(ChatMessage(item.role, text_of(item.content)))
         tools = request.tools or []
-        names = [tool.name for tool in tools if tool.name and request.tool_choice != "none"]
+        offered = [tool.model_dump() for tool in tools if tool.name and request.tool_choice != "none"]
+        names = [tool["name"] for tool in offered]
         return Conversation(
-            request.model, bool(request.stream), messages, names, input_tokens(messages, tools)
+            request.model, bool(request.stream), messages, names, input_tokens(messages, tools), offered
         )
 
     def whole(self, reply: ModelOutput) -> Json:
