@@ -24,7 +24,7 @@ from stack.protocols import health
 from stack.support.service import Context
 from stack.support.serving import serve_asgi
 from stack.support.tracing import tracing
-from stack.world.database import open_database
+from stack.world.database import DATABASE, open_store
 
 
 @dataclass(frozen=True)
@@ -37,10 +37,14 @@ class Dependencies:
 
 
 @asynccontextmanager
-async def open_dependencies(context: Context, database: str) -> AsyncIterator[Dependencies]:
-    """No server is contacted yet, so the service starts even if the others are down."""
+async def open_dependencies(context: Context, own_file: str = "") -> AsyncIterator[Dependencies]:
+    """No server is contacted yet, so the service starts even if the others are down.
+
+    A service with an `own_file` shares neither the agent's store nor its world.
+    """
     settings = read_settings(context.settings)
-    with open_database(context.state / database) as db, tracing(context) as tracer:
+    store, world = (context.state / (own_file or name) for name in (settings.store, DATABASE))
+    with open_store(store, world) as db, tracing(context) as tracer:
         async with connect_model(settings, tracer) as model, connect_reads(settings, tracer) as reads:
             yield Dependencies(settings, db, tracer, model, reads)
 
@@ -55,7 +59,8 @@ async def serve_a2a(
 ) -> AsyncIterator[None]:
     listener = context.listen(context.name)
     card = card_at(context.url(context.name))
-    runner = TaskRunner(deps.db, context.clock, deps.tracer, work)
+    # The launcher runs one process for each service, so no two replicas have the same name.
+    runner = TaskRunner(deps.db, context.name, context.clock, deps.tracer, work)
     handler = A2AHandler(runner)
     json_rpc = JsonRpc(handler).endpoint
     app = Starlette(
@@ -71,7 +76,7 @@ async def serve_a2a(
     )
     app.router.redirect_slashes = False  # Behind a gateway, a redirect would name the wrong address.
     runner.recover()
-    async with serve_asgi(app, listener):
+    async with serve_asgi(app, listener), runner.watching():
         try:
             yield
         finally:

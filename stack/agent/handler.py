@@ -5,8 +5,8 @@ audit row and the task's record of it share one transaction.
 """
 
 import logging
-from collections.abc import AsyncGenerator, Iterator
-from contextlib import aclosing, contextmanager
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import aclosing, contextmanager, suppress
 from typing import Any, NoReturn
 from uuid import uuid4
 
@@ -44,7 +44,7 @@ class A2AHandler(RequestHandler):
 
     async def on_message_send(self, params: SendMessageRequest, context: ServerCallContext) -> Task:
         with _checked_request(params):
-            record = self._accept(params, context)
+            record = _retrying(lambda: self._accept(params, context))
             if not params.configuration.return_immediately:
                 async with aclosing(record.events()) as events:
                     async for _ in events:
@@ -55,7 +55,7 @@ class A2AHandler(RequestHandler):
         self, params: SendMessageRequest, context: ServerCallContext
     ) -> AsyncGenerator[Event]:
         with _checked_request(params):
-            record = self._accept(params, context)
+            record = _retrying(lambda: self._accept(params, context))
         async with aclosing(record.events()) as events:
             async for event in events:
                 yield apply_history_length(event, params.configuration) if isinstance(event, Task) else event
@@ -67,7 +67,7 @@ class A2AHandler(RequestHandler):
             record = self._record(params.id, context)
             if record.task.status.state in TERMINAL_TASK_STATES:
                 raise errors.UnsupportedOperationError(f"{_state(record)}, so it has no more events. Get it.")
-        async with aclosing(record.events()) as events:
+        async with aclosing(self._runner.follow(record)) as events:
             async for event in events:
                 yield event
 
@@ -88,11 +88,7 @@ class A2AHandler(RequestHandler):
 
     async def on_cancel_task(self, params: CancelTaskRequest, context: ServerCallContext) -> Task:
         with _checked_request(params):
-            record = self._record(params.id, context)
-            if record.task.status.state in TERMINAL_TASK_STATES:
-                raise errors.TaskNotCancelableError(f"{_state(record)}, so it cannot be canceled.")
-            self._runner.cancel(record)
-            return record.snapshot()
+            return _retrying(lambda: self._cancel(params.id, context)).snapshot()
 
     async def on_get_extended_agent_card(self, params: Any, context: ServerCallContext) -> NoReturn:
         raise errors.UnsupportedOperationError("This agent has no extended card.")
@@ -110,8 +106,15 @@ class A2AHandler(RequestHandler):
             raise errors.InvalidParamsError("id is required.")
         return self._runner.find(context.user.user_name, task_id)
 
+    def _cancel(self, task_id: str, context: ServerCallContext) -> TaskRecord:
+        record = self._record(task_id, context)
+        if record.task.status.state in TERMINAL_TASK_STATES:
+            raise errors.TaskNotCancelableError(f"{_state(record)}, so it cannot be canceled.")
+        self._runner.cancel(record)
+        return record
+
     def _accept(self, request: SendMessageRequest, context: ServerCallContext) -> TaskRecord:
-        """This never awaits, so if two replies race for one paused task, the second finds it working."""
+        """If two replies race for one paused task, only one `receive` is stored, and only its work starts."""
         _check(request)
         if self._runner.draining:
             raise errors.InternalError("The agent is shutting down. Send the message again when it is back.")
@@ -119,7 +122,7 @@ class A2AHandler(RequestHandler):
         if message.task_id:
             record = self._paused_record(message, context)
             decision = parts.read_decision(record.task.status.message, message)
-            record.receive(message, TaskState.TASK_STATE_WORKING)
+            record.receive(message, TaskState.TASK_STATE_WORKING, self._runner.replica)
         else:
             record = self._new_record(message, context)
         self._runner.start(record, decision, context.state["headers"])
@@ -133,8 +136,8 @@ class A2AHandler(RequestHandler):
         if not parts.text_of(message).strip():
             raise errors.InvalidParamsError("The message has no text.")
         task = Task(id=str(uuid4()), context_id=message.context_id or str(uuid4()))
-        record = self._runner.record(context.user.user_name, task)
-        record.receive(message, TaskState.TASK_STATE_SUBMITTED)
+        record = self._runner.new_record(context.user.user_name, task)
+        record.receive(message, TaskState.TASK_STATE_SUBMITTED, self._runner.replica)
         return record
 
     def _paused_record(self, message: Message, context: ServerCallContext) -> TaskRecord:
@@ -146,6 +149,13 @@ class A2AHandler(RequestHandler):
                 f"{_state(record)}, so it takes no message. Leave out taskId to start another in its context."
             )
         return record
+
+
+def _retrying(step: Callable[[], TaskRecord]) -> TaskRecord:
+    """If another replica changed the task first, read it again and decide again."""
+    while True:
+        with suppress(tasks.Conflict):
+            return step()
 
 
 def _check(request: SendMessageRequest) -> None:

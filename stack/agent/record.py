@@ -1,7 +1,8 @@
 """One task's changing state. Each change is stored before its event is sent.
 
 Nothing here awaits. On one event loop that makes each change atomic: a cancel, a second approval or
-a new subscriber comes wholly before it or wholly after it.
+a new subscriber comes wholly before it or wholly after it. Between replicas, the store decides: a change
+that was made to an old version of the task is rolled back, with all that it wrote.
 """
 
 import asyncio
@@ -37,21 +38,25 @@ PARTIAL = {"adk_partial": True}
 
 
 class TaskRecord:
-    def __init__(self, db: sqlite3.Connection, clock: Clock, owner: str, task: Task) -> None:
+    def __init__(self, db: sqlite3.Connection, clock: Clock, owner: str, task: Task, stored: str) -> None:
         self.db = db
         self.clock = clock
         self.owner = owner
         self.task = task
         self.session = StoredSession(db, owner, task.context_id)
         self.invocation_id = str(uuid4())  # An invocation is the work that one incoming message starts.
-        self._subscribers: list[asyncio.Queue[Event]] = []
+        self._stored = stored  # The document that this replica last read or wrote.
+        self._subscribers: list[asyncio.Queue[Event | None]] = []
         self._unannounced: list[Event] = []
         self._draft: list[str] = []
         self._history_json: list[str] = []
 
     @contextmanager
     def change(self) -> Iterator[None]:
-        """One transaction for the task and whatever else the block writes. Blocks may nest."""
+        """One transaction for the task and whatever else the block writes. Blocks may nest.
+
+        Raises `tasks.Conflict` if another replica changed the task first.
+        """
         if self.db.in_transaction:
             yield
             return
@@ -59,22 +64,38 @@ class TaskRecord:
         try:
             with transaction(self.db):
                 yield
-                tasks.save(self.db, self.owner, self.task, self._history_json)
+                stored = tasks.save(self.db, self.owner, self.task, self._history_json, self._stored)
         except BaseException:
             self.task = before
             self._history_json.clear()
             self._unannounced.clear()
             raise
+        self._stored = stored
         while self._unannounced:
             self._announce(self._unannounced.pop(0))
+
+    def refresh(self) -> None:
+        """Take over what another replica has stored, and tell this one's subscribers."""
+        stored = tasks.load(self.db, self.owner, self.task.id)
+        if stored is None or stored.document == self._stored:
+            return
+        before, self.task, self._stored = self.task, stored.parse(), stored.document
+        self._history_json.clear()
+        ids = {"task_id": self.task.id, "context_id": self.task.context_id}
+        for artifact in self.task.artifacts[len(before.artifacts) :]:
+            self._announce(TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True, **ids))
+        if self.task.status != before.status:
+            self._announce(TaskStatusUpdateEvent(status=self.task.status, metadata=self.task.metadata, **ids))
 
     def snapshot(self) -> Task:
         copy = Task()
         copy.CopyFrom(self.task)
         return copy
 
-    def receive(self, message: Message, state: TaskState) -> None:
+    def receive(self, message: Message, state: TaskState, replica: str) -> None:
+        """Take a message, and with it the task: `replica` runs it until it ends or pauses."""
         with self.change():
+            tasks.assign(self.db, self.task.id, replica)
             self.set_status(state)
             self.task.history.append(message)
             self.task.history[-1].MergeFrom(Message(task_id=self.task.id, context_id=self.task.context_id))
@@ -121,22 +142,26 @@ class TaskRecord:
             TaskStatusUpdateEvent(task_id=self.task.id, context_id=self.task.context_id, status=status)
         )
 
+    def hang_up(self) -> None:
+        """Close every stream with no last event. The task goes on in another replica."""
+        self._announce(None)
+
     async def events(self) -> AsyncGenerator[Event]:
         """The task as it stands, then each change until it ends or pauses."""
-        queue: asyncio.Queue[Event] = asyncio.Queue()
+        queue: asyncio.Queue[Event | None] = asyncio.Queue()
         queue.put_nowait(self.snapshot())
         if self._draft:
             queue.put_nowait(self._artifact_event("".join(self._draft), PARTIAL))
         self._subscribers.append(queue)
         try:
-            while True:
-                yield (event := await queue.get())
+            while (event := await queue.get()) is not None:
+                yield event
                 if not isinstance(event, TaskArtifactUpdateEvent) and event.status.state in ENDED_OR_PAUSED:
                     return
         finally:
             self._subscribers.remove(queue)
 
-    def _announce(self, event: Event) -> None:
+    def _announce(self, event: Event | None) -> None:
         for queue in self._subscribers:
             queue.put_nowait(event)
 

@@ -1,22 +1,29 @@
-"""Runs each task's work in the background, so that it goes on if the caller disconnects."""
+"""Runs each task's work in the background, so that it goes on if the caller disconnects.
+
+A task runs in one replica. The others read it from the store, and change it only to cancel it.
+"""
 
 import asyncio
 import logging
 import sqlite3
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass
 
 from a2a.types import Task, TaskState
+from a2a.utils.errors import TaskNotFoundError
 from opentelemetry.trace import SpanKind, StatusCode, Tracer
 from opentelemetry.trace.propagation.tracecontext import TraceContextTextMapPropagator
 
 from stack.agent import tasks
 from stack.agent.failures import TaskFailure, interrupted
 from stack.agent.parts import ApprovalDecision
-from stack.agent.record import ENDED_OR_PAUSED, TaskRecord
+from stack.agent.record import ENDED_OR_PAUSED, Event, TaskRecord
 from stack.support.service import Clock
 
 logger = logging.getLogger(__name__)
+
+POLL_S = 0.1  # How often a replica looks for what the others have stored.
 
 # Runs a task until it completes or pauses, or raises TaskFailure.
 Work = Callable[[TaskRecord, ApprovalDecision | None], Awaitable[None]]
@@ -29,31 +36,63 @@ class _RunningTask:
 
 
 class TaskRunner:
-    def __init__(self, db: sqlite3.Connection, clock: Clock, tracer: Tracer, work: Work) -> None:
+    def __init__(
+        self, db: sqlite3.Connection, replica: str, clock: Clock, tracer: Tracer, work: Work
+    ) -> None:
         self.db = db
+        self.replica = replica
         self.draining = False
         self._clock = clock
         self._tracer = tracer
         self._work = work
         self._runs: dict[str, _RunningTask] = {}
         self._jobs: set[asyncio.Task[None]] = set()  # A cancelled job stays here until it has cleaned up.
+        self._followed: set[TaskRecord] = set()  # Other replicas' tasks that have a subscriber here.
 
     def recover(self) -> None:
-        """Fail the tasks that a crash left running. A paused task needs nothing: all of it is on disk."""
-        for owner, task in tasks.in_progress(self.db):
-            self.record(owner, task).fail(interrupted("a crash of the agent"))
+        """Fail the tasks that this replica left running. A paused task needs nothing: it is all on disk."""
+        for stored in tasks.in_progress(self.db):
+            if stored.belongs_to(self.replica):
+                _fail(self._record_of(stored), interrupted("a crash of the agent"))
 
-    def record(self, owner: str, task: Task) -> TaskRecord:
-        return TaskRecord(self.db, self._clock, owner, task)
+    def new_record(self, owner: str, task: Task) -> TaskRecord:
+        return TaskRecord(self.db, self._clock, owner, task, stored="")
 
     def find(self, owner: str, task_id: str) -> TaskRecord:
-        task = tasks.load(self.db, owner, task_id)
+        if (stored := tasks.load(self.db, owner, task_id)) is None:
+            raise TaskNotFoundError
         if run := self._runs.get(task_id):
+            self._stop_if_canceled(run)
             return run.record
-        record = self.record(owner, task)
-        if task.status.state not in ENDED_OR_PAUSED:  # Its end could not be stored at the time.
-            record.fail(interrupted("a fault in the agent's database"))
+        record = self._record_of(stored)
+        if record.task.status.state not in ENDED_OR_PAUSED and stored.belongs_to(self.replica):
+            try:  # It is not running, so its end could not be stored at the time.
+                record.fail(interrupted("a fault in the agent's database"))
+            except tasks.Conflict:
+                record.refresh()
         return record
+
+    async def follow(self, record: TaskRecord) -> AsyncGenerator[Event]:
+        """A task's events, wherever it runs."""
+        if record.task.id not in self._runs:
+            self._followed.add(record)
+        try:
+            async with aclosing(record.events()) as events:
+                async for event in events:
+                    yield event
+        finally:
+            self._followed.discard(record)
+
+    @asynccontextmanager
+    async def watching(self) -> AsyncIterator[None]:
+        """Keep up with the other replicas. SQLite announces no writes, so this polls."""
+        watcher = asyncio.create_task(self._watch())
+        try:
+            yield
+        finally:
+            watcher.cancel()
+            for record in self._followed:
+                record.hang_up()
 
     def start(
         self, record: TaskRecord, decision: ApprovalDecision | None, headers: Mapping[str, str]
@@ -78,6 +117,30 @@ class TaskRunner:
             _fail(run.record, interrupted("a shutdown of the agent"))
         await asyncio.gather(*self._jobs, return_exceptions=True)
 
+    def _record_of(self, stored: tasks.StoredTask) -> TaskRecord:
+        return TaskRecord(self.db, self._clock, stored.owner, stored.parse(), stored.document)
+
+    async def _watch(self) -> None:
+        seen = None
+        while True:
+            await asyncio.sleep(POLL_S)
+            try:
+                # This number changes only when another process commits.
+                if (version := self.db.execute("PRAGMA data_version").fetchone()) != seen:
+                    for run in list(self._runs.values()):
+                        self._stop_if_canceled(run)
+                    seen = version
+                for record in self._followed:
+                    record.refresh()
+            except sqlite3.Error:
+                logger.exception("Could not read the store")
+
+    def _stop_if_canceled(self, run: _RunningTask) -> None:
+        run.record.refresh()
+        if run.record.task.status.state == TaskState.TASK_STATE_CANCELED:
+            del self._runs[run.record.task.id]
+            run.job.cancel()
+
     async def _run(
         self, record: TaskRecord, decision: ApprovalDecision | None, headers: Mapping[str, str]
     ) -> None:
@@ -90,7 +153,9 @@ class TaskRunner:
                 await self._work(record, decision)
             except Exception as error:
                 span.set_status(StatusCode.ERROR)
-                if not isinstance(error, TaskFailure):
+                if isinstance(error, tasks.Conflict):
+                    error = interrupted("a change to its stored row")
+                elif not isinstance(error, TaskFailure):
                     logger.exception("Task %s failed", record.task.id)
                     error = TaskFailure("The agent failed. The cause is in its log.", error="internal")
                 if record.task.id in self._runs:  # Otherwise a cancel or the drain has ended it.
@@ -103,6 +168,8 @@ class TaskRunner:
 def _fail(record: TaskRecord, failure: TaskFailure) -> None:
     try:
         record.fail(failure)
+    except tasks.Conflict:  # Another replica has canceled it, and that stands.
+        record.refresh()
     except sqlite3.Error:
         logger.exception("Could not store the failure of task %s", record.task.id)
         record.end_streams()

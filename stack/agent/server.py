@@ -9,13 +9,12 @@ from stack.agent.loop import Agent
 from stack.agent.specialist import connect_specialist
 from stack.protocols import guard_webhook
 from stack.support.service import Context, Controls
-from stack.world.database import DATABASE
 
 
 @asynccontextmanager
 async def serve(context: Context) -> AsyncIterator[Controls]:
     async with (
-        open_dependencies(context, DATABASE) as deps,
+        open_dependencies(context) as deps,
         connect_specialist(deps.settings, deps.reads) as specialist,
     ):
         agent = Agent(deps.settings, deps.model, deps.reads, specialist, deps.tracer)

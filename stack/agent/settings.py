@@ -1,6 +1,7 @@
 """The AGENT_* settings, checked once at startup."""
 
 import difflib
+import re
 import ssl
 from collections.abc import Mapping
 from pathlib import Path
@@ -18,8 +19,10 @@ from pydantic import (
 )
 
 from stack.support.errors import ConfigError
+from stack.world.database import DATABASE
 
 PREFIX = "AGENT_"
+SPECIALIST_DATABASE = "specialist.db"
 IGNORED_VARIABLE = "AGENT_TOOLSDIRECTORY"  # GitHub's runners set it.
 Seconds = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Timeout = Annotated[float, Field(gt=0, allow_inf_nan=False)]
@@ -33,6 +36,14 @@ def _holds_a_certificate(path: Path) -> Path:
     except OSError:
         raise ValueError("no PEM certificate could be read from the file") from None
     return path
+
+
+def _names_a_store(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,63}\.db", name):
+        raise ValueError("give a file name in lower case with no folder, such as desk.db")
+    if name == SPECIALIST_DATABASE:
+        raise ValueError("that file is the specialist's")
+    return name
 
 
 class Settings(BaseModel):
@@ -50,6 +61,7 @@ class Settings(BaseModel):
     mcp_token: Secret | None = None
     specialist_url: HttpUrl | None = None
     ca_file: Annotated[FilePath, AfterValidator(_holds_a_certificate)] | None = None
+    store: Annotated[str, AfterValidator(_names_a_store)] = DATABASE
 
     a2a_max_llm_calls: PositiveInt = 12
     model_timeout_s: Timeout = 60

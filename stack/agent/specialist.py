@@ -19,6 +19,7 @@ from stack.agent.parts import text_of
 from stack.agent.reads import ReadToolsClient
 from stack.agent.sessions import assistant_message, tool_message
 from stack.agent.settings import Settings
+from stack.agent.tasks import Conflict
 from stack.protocols.chat_stream import TokenUsage
 from stack.support.json_input import Json
 
@@ -81,7 +82,8 @@ class RemoteSpecialist:
         except Exception as error:
             logger.warning("Could not ask the specialist: %r", error)
         finally:
-            meter.charge(remote.model_calls, remote.usage)
+            with suppress(Conflict):  # Another replica has canceled the task. The next change finds that too.
+                meter.charge(remote.model_calls, remote.usage)
             if self._client and remote.id and remote.state not in TERMINAL_TASK_STATES:
                 with suppress(Exception):  # Disconnecting would not stop the remote task.
                     async with asyncio.timeout(CANCEL_TIMEOUT_S):

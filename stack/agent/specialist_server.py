@@ -8,16 +8,14 @@ from stack.agent.card import specialist_card
 from stack.agent.meter import InvocationMeter
 from stack.agent.parts import ApprovalDecision, text_of
 from stack.agent.record import TaskRecord
+from stack.agent.settings import SPECIALIST_DATABASE
 from stack.agent.specialist import analyse
 from stack.support.service import Context, Controls
-
-# With a shared file, each service would at startup fail the other's running tasks as left by a crash.
-DATABASE = "specialist.db"
 
 
 @asynccontextmanager
 async def serve(context: Context) -> AsyncIterator[Controls]:
-    async with open_dependencies(context, DATABASE) as deps:
+    async with open_dependencies(context, SPECIALIST_DATABASE) as deps:
 
         async def work(record: TaskRecord, _: ApprovalDecision | None) -> None:
             meter = InvocationMeter(deps.model, deps.settings, record)
