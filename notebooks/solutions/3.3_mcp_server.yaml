@@ -230,6 +230,9 @@ mistakes:
     - edit: {'["localhost", ': "["}
       probe: answers-the-gateway
       feedback: "Host: localhost"
+    - edit: {', "localhost:*", "127.0.0.1:*"': ""}
+      probe: answers-direct-callers
+      feedback: HTTP 421
     - edit: {"allowed_hosts=": "enable_dns_rebinding_protection=False, allowed_hosts="}
       probe: refuses-other-hosts
       feedback: HTTP 421

@@ -133,16 +133,18 @@ def _probe_errors(rota: _RotaProbes) -> None:
 def _probe_hosts(rota: _RotaProbes) -> None:
     trial, port = rota.trial, rota.server.port
     stranger = f"{trial.word()}.invalid"
-    for probe, hosts, wanted in (
-        ("answers-the-gateway", ["localhost"], 200),
-        ("answers-direct-callers", [f"localhost:{port}", f"127.0.0.1:{port}"], 200),
-        ("refuses-other-hosts", [stranger, f"{stranger}:{port}", f"localhost.{stranger}"], 421),
-    ):
+
+    def expect(probe: str, wanted: int, *hosts: str) -> None:
         trial.probe(probe)
         for host in hosts:
             reply = mcp.post(rota.http, rota.server.url, mcp.list_tools(), {"Host": host})
             tried = f"Listing the tools with the header `Host: {host}`"
             trial.expect(reply.status_code == wanted, tried, mcp.summary(reply), f"HTTP {wanted}")
+
+    expect("answers-direct-callers", 200, f"localhost:{port}", f"127.0.0.1:{port}")
+    rota.listed(READ)  # A starter stops here, so that its feedback gives no prediction away.
+    expect("answers-the-gateway", 200, "localhost")
+    expect("refuses-other-hosts", 421, stranger, f"{stranger}:{port}", f"localhost.{stranger}")
 
 
 def _probe_write(rota: _RotaProbes) -> None:
