@@ -1,6 +1,5 @@
 predictions:
   executor_returns_early: working
-  stream_not_on_card: error
   chunks_with_one_id: last
   cancel_that_does_nothing: [reply]
   origin_alone: card_only
@@ -476,11 +475,6 @@ changed:
   executor_returns_early:
     - edit: {'await task.add_artifact([Part(text=f"Noted: {text}")])': await task.reject()}
       observed: rejected
-  stream_not_on_card:
-    - edit: {"NoteTaker(), False": "NoteTaker(), True"}
-      observed: A stream of events
-    - edit: {a2a.stream(: a2a.send(}
-      observed: The finished task
   chunks_with_one_id:
     - edit: {', artifact_id="count"': ""}
       observed: Three artifacts

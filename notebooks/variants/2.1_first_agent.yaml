@@ -15,17 +15,6 @@ executor_returns_early:
       - {does: adds two artifacts, first: 'await task.add_artifact([Part(text="One")])', second: 'await task.add_artifact([Part(text="Two")])', expect: submitted, reason: "A new task is `submitted`, and an artifact does not change that."}
       - {does: "calls `start_work()` and `complete()`, adds no artifact", first: await task.start_work(), second: await task.complete(), expect: completed, reason: The SDK does not ask whether there is an answer.}
 
-stream_not_on_card:
-  - prompt: An a2a-sdk agent's card has `streaming` set to $value. You send it `$method`. What comes back?
-    request: |
-      server = lab.serve(example, NoteTaker(), $value, port=9990)
-      streamed = http.post(server.url, json=a2a.$build("The pager works", "1.0"), headers=V1)
-    options: {events: A stream of events, one_task: "The finished task, in one reply", error: An error}
-    why: The caller's method chooses between a stream and one reply. The card only decides whether a stream is allowed.
-    cases:
-      - {value: "True", method: SendMessage, build: send, expect: one_task}
-      - {value: "True", method: SendStreamingMessage, build: stream, expect: events}
-
 chunks_with_one_id:
   - prompt: An executor calls `add_artifact` three times, with the texts `one`, `two` and `three`. $how What does the finished task hold?
     edit: {'artifact_id="count"': $options}

@@ -1,6 +1,6 @@
 """2.1: an A2A agent of the learner's own, from its card to its place behind the gateway.
 
-checker: the slow service that the agent calls
+checker: the slow service that the agent calls. `__main__` serves it alone
 questions: the predictions
 caller: how the checks call an agent
 lookup, sweeps, route: the four checks

@@ -1,7 +1,4 @@
-"""The shop's health checker, which the learner's agent calls. A check decides when each of its tests ends.
-
-`python -m labkit.labs.first_agent.checker` serves it for an agent that runs outside the notebook.
-"""
+"""The shop's health checker, which the learner's agent calls. A check decides when each of its tests ends."""
 
 import json
 import threading
@@ -14,7 +11,6 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 from labkit.wire.a2a import Json
 
-PORT = 9998
 SHOP = {"checkout": "healthy", "inventory": "down", "payments": "slow", "shipping": "healthy"}
 NEVER_S = 3600
 Reply = tuple[int, Json]
@@ -146,8 +142,3 @@ class _Handler(BaseHTTPRequestHandler):
 def shop_checker() -> Checker:
     """The notebook's checker. It lasts as long as the kernel."""
     return Checker(pace_s=1, poll_s=NEVER_S)
-
-
-if __name__ == "__main__":
-    print(f"The checker is at {Checker(pace_s=1, port=PORT, poll_s=NEVER_S).url}", flush=True)
-    threading.Event().wait()

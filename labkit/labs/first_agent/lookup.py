@@ -70,8 +70,9 @@ def check_lookup_agent(serve: Serve, trial: Trial) -> None:
     trial.expect(unknown in said, "Reading the rejected task", f"Its message is {said!r}", wanted)
 
     trial.probe("fails-when-the-checker-does")
-    for caller.checker.fault in (500, 503, 429, 403):
-        tried = f"The message {service!r}, while the checker answers {caller.checker.fault}"
+    for status in (500, 503, 429, 403):
+        caller.checker.fault = status
+        tried = f"The message {service!r}, while the checker answers {status}"
         caller.expect_state(a2a.send(service, "1.0"), tried, "failed", "The caller did nothing wrong.")
 
 

@@ -43,37 +43,6 @@ NO_ENDING = Choice(
 )
 
 
-def _stream_or_not(reply: httpx.Response) -> str:
-    if accepted(reply):
-        return "events" if a2a.is_stream(reply) else "one_task"
-    return "error" if summary(reply).startswith("error") else Other(summary(reply))
-
-
-NO_PROMISE = Choice(
-    id="stream_not_on_card",
-    prompt="The example's card says that it does not stream. You ask it for a stream anyway. What comes "
-    "back?",
-    options=[
-        Option(
-            "events",
-            "A stream of events, because a card only advertises",
-            "That was true of the skills in lab 0.2. But this card is also given to the SDK's handler.",
-        ),
-        Option(
-            "one_task",
-            "The finished task, in one reply",
-            "The SDK does not change to another method. A caller reads the card, and chooses the method.",
-        ),
-        Option("error", "An error"),
-    ],
-    observe=_stream_or_not,
-    show=views.exchange,
-    explanation="The handler reads `capabilities` in your card, and refuses a stream that the card does not "
-    "offer. So this part of the card is enforced, because some code checks it. Note the status: an A2A "
-    "error can come with HTTP 200.",
-)
-
-
 def _what_is_stored(reply: httpx.Response) -> str:
     texts = [a2a.text_of(artifact).split() for artifact in (task_in(reply) or {}).get("artifacts", [])]
     words = ["one", "two", "three"]
@@ -188,4 +157,4 @@ ORIGIN_ONLY = Choice(
     "A page that connects and then cannot send often has this fault.",
 )
 
-QUESTIONS = [NO_ENDING, NO_PROMISE, SAME_ID, EMPTY_CANCEL, ORIGIN_ONLY]
+QUESTIONS = [NO_ENDING, SAME_ID, EMPTY_CANCEL, ORIGIN_ONLY]
