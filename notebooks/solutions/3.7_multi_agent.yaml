@@ -159,6 +159,9 @@ mistakes:
     - edit: {"messages.append(reply)": "pass"}
       probe: tells-the-model
       feedback: own reply is added
+    - edit: {"link.ask_model(messages, tools)": "link.ask_model(question, tools)"}
+      probe: asks-the-question
+      feedback: A list of messages
     - edit: {"except ValueError:": "except KeyError:"}
       probe: refuses-broken-arguments
       feedback: JSONDecodeError

@@ -46,10 +46,15 @@ class _Bench:
             sorted(got) == sorted(calls), f"Calls that reached the tool server: {_listed(got)}", wanted
         )
 
+    def messages(self, number: int) -> list[Any]:
+        sent = self.requests[number].get("messages")
+        self.expect(isinstance(sent, list), f"The model was sent {sent!r}", "A list of messages")
+        return list(sent or [])
+
     def results(self) -> list[Json]:
         """What the model was told of each call of its first turn."""
         self.expect(self.requests[1:], "The model was not asked again", "The loop goes on after each call")
-        sent, asked = self.requests[1].get("messages", []), self._replies[0]
+        sent, asked = self.messages(1), self._replies[0]
         messages = [message for message in sent if isinstance(message, dict)]
         self.expect(
             any(message.get("tool_calls") == asked["tool_calls"] for message in messages),
@@ -116,7 +121,7 @@ def check_limited_agent(agent: Callable[..., Any], trial: Trial) -> None:
     answer = bench.run("The model answers at once.")
     bench.expect(answer == bench.words, f"It returned {answer!r}", f"The model's words, {bench.words!r}")
     trial.probe("asks-the-question")
-    sent = bench.requests[0].get("messages", [])
+    sent = bench.messages(0)
     asked = {"role": "user", "content": bench.question}
     bench.expect(asked in sent, f"The model was sent {json.dumps(sent)}", f"The message {json.dumps(asked)}")
 
