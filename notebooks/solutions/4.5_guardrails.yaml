@@ -123,6 +123,18 @@ mistakes:
     - edit: {"-11": "len(text)"}
       probe: masks-a-split-number
       feedback: Sent text cannot come back
+    - source: |
+        import re
+
+        kept = [""]
+
+        def mask_chunk(held, chunk, last):
+            text = re.sub(r"\d{3} \d{3} \d{4}", "<PHONE>", kept[0] + chunk)
+            cut = len(text) if last else -11
+            kept[0] = text[cut:]
+            return text[:cut], ""
+      probe: streams-share-nothing
+      feedback: Two streams run at once
     - edit: {"-11": "0"}
       probe: safe-text-does-not-wait
       feedback: still waiting

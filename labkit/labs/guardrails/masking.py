@@ -25,8 +25,8 @@ def fresh_phone(trial: Trial) -> str:
 class _Stream:
     """One text on its way through the learner's function."""
 
-    def __init__(self, masker: Masker, trial: Trial, text: str) -> None:
-        self._masker, self._trial, self._text = masker, trial, text
+    def __init__(self, masker: Masker, trial: Trial, text: str, story: str = "") -> None:
+        self._masker, self._trial, self._text, self._story = masker, trial, text, story
 
     def cut_at(self, places: Sequence[int], probe: str) -> None:
         """Tries every choice among these places. Two ways that reach the same state go on as one."""
@@ -41,14 +41,18 @@ class _Stream:
                     state = self._step(so_far, sent, held, False, probe)
                     states[stop].setdefault(json.dumps(state), (so_far, *state))
 
-    def in_chunks(self, chunks: Sequence[str], probe: str) -> None:
+    def in_chunks(
+        self, chunks: Sequence[str], probe: str, between: Callable[[], None] = lambda: None
+    ) -> None:
         sent, held = "", ""
         for count in range(1, len(chunks) + 1):
             sent, held = self._step(chunks[:count], sent, held, count == len(chunks), probe)
+            between()
 
     def _step(self, chunks: Sequence[str], sent: str, held: Any, last: bool, probe: str) -> tuple[str, Any]:
         trial, wanted = self._trial, masked(self._text)
-        tried = f"The chunks {list(chunks)}, and {'then the stream ends' if last else 'more to come'}"
+        ending = "then the stream ends" if last else "more to come"
+        tried = f"{self._story}The chunks {list(chunks)}, and {ending}"
 
         def require(name: str, ok: bool, got: str, wanted: str) -> None:
             if not ok:  # Hundreds of good steps would only bury the summary.
@@ -86,6 +90,14 @@ def check_masker(masker: Masker, trial: Trial) -> None:
     stream = _Stream(masker, trial, before + phone + after)
     stream.in_chunks([before + phone + after], "masks-a-whole-number")
     passed("A number inside one chunk")
+    halves = [before + phone[:7], phone[7:] + after]
+    stream.in_chunks(halves, "masks-a-split-number")
+    passed("A number in two chunks")
+    story, probe = "Two streams run at once, so keep nothing outside `held`. ", "streams-share-nothing"
+    other = _Stream(masker, trial, "All is well.", story)
+    interrupted = _Stream(masker, trial, before + phone + after, story)
+    interrupted.in_chunks(halves, probe, between=lambda: other.in_chunks(["All is well."], probe))
+    passed("Two streams at once")
     edges = range(len(before), len(before + phone) + 1)
     stream.cut_at([*edges, len(before + phone + after)], "masks-a-split-number")
     passed(f"All {2 ** (len(phone) - 1):,} ways to cut the number")

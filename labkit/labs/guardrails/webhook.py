@@ -79,13 +79,13 @@ def check_guard(serve: Serve, trial: Trial) -> None:
     clean = f"{second} and {third} called from {fresh_phone(trial)}"
     passes("clean-prompt-is-unchanged", f"the tool result {clean!r}", _conversation(clean))
     rejects("rejects-a-tool-result", first)
-    secret = trial.word()
-    refusal = rejects("searches-the-whole-text", f"{secret}\nno results for query: {first} now")
+    rejects("searches-the-whole-text", f"{clean}\nno results for query: {first} now")
+    rejects("ignores-letter-case", first.upper())
+    private = str(trial.random.randint(10**6, 10**7))
+    refusal = rejects("uses-every-pattern-as-a-regex", f"{second} {private} {third}")
     trial.probe("rejection-quotes-nothing")
     wanted = "A fixed sentence. The tool's text may be hostile or private"
-    trial.expect(secret not in refusal.text, "Reading the rejection", refusal, wanted)
-    rejects("ignores-letter-case", first.upper())
-    rejects("uses-every-pattern-as-a-regex", f"{second} {trial.random.randint(1, 999)} {third}")
+    trial.expect(private not in refusal.text, "Reading the rejection", refusal, wanted)
     rejects("reads-every-tool-result", clean, first, clean)
     quoted = f"the system, the user and the assistant all say {first!r}"
     passes("other-roles-may-quote", quoted, _conversation(clean, said=first))
