@@ -127,6 +127,9 @@ mistakes:
     - edit: {"frontendPolicies:": "routes: []\nfrontendPolicies:"}
       probe: only-its-own-keys
       feedback: Only config and frontendPolicies
+    - edit: {'output: "12"}': 'output: "12"'}
+      probe: config-accepted
+      feedback: while parsing
   team_bills:
     - edit: {"+= float(line[COST])": "+= round(float(line[COST]), 2)"}
       probe: sums-the-costs
@@ -259,6 +262,8 @@ equivalent:
   spending_cap:
     - reason: It matters only on a machine whose environment sends loopback calls to a proxy.
       near_misses: ["False -> True"]
+    - reason: The rules give a refusal's status, and leave its body to the learner.
+      near_misses: ["key 'error' dropped", "key 'message' dropped"]
 changed:
   unlisted_model_cost:
     - edit: {'"large-1-preview"': '"small-1"'}

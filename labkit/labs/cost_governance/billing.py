@@ -22,8 +22,8 @@ def _dollars(model: str, input_tokens: int, output_tokens: int) -> float:
 
 def check_price_list(pricing: str, trial: Trial) -> None:
     shop.expect_only(trial, pricing, "config", "frontendPolicies")
-    stack, http = trial.start(shop.SERVICES, config=shop.config(pricing))
-    callers = shop.Callers(trial, stack, http)
+    callers = shop.Callers.start(trial, pricing=pricing)
+    stack = callers.stack
 
     def logged(team: str | None, model: str, **options: Any) -> Line:
         before = len(stack.access_log())
@@ -97,8 +97,8 @@ def _is_the_bill(got: Any, wanted: dict[str, Line]) -> bool:
 
 
 def check_team_bills(bills: Callable[..., Any], trial: Trial) -> None:
-    stack, http = trial.start(shop.SERVICES, config=shop.config(_pricing()))
-    callers, one, other = shop.Callers(trial, stack, http), trial.word(), trial.word()
+    callers = shop.Callers.start(trial, pricing=_pricing())
+    stack, one, other = callers.stack, trial.word(), trial.word()
 
     def logged(team: str | None, model: str, **options: Any) -> Line:
         callers.call(team, model, trial.random.randint(100, 900), **options)

@@ -22,8 +22,7 @@ def _outcome(reply: httpx.Response) -> str | httpx.Response:
 
 def check_team_budgets(policies: str, trial: Trial) -> None:
     shop.expect_only(trial, policies, "localRateLimit")
-    stack, http = trial.start(shop.SERVICES, config=shop.config(policies=policies), frozen_clock=True)
-    callers = shop.Callers(trial, stack, http)
+    callers = shop.Callers.start(trial, policies=policies)
 
     def refused(tried: str, team: str | None, size: int, headers: Mapping[str, str] = {}) -> httpx.Response:
         reply, wanted = callers.call(team, headers=headers), f"429, from a bucket of {size}"
@@ -41,7 +40,7 @@ def check_team_budgets(policies: str, trial: Trial) -> None:
         tried = f"A third call from {who}, with no x-team header, after over {size} tokens"
         wait = int(refused(tried, teams[2], size).headers["x-ratelimit-reset"])
         trial.probe("refills-once-a-day")
-        passed = 60 if stack.binary else 0  # The real agentgateway's clock cannot be stopped.
+        passed = 60 if callers.stack.binary else 0  # The real agentgateway's clock cannot be stopped.
         tried, wanted = f"Reading x-ratelimit-reset in the refusal of {who}", f"A refill in {DAY_S} s"
         trial.expect(DAY_S - passed <= wait <= DAY_S, tried, f"A refill in {wait} s", wanted)
 

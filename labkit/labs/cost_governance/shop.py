@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import httpx
 import yaml
@@ -11,7 +11,7 @@ import yaml
 from labkit.course import Trial
 from labkit.course.routes import document_of
 from labkit.wire import chat
-from stack.launcher import AUDIENCE, ISSUER, Stack
+from stack.launcher import AUDIENCE, ISSUER, ConfigError, Stack, StackError
 
 SERVICES = ("gateway", "model")
 COST = "agw.ai.usage.cost.total"
@@ -32,7 +32,10 @@ def config(pricing: str = "", policies: str = "", model: str = "localhost:11434"
 
 def expect_only(trial: Trial, part: str, *keys: str) -> None:
     trial.probe("only-its-own-keys")
-    found = document_of(part)
+    try:
+        found = document_of(part)
+    except StackError as error:  # Only a ConfigError counts against the answer.
+        raise ConfigError(str(error)) from None
     ok = isinstance(found, dict) and found.keys() <= set(keys)
     got = ", ".join(map(str, found)) if isinstance(found, dict) else repr(found)
     trial.expect(ok, "Reading the keys at the top of your YAML", got, f"Only {' and '.join(keys)}")
@@ -58,6 +61,14 @@ class Callers:
     trial: Trial
     stack: Stack
     http: httpx.Client
+
+    @classmethod
+    def start(cls, trial: Trial, **parts: str) -> Self:
+        """Starts the shop's gateway, with these parts in its config."""
+        try:
+            return cls(trial, *trial.start(SERVICES, config=config(**parts), frozen_clock=True))
+        except ConfigError as error:  # Its line is one of the whole config, which the learner did not write.
+            raise ConfigError(re.sub(r"config, line \d+: ", "", str(error))) from None
 
     def call(
         self,
