@@ -31,11 +31,12 @@ def _check(serve: Serve, trial: Trial) -> None:
         rows = database.rows("tasks")
         got = sorted(reply.status_code for reply in replies)
         wanted = [{"id": task, "service": "auth", "state": state, "replica": replica}, bystander]
+        holder = "the one that answered 200" if replies[1:] else replica
         trial.expect(
             (got, rows) == (statuses, wanted),
             with_statements(tried, database),
             f"HTTP {' and '.join(map(str, got))}. The tasks: {rows}",
-            f"HTTP {' and '.join(map(str, statuses))}. The task is {state}, its replica is {replica}, "
+            f"HTTP {' and '.join(map(str, statuses))}. The task is {state}, its replica is {holder}, "
             "and the other task is as it was",
         )
 
