@@ -122,9 +122,9 @@ def as_pages(result: Any, minutes: int) -> list[bool] | None:
     return None
 
 
-def runs(pages: Iterable[bool]) -> list[range]:
-    """The unbroken stretches of minutes in which an alert pages."""
-    groups = ([minute for minute, _ in run] for on, run in groupby(enumerate(pages), lambda p: p[1]) if on)
+def runs(flags: Iterable[bool]) -> list[range]:
+    """The unbroken stretches of minutes in which a flag is true."""
+    groups = ([minute for minute, _ in run] for on, run in groupby(enumerate(flags), lambda p: p[1]) if on)
     return [range(minutes[0], minutes[-1] + 1) for minutes in groups]
 
 

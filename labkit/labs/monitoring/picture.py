@@ -51,17 +51,20 @@ def _plot(day: Replay, pages: list[bool], summary: str) -> views.View:
     def label(left: float, top: int, words: str, anchor: str = "middle") -> Markup:
         return Markup('<text x="{}" y="{}" text-anchor="{}">{}</text>').format(left, top, anchor, words)
 
-    points = " ".join(
-        f"{x(minute)},{_FLOOR - round((_FLOOR - _TOP) * (ratio or 0))}"
-        for minute, ratio in enumerate(day.ratios(SHORT))
+    # The line has a gap where there is no ratio, because that is not a ratio of 0.
+    ratios = day.ratios(SHORT)
+    heights = [_FLOOR - round((_FLOOR - _TOP) * (ratio or 0)) for ratio in ratios]
+    line = "".join(
+        "M" + " ".join(f"{x(minute)},{heights[minute]}" for minute in run)
+        for run in runs(ratio is not None for ratio in ratios)
     )
     bar = Markup('<rect x="{}" y="{}" width="{:.1f}" height="16" fill="var(--lk-accent)"/>')
     parts = [
-        Markup('<polyline points="{}" fill="none" stroke="currentColor"/>').format(points),
+        Markup('<path d="{}" fill="none" stroke="currentColor" stroke-width="1.5"/>').format(line),
         *(bar.format(x(run.start), _FLOOR + 12, max(2, x(run.stop) - x(run.start))) for run in runs(pages)),
         *(label(x(minute), _FLOOR + 46, clock(minute)) for minute in range(0, len(pages), 180)),
         *(label(x(minute), _FLOOR - 16, "restart") for minute in day.restarts),
-        label(_LEFT, 12, "Error ratio over 5 minutes (generated traffic)", "start"),
+        label(_LEFT, 12, "Error ratio over 5 minutes (generated traffic). A gap means no requests.", "start"),
         label(_LEFT - 8, _TOP + 4, "100%", "end"),
         label(_LEFT - 8, _FLOOR + 4, "0%", "end"),
         label(_LEFT - 8, _FLOOR + 24, "your pages", "end"),
