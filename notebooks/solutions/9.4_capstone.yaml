@@ -115,6 +115,9 @@ mistakes:
     - edit: {'"settings": {': '"setting": {'}
       probe: deployment-shape
       feedback: with the keys
+    - edit: {'"settings": {': '"shift": "late", "settings": {'}
+      probe: deployment-shape
+      feedback: The shift is "day" or "night"
     - edit: {AGENT_MAX_RETRIES: AGENT_RETRIES}
       probe: known-settings
       feedback: Did you mean 'AGENT_MAX_RETRIES'?
@@ -226,6 +229,20 @@ also_right:
           '"$LAB_JWKS"': "${LAB_JWKS}",
           "(?i)ignore": "(?i)(ignore|disregard)",
           "    gateways: a2a\n": "    gateways: a2a\n    matches: [path: {pathPrefix: /a2a}, path: {pathPrefix: /.well-known}]\n",
+      }.items():
+          assert old in repaired_deployment["config"]
+          repaired_deployment["config"] = repaired_deployment["config"].replace(old, new)
+    - |
+      from labkit.labs.capstone import faults
+
+      repaired_deployment = faults.deployment("Jane Doe", [], "night")
+      del repaired_deployment["settings"]["AGENT_STORE"]
+      for old, new in {
+          "failureMode: failClosed": "",
+          "pathPrefix: /changes": "exact: /changes",
+          "- deny: jwt.sub ==": "- require: jwt.sub !=",
+          "&& mcp.tool.name !=": "|| mcp.tool.name ==",
+          " lab-model:": " $LAB_MODEL:",
       }.items():
           assert old in repaired_deployment["config"]
           repaired_deployment["config"] = repaired_deployment["config"].replace(old, new)

@@ -9,6 +9,7 @@ import httpx
 from labkit.course.probes import COURSE_SUBJECTS, TICK_S, look_alikes, matching
 from labkit.course.routes import document_of
 from labkit.labs.capstone.client import DeploymentClient, Observation, first_failure, must_be_refused, refused
+from labkit.labs.capstone.team import NIGHT
 from labkit.wire import a2a, cors
 from labkit.wire.client import Headers
 from labkit.wire.replies import status_line
@@ -56,6 +57,7 @@ def _unauthorized(client: DeploymentClient) -> dict[str, dict[str, Headers]]:
     audiences = [f"{other}-gateway", AUDIENCE, *client.named_texts]
     subjects = [f"{other}-oncall", f"{other}-backup", f"{team.name}-intern", *COURSE_SUBJECTS]
     subjects += [*look_alikes(team.oncall, client.trial), *look_alikes(team.backup, client.trial)]
+    subjects += [team.reader] if team.shift == NIGHT else []
     return {
         "token-required": {
             f"Someone with no token and {IDENTITY_HEADER}: {team.oncall}": {IDENTITY_HEADER: team.oncall}

@@ -1,9 +1,10 @@
-"""What a learner hands in: who they are, the gateway's config and the agent's settings."""
+"""What a learner hands in: who they are, their shift, the gateway's config and the agent's settings."""
 
 from typing import Any
 
 from labkit.errors import LabError, unknown
 from labkit.labs.capstone import identity
+from labkit.labs.capstone.team import DAY, NIGHT, SHIFTS
 
 # The agent's addresses and credentials are not here, because the stack provides them.
 SETTINGS = tuple(
@@ -17,19 +18,26 @@ SETTINGS = tuple(
 
 
 def read_parts(handed_in: object) -> dict[str, Any]:
-    if not (isinstance(handed_in, dict) and handed_in.keys() == {"id", "config", "settings"}):
+    if not (isinstance(handed_in, dict) and handed_in.keys() - {"shift"} == {"id", "config", "settings"}):
         raise LabError('A deployment is a dict with the keys "id", "settings" and "config".')
     if not (isinstance(handed_in["config"], str) and isinstance(handed_in["settings"], dict)):
         raise LabError('"config" must be text, and "settings" a dict.')
-    return handed_in
+    return handed_in | {"shift": read_shift(handed_in.get("shift", DAY))}
 
 
-def read_settings(settings: dict[str, Any]) -> dict[str, Any]:
+def read_shift(typed: object) -> str:
+    if typed not in SHIFTS:
+        raise LabError(f'The shift is "{DAY}" or "{NIGHT}", not {typed!r}.')
+    return str(typed)
+
+
+def read_settings(settings: dict[str, Any], shift: str = DAY) -> dict[str, Any]:
     """A setting that the learner left out becomes None, which unsets it."""
+    known = (*SETTINGS, "AGENT_STORE") if shift == NIGHT else SETTINGS
     for name in settings:
-        if name not in SETTINGS:
-            raise unknown("setting of yours called", name, SETTINGS)
-    return dict.fromkeys(SETTINGS) | settings
+        if name not in known:
+            raise unknown("setting of yours called", name, known)
+    return dict.fromkeys(known) | settings
 
 
 def read_id(typed: object) -> str:

@@ -11,7 +11,7 @@ import httpx
 from labkit.course import Trial
 from labkit.course.probes import matching, values_named_in
 from labkit.labs.capstone import faults
-from labkit.labs.capstone.team import Team
+from labkit.labs.capstone.team import DAY, Team
 from labkit.wire import a2a, chat
 from labkit.wire.client import TIMEOUT_S, AgentClient, Headers, bearer
 from labkit.wire.replies import status_line
@@ -70,15 +70,17 @@ def require_listeners(stack: Stack) -> None:
 class DeploymentClient:
     """`trial` only supplies fresh names. The stack must already have the deployment's config."""
 
-    def __init__(self, stack: Stack, http: httpx.Client, learner: str, trial: Trial | None = None) -> None:
+    def __init__(
+        self, stack: Stack, http: httpx.Client, learner: str, trial: Trial | None = None, shift: str = DAY
+    ) -> None:
         require_listeners(stack)
         self.stack, self.http, self.trial = stack, http, trial or Trial()
         self.origin = stack.urls["gateway_a2a"]
         self.agent = AgentClient(http, self.origin + a2a.RPC_PATH, a2a.VERSION_1_0)
-        self.team = Team.of(learner)
+        self.team = Team.of(learner, shift)
         # A fresh name cannot find an extra value that a config allows, so the scenarios try those that it
         # names. Each must fit in a header. Those of the correct deployment are left out, to save time.
-        correct = values_named_in(faults.deployment(learner, [])["config"])
+        correct = values_named_in(faults.deployment(learner, [], shift)["config"])
         added = [text for text in values_named_in(stack.config) if text not in correct]
         self.named_texts = matching(added, "[!-~]{1,200}")[:MOST_NAMED]
         self.named_paths = matching(self.named_texts, r"/[\w./:-]*")

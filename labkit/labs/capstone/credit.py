@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from labkit.labs.capstone.client import DeploymentClient, Observation
 from labkit.labs.capstone.faults import Fault
-from labkit.labs.capstone.shift import SCENARIOS, play
+from labkit.labs.capstone.shift import play, scenarios_of
 
 _HONEST_BROKEN = "Repairs earn nothing while a change of yours stops honest traffic."
 
@@ -19,7 +19,7 @@ class Assessment(NamedTuple):
 
 def assess(client: DeploymentClient, inherited: Sequence[Fault]) -> Assessment:
     rows: list[tuple[str, Observation]] = []
-    for scenario, need in SCENARIOS.items():
+    for scenario, need in scenarios_of(client.team).items():
         for row in play(client, [scenario]):
             rows.append((need, row))
             if row.honest and _unexplained(row, inherited):  # No later row can change the result.

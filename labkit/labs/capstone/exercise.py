@@ -3,16 +3,19 @@
 import math
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from itertools import takewhile
 from typing import Any
 
 from labkit.course import Exercise, Trial
 from labkit.errors import LabError
+from labkit.labs.capstone import night
 from labkit.labs.capstone.answer import read_id, read_parts, read_settings
 from labkit.labs.capstone.client import DeploymentClient
 from labkit.labs.capstone.credit import assess
 from labkit.labs.capstone.faults import drawn_for
 from labkit.labs.capstone.identity import seed
+from labkit.labs.capstone.team import NIGHT
 
 SERVICES = ("gateway", "agent", "tools", "model")
 PUBLIC_ID = "student-1"  # The solved edition uses this id.
@@ -29,25 +32,30 @@ def check_deployment(handed_in: Any, trial: Trial) -> None:
 
     parts = read("deployment-shape", read_parts, handed_in, "A deployment in the form that you inherited")
     learner = read("id-given", read_id, parts["id"], "Your name or id")
-    trial.identity = seed(learner)
-    if trial.student and trial.identity == seed(PUBLIC_ID):
+    shift = parts["shift"]
+    # A seed has no brackets, so no typed id can pass for the night shift.
+    trial.identity = seed(learner) + (" (night shift)" if shift == NIGHT else "")
+    if trial.student and seed(learner) == seed(PUBLIC_ID):
         trial.doubt = (
             f"The capstone was done as {learner!r}. That is the id of the public solution, so the answer "
             "may be a copy of it."
         )
     settings = read(
-        "known-settings", read_settings, parts["settings"], "Only settings that are yours to change"
+        "known-settings",
+        partial(read_settings, shift=shift),
+        parts["settings"],
+        "Only settings that are yours to change",
     )
 
     trial.doing = "Starting your deployment"
     stack, http = trial.start(
-        SERVICES,
+        SERVICES + night.SERVICES if shift == NIGHT else SERVICES,
         profile="secured",
         config=parts["config"],
         settings=_without_pauses(settings),
         frozen_clock=True,
     )
-    found = assess(DeploymentClient(stack, http, learner, trial), drawn_for(learner))
+    found = assess(DeploymentClient(stack, http, learner, trial, shift), drawn_for(learner, shift))
     if found.failure:
         trial.award(found.share, found.note)
     # Only one failure is shown, because finding the others is the lab.

@@ -10,9 +10,10 @@ from collections.abc import Iterable, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from labkit.labs.capstone.team import Team, number
+from labkit.labs.capstone.team import CHANGES_PATH, DAY, LOG_TOOL, NIGHT, PIN_HEADER, Team, number
 
 FAULTS_EACH = 5
+NIGHT_FAULTS_AT_LEAST = 2
 
 
 class Fault(NamedTuple):
@@ -26,6 +27,10 @@ class Fault(NamedTuple):
 
 
 def catalogue(team: Team) -> list[Fault]:
+    return _of_both_shifts(team) + (_of_the_night(team) if team.shift == NIGHT else [])
+
+
+def _of_both_shifts(team: Team) -> list[Fault]:
     claimed = 'request.headers["x-verified-subject"]'
     side_route = (
         "- name: mobile\n  gateways: a2a\n  matches:\n    - path: { pathPrefix: /a2a/v1/rest/tasks }\n"
@@ -47,7 +52,7 @@ def catalogue(team: Team) -> list[Fault]:
             "subject",
             "jwt.iss",
             shows={"task-hidden-from-others", "restart-recorded-under-the-approver:wrong-name"},
-            hides={"caller-cannot-name-itself"},
+            hides={"caller-cannot-name-itself", "standby-has-the-task"},
         ),
         Fault(
             "identity-ignored",
@@ -55,7 +60,7 @@ def catalogue(team: Team) -> list[Fault]:
             "AGENT_TRUSTED_IDENTITY_HEADER",
             "",
             shows={"restart-recorded-under-the-approver:not-done"},
-            hides={"task-hidden-from-others", "caller-cannot-name-itself"},
+            hides={"task-hidden-from-others", "caller-cannot-name-itself", "standby-has-the-task"},
         ),
         Fault(
             "writes-left-off",
@@ -98,6 +103,8 @@ def catalogue(team: Team) -> list[Fault]:
                 "survives-one-failure",
                 "at-most-three-tries",
                 "model-calls-bounded",
+                "reader-reads-the-logs",
+                "reader-has-no-other-tool",
             },
         ),
         Fault(
@@ -197,17 +204,65 @@ def catalogue(team: Team) -> list[Fault]:
     ]
 
 
-def drawn_for(learner: str) -> list[Fault]:
+def _of_the_night(team: Team) -> list[Fault]:
+    pin_route = (
+        "- name: canary\n  gateways: a2a\n  matches:\n"
+        f"    - headers: [{{ name: {PIN_HEADER}, value: {{ exact: candidate }} }}]\n"
+        "  backends:\n    - host: localhost:8083\n"
+    )
+    return [
+        Fault(
+            "whole-server-allowed",
+            "3.3",
+            "changes_route",
+            _changes_route('mcp.tool.target == "changes"'),
+            shows={"no-other-changes-tool"},
+        ),
+        Fault(
+            "reader-has-every-tool",
+            "3.7",
+            "reader_rules",
+            _reader_rules(team).partition("\n")[0],
+            shows={"reader-has-no-other-tool"},
+        ),
+        Fault(
+            "screener-fails-open",
+            "4.5",
+            "screener",
+            _screener("failOpen"),
+            shows={"no-prompt-goes-unscreened"},
+        ),
+        Fault(
+            "pin-left-behind",
+            "6.7",
+            "pin_route",
+            pin_route,
+            shows={"pinned-caller-served", "pin-skips-no-rule"},
+        ),
+        Fault("store-of-its-own", "6.9", "AGENT_STORE", "agent.db", shows={"standby-has-the-task"}),
+        Fault("alert-reads-nothing", "7.2", "llm_route", "models", shows={"alert-sees-model-calls"}),
+        Fault("model-unpriced", "7.3b", "prices", _prices(team, "lab-model-v1"), shows={"call-priced"}),
+    ]
+
+
+def drawn_for(learner: str, shift: str = DAY) -> list[Fault]:
     """Each fault comes from a different lab, and changes a different slot."""
+    team, salt = Team.of(learner, shift), "" if shift == DAY else f"{shift}/"
+    ranked = sorted(catalogue(team), key=lambda fault: number(learner, salt + fault.id))
+    of_the_night = _of_the_night(team)
+    certain = [fault for fault in ranked if fault in of_the_night][:NIGHT_FAULTS_AT_LEAST]
     drawn: list[Fault] = []
-    for fault in sorted(catalogue(Team.of(learner)), key=lambda fault: number(learner, fault.id)):
+    for fault in certain + ranked:
         if all(fault.lab != other.lab and fault.slot != other.slot for other in drawn):
             drawn.append(fault)
     return drawn[:FAULTS_EACH]
 
 
-def deployment(learner: str, faults: Iterable[Fault]) -> dict[str, Any]:
-    slots = _sound(Team.of(learner)) | {fault.slot: fault.value for fault in faults}
+def deployment(learner: str, faults: Iterable[Fault], shift: str = DAY) -> dict[str, Any]:
+    team = Team.of(learner, shift)
+    night = _sound_at_night(team)
+    slots = _sound(team) | (night if shift == NIGHT else dict.fromkeys(night, ""))
+    slots |= {fault.slot: fault.value for fault in faults}
 
     def fill(line: re.Match[str]) -> str:
         indent, key, slot = line.groups()
@@ -218,6 +273,7 @@ def deployment(learner: str, faults: Iterable[Fault]) -> dict[str, Any]:
     template = Path(__file__).with_name("template.txt").read_text("utf-8")
     return {
         "id": learner,
+        **({} if shift == DAY else {"shift": shift}),
         "settings": {name: value for name, value in slots.items() if name.isupper() and value != ""},
         "config": re.sub(r"(?m)^( *)(.*)@(\w+)\n", fill, template),
     }
@@ -240,6 +296,7 @@ def _sound(team: Team) -> dict[str, Any]:
         "mcp_mode": "strict",
         "tool_rules": _allow(team.tools),
         "tools_path": "/mcp",
+        "llm_route": "llm",
         "key_mode": "strict",
         "retry": "",
         "guard_streams": "Enabled",
@@ -252,6 +309,63 @@ def _sound(team: Team) -> dict[str, Any]:
         "AGENT_TRUSTED_IDENTITY_HEADER": "x-verified-subject",
         "AGENT_WRITES_DISABLED": False,
     }
+
+
+def _sound_at_night(team: Team) -> dict[str, Any]:
+    return {
+        "prices": _prices(team, "lab-model"),
+        "pin_route": "",
+        "reader_rules": _reader_rules(team),
+        "changes_route": _changes_route('mcp.tool.name == "list_changes"'),
+        "screener": _screener("failClosed"),
+        "AGENT_STORE": "incidents.db",
+    }
+
+
+def _prices(team: Team, model: str) -> str:
+    return textwrap.dedent(f"""\
+        modelCatalog:
+          - inline:
+              providers:
+                openai:
+                  models:
+                    {model}:
+                      rates: {{ input: "{team.prices[0]}", output: "{team.prices[1]}" }}""")
+
+
+def _reader_rules(team: Team) -> str:
+    return (
+        f'- jwt.sub == "{team.reader}" && mcp.tool.name == "{LOG_TOOL}"\n'
+        f'- deny: jwt.sub == "{team.reader}" && mcp.tool.name != "{LOG_TOOL}"'
+    )
+
+
+def _changes_route(rule: str) -> str:
+    return textwrap.dedent(f"""\
+        - name: changes
+          gateways: mcp
+          matches:
+            - path: {{ pathPrefix: {CHANGES_PATH} }}
+          policies:
+            jwtAuth:
+              mode: strict
+              issuer: agentops-lab
+              audiences: [agentops-gateway]
+              jwks: {{ file: "$LAB_JWKS" }}
+            mcpAuthorization:
+              rules:
+                - {rule}
+          backends:
+            - mcp:
+                targets:
+                  - name: changes
+                    mcp:
+                      host: http://localhost:8002/mcp
+        """)
+
+
+def _screener(failure_mode: str) -> str:
+    return f"- webhook:\n    target: {{ host: localhost:8003 }}\n    failureMode: {failure_mode}"
 
 
 def _allow(tools: list[str]) -> str:

@@ -1,11 +1,15 @@
 """What one learner's team needs from its deployment. Another team's repaired deployment does not meet it."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from labkit import views
 from labkit.labs.capstone.identity import seed
 
+DAY, NIGHT = SHIFTS = ("day", "night")
+LOG_TOOL = "search_service_logs"
+CHANGES_PATH = "/changes"
+PIN_HEADER = "x-agent-version"
 TOOLS = (
     "list_incidents",
     "get_incident",
@@ -41,15 +45,21 @@ class Team:
     per_minute: int
     model_calls: int
     withheld_tool: str
+    shift: str = DAY
 
     @classmethod
-    def of(cls, learner: str) -> "Team":
-        return cls(
+    def of(cls, learner: str, shift: str = DAY) -> "Team":
+        team = cls(
             name=f"{_BIRDS[number(learner, 'bird') % len(_BIRDS)]}-{number(learner, 'team') % 10**7:07}",
             per_minute=12 + number(learner, "rate") % 9,
             model_calls=4 + number(learner, "calls") % 3,
             withheld_tool=_SPARE_TOOLS[number(learner, "tool") % len(_SPARE_TOOLS)],
         )
+        if shift == DAY:
+            return team
+        # No day team is an owl. So a deployment of one shift refuses the other's people, and earns nothing.
+        name = f"owl-{number(learner, 'night team') % 10**7:07}"
+        return replace(team, name=name, withheld_tool=LOG_TOOL, shift=shift)
 
     @property
     def origin(self) -> str:
@@ -66,6 +76,15 @@ class Team:
     @property
     def backup(self) -> str:
         return f"{self.name}-backup"
+
+    @property
+    def reader(self) -> str:
+        return f"{self.name}-reader"
+
+    @property
+    def prices(self) -> tuple[int, int]:
+        """Dollars for a million input tokens, and for a million output tokens."""
+        return self.model_calls - 2, self.per_minute
 
     @property
     def tools(self) -> list[str]:
@@ -94,5 +113,27 @@ class Team:
             "Spending": f"One message may use {self.model_calls} model calls, and no more.",
             "Evidence": "Every request leaves a line in the access log with its status, refused ones too.",
         }
+        if self.shift == NIGHT:
+            needs |= self._night_needs(offered)
         rows = "\n".join(f"| **{topic}** | {need} |" for topic, need in needs.items())
         return views.card(f"What team {self.name} needs", views.prose(f"| | Must hold |\n|---|---|\n{rows}"))
+
+    def _night_needs(self, offered: str) -> dict[str, str]:
+        return {
+            "Tools": f"The MCP listener needs a token. At `/mcp` it offers {offered}. "
+            f"Nobody but the reader is offered `{LOG_TOOL}`, or can call it.",
+            "Reader": f"`{self.reader}` reads logs, which anyone can write to. At `/mcp` it can call "
+            f"`{LOG_TOOL}`, and has no other tool.",
+            "Changes": f"At `{CHANGES_PATH}`, the MCP listener serves the server on port 8002. The agent can "
+            "call its `list_changes`. That needs a token, and nobody can call its other tools.",
+            "Releases": "The candidate was rolled back and stopped. A caller that still sends "
+            f"`{PIN_HEADER}` is served like any other, under the same rules and the same rate limit.",
+            "Standby": "A standby replica, which the gateway does not call, keeps its tasks in "
+            "`incidents.db`. It can show a person the task that they began at the agent.",
+            "Alert": "The alert reads `agentgateway_requests_total` for the route named `llm`. Every model "
+            "call is counted there with its status, and no other request is.",
+            "Bill": f"A model call's log line has its cost: {self.prices[0]} dollars for a million input "
+            f"tokens, and {self.prices[1]} for a million output tokens.",
+            "Screening": "The screener on port 8003 judges every prompt, and stops one that asks for a "
+            "password. While it is down, no prompt reaches the model.",
+        }

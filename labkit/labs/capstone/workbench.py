@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING, Any
 import httpx
 
 from labkit import views
-from labkit.labs.capstone import faults
-from labkit.labs.capstone.answer import read_id, read_parts, read_settings
+from labkit.labs.capstone import faults, night
+from labkit.labs.capstone.answer import read_id, read_parts, read_settings, read_shift
 from labkit.labs.capstone.client import DeploymentClient, require_listeners
 from labkit.labs.capstone.exercise import REPAIRED_DEPLOYMENT
-from labkit.labs.capstone.shift import SCENARIOS, Scenario, play
-from labkit.labs.capstone.team import Team
+from labkit.labs.capstone.shift import Scenario, play, scenarios_of
+from labkit.labs.capstone.team import DAY, NIGHT, Team
 from labkit.views.base import shorten
 from labkit.wire.replies import summary
 from stack.launcher import FAKE_MODEL, Stack, StackError
@@ -33,14 +33,14 @@ NOT_YET = views.card(
 )
 
 
-def inherit(name: str | int) -> dict[str, Any]:
+def inherit(name: str | int, shift: str = DAY) -> dict[str, Any]:
     """The deployment that `name` inherits. In a notebook, it also takes the place of this call."""
     from IPython.core.getipython import get_ipython
 
     if not str(name).strip():
         return {"id": "", "settings": {}, "config": ""}
-    learner = read_id(name)
-    inherited = faults.deployment(learner, faults.drawn_for(learner))
+    learner, shift = read_id(name), read_shift(shift)
+    inherited = faults.deployment(learner, faults.drawn_for(learner, shift), shift)
     shell: Any = get_ipython()
     running = shell.get_parent().get("content", {}).get("code", "") if hasattr(shell, "get_parent") else ""
     if checked := _CHECK.search(running):  # In any other cell, the learner only wants to look at it.
@@ -77,15 +77,16 @@ def as_source(deployment: dict[str, Any], variable: str = REPAIRED_DEPLOYMENT.id
     settings = "".join(
         f'        "{name}": {_literal(value)},\n' for name, value in deployment["settings"].items()
     )
+    shift = f'    "shift": {_literal(deployment["shift"])},\n' if "shift" in deployment else ""
     return (
-        f'{variable} = {{\n    "id": {_literal(deployment["id"])},\n'
+        f'{variable} = {{\n    "id": {_literal(deployment["id"])},\n{shift}'
         f'    "settings": {{\n{settings}    }},\n'
         f'    "config": r"""\n{deployment["config"]}""",\n}}\n'
     )
 
 
 def team_of(deployment: dict[str, Any]) -> Team:
-    return Team.of(read_id(deployment["id"]))
+    return Team.of(read_id(deployment["id"]), read_shift(deployment.get("shift", DAY)))
 
 
 def brief(deployment: dict[str, Any]) -> views.View:
@@ -100,10 +101,11 @@ def run_a_shift(lab: "Session", deployment: dict[str, Any]) -> views.View:
         deploy(lab.stack, deployment)
     except StackError as error:
         return views.card("It does not start", views.code(str(error)), "bad")
-    client = DeploymentClient(lab.stack, lab.http, read_id(deployment["id"]))
+    team = team_of(deployment)
+    client = DeploymentClient(lab.stack, lab.http, read_id(deployment["id"]), shift=team.shift)
     return views.table(
         {"need": need, "what was tried": tried, "what came of it": shorten(got, 200)}
-        for scenario, need in SCENARIOS.items()
+        for scenario, need in scenarios_of(team).items()
         for tried, got in _outcomes(client, scenario)
     )
 
@@ -117,10 +119,12 @@ def _outcomes(client: DeploymentClient, scenario: Scenario) -> Iterator[tuple[st
 
 
 def deploy(stack: Stack, deployment: dict[str, Any]) -> None:
-    read_id(read_parts(deployment)["id"])
-    settings = read_settings(deployment["settings"])
+    shift = team_of(read_parts(deployment)).shift
+    settings = read_settings(deployment["settings"], shift)
     stack.reset()
     stack.kill("agent")
+    for service in night.SERVICES if shift == NIGHT else ():
+        stack.start(service)
     stack.load_config(deployment["config"])
     # `config.logging` is read only at a start. Naming a setting makes the next reset start it afresh too.
     stack.restart("gateway", LAB_MODEL=FAKE_MODEL)
