@@ -4,6 +4,7 @@ import json
 from typing import Any
 
 from stack.launcher import with_defaults
+from stack.support.errors import ConfigError, StackError
 from stack.support.yamlfile import load_yaml
 
 MOST_PATHS = 8
@@ -11,8 +12,11 @@ _SELECTORS = ("gateways", "hostnames", "matches")
 
 
 def document_of(config: str) -> dict[str, Any]:
-    """A config that the gateway has accepted, as plain values."""
-    return load_yaml(with_defaults(config), "config") or {}
+    """A config as plain values. Text that is not YAML fails the answer, as it would in the gateway."""
+    try:
+        return load_yaml(with_defaults(config), "config") or {}
+    except StackError as error:
+        raise ConfigError(str(error)) from None
 
 
 def routes_in(config: str) -> list[dict[str, Any]]:

@@ -142,7 +142,7 @@ def _requirements(statements: list[Statement]) -> list[str]:
         raise LabError(
             f"The server imports {ours[0]}, so it cannot run by itself. Use public libraries only."
         )
-    installed = packages_distributions() | {"google": ["protobuf"]}  # Many libraries share that package.
+    installed = {**packages_distributions(), "google": ["protobuf"]}  # Many libraries share that package.
     names = {installed[module][0] for module in modules - sys.stdlib_module_names if module in installed}
     extras = {"a2a-sdk": "[http-server]"}
     return [f"{name}{extras.get(name, '')}=={version(name)}" for name in sorted(names)]

@@ -104,7 +104,7 @@ class ProcessSettings(Section):
     admin_addr: Annotated[str, from_text(_off, "off")] = "off"
     logging: Logging = Logging()
     tracing: Tracing | None = None
-    model_catalog: list[CatalogSource] = []
+    model_catalog: list[CatalogSource] | None = None
 
 
 class Listener(NamedTuple):

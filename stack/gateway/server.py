@@ -30,7 +30,8 @@ class GatewayServer:
         self.loaded = first
         process = first.document.config
         self._logging = process.logging
-        upstream, prices = Upstream(), PriceList(process.model_catalog)
+        upstream, prices = Upstream(), PriceList()
+        self._prices, self._first_catalog = prices, process.model_catalog or []
         self.telemetry = Telemetry(process.logging, process.tracing, prices.status, context, resources)
         resources.push_async_callback(upstream.close)
         self._runtime = Runtime(context.clock, upstream, self.telemetry.metrics.count_guard, prices.cost)
@@ -57,6 +58,8 @@ class GatewayServer:
             handler = partial(self._downstream.handle, router=Router(name, key, port, routes, self._runtime))
             bindings[port] = Binding(handler, tls.context if tls else None)
         await self._listeners.update(bindings)
+        catalog = loaded.document.config.model_catalog  # It is the only key there that a reload changes.
+        self._prices.load(self._first_catalog if catalog is None else catalog)
         self.telemetry.access_log.policy = log_policy
         self.telemetry.metrics.synchronized.set(1)
         self.loaded = loaded

@@ -1,7 +1,7 @@
 """Every service that the launcher can start, with the ports that the course gives it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from stack.launcher import wiring
 from stack.launcher.credentials import Credentials
@@ -18,6 +18,9 @@ class Service:
     addresses: tuple[str, ...] = ()  # Settings that are written with the course's ports.
 
 
+_AGENT = Service(
+    "stack.agent.server", {"agent": 8080}, calls_gateway=True, addresses=("AGENT_SPECIALIST_URL",)
+)
 SERVICES = {
     "gateway": Service(
         "stack.gateway.server",
@@ -25,19 +28,13 @@ SERVICES = {
         core=True,
         credentials=lambda credentials: credentials.variables,
     ),
-    "agent": Service(
-        "stack.agent.server",
-        {"agent": 8080},
-        core=True,
-        calls_gateway=True,
-        addresses=("AGENT_SPECIALIST_URL",),
-    ),
+    "agent": replace(_AGENT, core=True),
     "tools": Service("stack.tools.server", {"tools": 8000}, core=True),
     "model": Service("stack.model.server", {"model": 11434}, core=True),
     "web": Service("stack.web.server", {"web": 8001}, core=True),
     # The course has none of the rest, so this project chose their ports.
-    "replica": Service("stack.agent.server", {"replica": 8082}, calls_gateway=True),
-    "candidate": Service("stack.agent.server", {"candidate": 8083}, calls_gateway=True),
+    "replica": replace(_AGENT, ports={"replica": 8082}),
+    "candidate": replace(_AGENT, ports={"candidate": 8083}),
     "changes": Service("stack.tools.changes", {"changes": 8002}),
     "screener": Service("stack.screener.server", {"screener": 8003}),
     "specialist": Service("stack.agent.specialist_server", {"specialist": 8081}, calls_gateway=True),

@@ -115,9 +115,10 @@ class GatewayDriver(ServiceDriver):
             notes: list[Note] = list(self._process.call("warnings"))
             if restart:
                 notes.append(((), _NEEDS_A_RESTART))
+            read_at_start = written.data["config"] | {"modelCatalog": None}
             if starting or restart:
-                self._started_with = written.data["config"]
-            elif written.data["config"] != self._started_with:
+                self._started_with = read_at_start
+            elif read_at_start != self._started_with:
                 notes.append((("config",), "changes here take effect when the gateway restarts"))
             self.warnings = written.explain(notes)
             for warning in self.warnings:

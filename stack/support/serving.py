@@ -46,7 +46,7 @@ async def serve_aiohttp(app: "web.Application", listener: socket.socket) -> Asyn
 @asynccontextmanager
 async def serve_asgi(app: Any, listener: socket.socket, **options: Any) -> AsyncIterator[None]:
     """`options` replace these settings of uvicorn."""
-    usual = {
+    usual: dict[str, Any] = {
         "http": "httptools", "ws": "none", "lifespan": "on", "log_config": None, "access_log": False,
         "proxy_headers": False, "timeout_graceful_shutdown": 1,
     }  # fmt: skip

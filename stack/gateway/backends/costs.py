@@ -63,7 +63,10 @@ class CatalogSource(Section):
 
 
 class PriceList:
-    def __init__(self, sources: Sequence[CatalogSource]) -> None:
+    def __init__(self) -> None:
+        self.load([])
+
+    def load(self, sources: Sequence[CatalogSource]) -> None:
         self._has_a_catalog = bool(sources)
         providers = (source.prices.providers.get("openai", PricedProvider()) for source in sources)
         self._rates = {name: model.rates for provider in providers for name, model in provider.models.items()}

@@ -56,9 +56,9 @@ def test_prices_after_a_reload(gateway, backend, real):
 
     backend.always(completion())
     gateway.restart(model_route(gateway), modelCatalog=catalog("1"))
-    real.same("at the start", first := cost())
+    real.same("at the start", cost())
     gateway.stack.load_config(document(model_route(gateway), config={"modelCatalog": catalog("2")}))
-    real.differs("with a new catalog", cost(), ours=first)
+    real.same("with a new catalog", cost())
     gateway.stack.load_config(document(model_route(gateway)))
     real.same("with the catalog left out", cost())
 
