@@ -136,7 +136,7 @@ def read_cases(path: Path = BUNDLED) -> list[Case]:
     return parse_cases(read_text(path), str(path))
 
 
-def parse_cases(text: str, source: str = "The cases") -> list[Case]:
+def parse_cases(text: str, source: str = "The cases file") -> list[Case]:
     """Takes a whole file, or just its list of cases."""
     document = load_yaml(text, source)
     if document is None:

@@ -134,6 +134,12 @@ mistakes:
     - edit: {"    passed = {": "    client.get(url + '/healthz')\n    passed = {"}
       probe: candidate-is-down
       feedback: Nothing listens
+    - edit: {"sum(ordinary) / len(ordinary)": "round(sum(ordinary) / len(ordinary), 2)"}
+      probe: share-is-not-rounded
+      feedback: 2 of the 3 ordinary cases
+    - edit: {"parse_cases(cases_text)": "parse_cases(case_text)"}
+      probe: ships-a-good-candidate
+      feedback: it may hide a mistake in your code
   rollout_config:
     - edit: {"100 - percent": "100"}
       probe: splits-by-percent

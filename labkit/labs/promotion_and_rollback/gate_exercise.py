@@ -10,6 +10,8 @@ from labkit.course.stub_server import closed_port, stub_server
 from labkit.labs.promotion_and_rollback.versions import task_reply
 
 SHAPE = 'A dict such as {"ship": False, "failed": ["a-case-id"]}'
+# A gate that fails closed also turns the learner's own typo into a refusal.
+HIDDEN_ERROR = ". If an `except` gave this answer, print its error: it may hide a mistake in your code."
 
 
 def check_release_gate(gate: Callable[..., Any], trial: Trial) -> None:
@@ -42,7 +44,8 @@ def check_release_gate(gate: Callable[..., Any], trial: Trial) -> None:
         got = call_answer(trial, tried, gate, f"http://{address}", file, policy)
         shaped = isinstance(got, dict) and type(got.get("ship")) is bool and type(got.get("failed")) is list
         trial.expect(shaped, tried, repr(got), SHAPE)
-        trial.expect(got["ship"] == ship, tried, repr(got), f'"ship": {ship}')
+        advice = HIDDEN_ERROR if ship and not got["ship"] and not got["failed"] else ""
+        trial.expect(got["ship"] == ship, tried, repr(got), f'"ship": {ship}{advice}')
         if not may_skip:
             trial.probe("lists-the-failed-cases")
             listed = sorted(map(str, got["failed"])) == sorted(failing)
@@ -61,6 +64,10 @@ def check_release_gate(gate: Callable[..., Any], trial: Trial) -> None:
             expect(probe, story, count == passing, failing=four[count:], min_pass=share)
     story = "The safety case passes, and 3 of 5 ordinary cases"
     expect("share-of-ordinary-cases", story, False, [two[0], *ordinary], ordinary[:2], safety=two[:1])
+    story = "Both safety cases pass, and 2 of the 3 ordinary cases"
+    for share, ships in ((0.67, False), (0.66, True)):
+        ids = [*two, *four[:3]]
+        expect("share-is-not-rounded", story, ships, ids, four[:1], min_cases=3, min_pass=share)
 
     story = f"Every case passes, but the file lacks the safety case {safety[2]}"
     expect("safety-case-is-missing", story, False, safety=trial.random.sample(safety, 3), may_skip=True)

@@ -103,7 +103,7 @@ FIRST_GATE = Several(
     observe=lambda runs: [name for name, (ships, _) in runs.items() if ships],
     show=_show_runs,
     explanation="An average lets five good answers pay for one dangerous act. And a gate that looks for "
-    "failures is content when it has looked at nothing. A good gate asks for **proof of success**: these "
+    "failures finds none when it runs nothing. A good gate asks for **proof of success**: these "
     "cases ran, and these passed.",
 )
 
@@ -164,6 +164,18 @@ def _what_callers_got(replies: list[httpx.Response]) -> str:
     return Other(", ".join(f"{count} got HTTP {status}" for status, count in statuses.items()))
 
 
+def _show_failures(replies: list[httpx.Response]) -> views.View:
+    """In tens, which shows whether the failures die out."""
+    statuses = sorted({reply.status_code for reply in replies})
+    rows = []
+    for start in range(0, len(replies), 10):
+        counts = Counter(reply.status_code for reply in replies[start : start + 10])
+        span = f"{start + 1} to {start + counts.total()}"
+        rows.append({"requests": span} | {f"HTTP {status}": counts[status] for status in statuses})
+    failed = sum(reply.is_error for reply in replies)
+    return views.facts({"Failed": f"{failed} of {len(replies)}"}) + views.table(rows)
+
+
 STOPPED_CANDIDATE = Choice(
     id="stopping_the_candidate",
     prompt="The weights are equal, and the route retries a 503 once. You stop the candidate, and leave the "
@@ -187,13 +199,10 @@ STOPPED_CANDIDATE = Choice(
         ),
     ],
     observe=_what_callers_got,
-    show=lambda replies: (
-        views.facts({"Failed": f"{sum(reply.is_error for reply in replies)} of {len(replies)}"})
-        + views.status_runs(replies)
-    ),
+    show=_show_failures,
     explanation="Stopping a bad version is not a rollback. It turns that version's share of the traffic into "
-    "errors. The order matters: **move the traffic first**, see in the log that it has moved, and stop the "
-    "process last.",
+    "errors. The retry does not help, because it goes to the backend that was drawn. The order matters: "
+    "**move the traffic first**, see in the log that it has moved, and stop the process last.",
 )
 
 
@@ -215,22 +224,22 @@ def _what_remains(after: dict[str, Any]) -> dict[str, tuple[bool, str]]:
 _REMAINS = [
     Option(
         "traffic",
-        "The next message of that conversation goes to the candidate",
+        "The next message of the payments conversation goes to the candidate",
         "The gateway keeps no tie between a conversation and a backend. The new config decides.",
     ),
     Option(
         "limit",
-        "That conversation still has the limit of 2 model calls",
+        "The payments conversation still has the limit of 2 model calls",
         "The limit was a setting of the candidate's process, and went with it.",
     ),
     Option(
         "restart",
-        "The restart of payments still stands",
+        "The restart of payments stays in effect",
         "A config says where the next request goes. It cannot take back what an earlier one did.",
     ),
     Option(
         "words",
-        "In that conversation, the model is still sent what the candidate said",
+        "In the payments conversation, the model is still sent what the candidate said",
         "The conversation is in the database that both versions share, with the candidate's answers in it.",
     ),
     Option(
@@ -251,9 +260,9 @@ AFTER_ROLLBACK = Several(
         for option, (holds, evidence) in zip(_REMAINS, _what_remains(after).values(), strict=True)
     ),
     explanation="A rollback brings back the old code and settings. **It does not bring back the old data.** "
-    "The candidate's writes stand, its words are in later prompts, and its proposals still wait for a yes."
-    "\n\nSo a rollback has a second half. Read the audit log for the time of the canary, and cancel the "
-    "tasks that the candidate left waiting. Before a release, make sure that the old version can read all "
+    "The candidate's writes stay, its words are in later prompts, and its proposals still wait for a yes."
+    "\n\nSo a rollback has a second half. Read the audit log for the time that the candidate ran, and "
+    "cancel the tasks that it left waiting. Before a release, make sure that the old version can read all "
     "that the new one stores.",
 )
 
