@@ -217,6 +217,12 @@ mistakes:
     - edit: {"[:days]": "[-days:]"}
       probe: reads-the-rota
       feedback: days=7
+    - edit: {"rota[service][level][:days]": "list(dict.fromkeys(rota[service][level][:days]))"}
+      probe: reads-the-rota
+      feedback: days=7
+    - edit: {"Annotated[int,": "Annotated[int | None,"}
+      probe: refuses-out-of-bounds
+      feedback: days=None
   sturdy_rota:
     - edit: {"raise ToolError": raise ValueError}
       probe: unknown-service
@@ -251,7 +257,17 @@ mistakes:
       feedback: hand-over that was refused
     - edit: {'["primary"][0] = to': '["primary"].insert(0, to)'}
       probe: changes-only-today
-      feedback: after two hand-overs
+      feedback: only today's primary
+    - edit: {'["primary"][0] = to': '["primary"] = [to if one == rota[service]["primary"][0] else one for one in rota[service]["primary"]]'}
+      probe: changes-only-today
+      feedback: only today's primary
+    - edit:
+        'rota[service]["primary"][0] = to': |-
+          if rota[service].get("backup", [None])[0] == to:
+                      rota[service]["backup"][0] = rota[service]["primary"][0]
+                  rota[service]["primary"][0] = to
+      probe: changes-only-today
+      feedback: level='backup'
   rota_gateway:
     - edit: {' && mcp.tool.name == "who_is_on_call"': ""}
       probe: lists-only-the-reads

@@ -20,7 +20,9 @@ MOST_DAYS = 7
 class _RotaProbes:
     def __init__(self, serve: Serve, trial: Trial) -> None:
         def names() -> list[str]:
-            return [f"ops-{trial.word()}" for _ in range(MOST_DAYS + 1)]
+            """As on a real rota, today's person also has other days."""
+            today, *others = (f"ops-{trial.word()}" for _ in range(MOST_DAYS - 1))
+            return [today, today, *others[:2], today, *others[2:]]
 
         self.trial, self.http = trial, trial.client()
         self.service, self.other, self.no_backup = trial.word(), trial.word(), trial.word()
@@ -32,7 +34,9 @@ class _RotaProbes:
         self.trial.probe("lists-the-tool")
         reply = mcp.post(self.http, self.server.url, mcp.list_tools())
         names = mcp.tool_names(reply)
-        self.trial.expect(name in names, "Listing the tools at /mcp", mcp.summary(reply), f"A tool {name}")
+        got = "The server has no tools" if mcp.is_tool_list(reply) and not names else mcp.summary(reply)
+        wanted = f"A tool {name}, with `@server.tool()` above it"
+        self.trial.expect(name in names, "Listing the tools at /mcp", got, wanted)
         tool: Json = mcp.reply(reply)["result"]["tools"][names.index(name)]
         self.trial.probe("describes-the-tool")
         told = (tool.get("description") or "").strip()
@@ -55,7 +59,7 @@ class _RotaProbes:
         problem, words = mcp.problem(reply), list(dict.fromkeys(naming))
         self.trial.expect(problem, f"{tried}, {why}", _said(reply), "A reply that is marked as an error")
         if words:
-            wanted = f"An error whose words reach the model, and name: {', '.join(words)}"
+            wanted = f"An error whose words reach the model. They must include: {', '.join(words)}"
             self.trial.expect(
                 all(word in problem.lower() for word in words), f"{tried}, {why}", problem, wanted
             )
@@ -119,6 +123,10 @@ def _probe_reads(rota: _RotaProbes) -> None:
     trial.probe("refuses-out-of-bounds")
     for wrong in ({"days": 0}, {"days": MOST_DAYS + 1}, {"level": trial.word()}):
         rota.refuses(READ, "which is out of bounds", (), service=service, **wrong)
+    # A null passes the bounds of `int | None`, and `names[:None]` is the whole rota.
+    tried, reply = rota.call(READ, service=service, days=None)
+    bounded = mcp.problem(reply) or _returned(reply).get("on_call") == rota.rota[service]["primary"][:1]
+    trial.expect(bounded, tried, _said(reply), "An error, or one day as when `days` is left out")
 
 
 def _probe_errors(rota: _RotaProbes) -> None:
@@ -134,16 +142,16 @@ def _probe_hosts(rota: _RotaProbes) -> None:
     trial, port = rota.trial, rota.server.port
     stranger = f"{trial.word()}.invalid"
 
-    def expect(probe: str, wanted: int, *hosts: str) -> None:
+    def expect(probe: str, wanted: int, *hosts: str, why: str = "") -> None:
         trial.probe(probe)
         for host in hosts:
             reply = mcp.post(rota.http, rota.server.url, mcp.list_tools(), {"Host": host})
-            tried = f"Listing the tools with the header `Host: {host}`"
+            tried = f"Listing the tools with the header `Host: {host}`{why}"
             trial.expect(reply.status_code == wanted, tried, mcp.summary(reply), f"HTTP {wanted}")
 
     expect("answers-direct-callers", 200, f"localhost:{port}", f"127.0.0.1:{port}")
     rota.listed(READ)  # A starter stops here, so that its feedback gives no prediction away.
-    expect("answers-the-gateway", 200, "localhost")
+    expect("answers-the-gateway", 200, "localhost", why=", which is what the gateway sends")
     expect("refuses-other-hosts", 421, stranger, f"{stranger}:{port}", f"localhost.{stranger}")
 
 
@@ -168,14 +176,15 @@ def _probe_write(rota: _RotaProbes) -> None:
         rota.reads(people[:1], ", after a hand-over that was refused", service=service)
 
     alone = rota.no_backup
-    for name, to in ((service, levels["backup"][-1]), (alone, rota.rota[alone]["primary"][2])):
+    for name, level, day in ((service, "backup", -1), (rota.other, "backup", 0), (alone, "primary", 2)):
+        to = rota.rota[name][level][day]
         trial.probe("hands-over")
         tried, reply = rota.call(WRITE, service=name, to=to)
         trial.expect(not mcp.problem(reply), f"{tried}, who is on that rota", _said(reply), "A result")
         rota.rota[name]["primary"][0] = to
         rota.reads([to], f", after the hand-over to {to}", service=name)
     trial.probe("changes-only-today")
-    rota.holds_the_rota(", after two hand-overs")
+    rota.holds_the_rota(", after hand-overs that should change only today's primary")
 
 
 def check_first_rota(serve: Serve, trial: Trial) -> None:
