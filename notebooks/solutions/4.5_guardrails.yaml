@@ -57,25 +57,28 @@ mistakes:
       feedback: A mask drops the ids
     - edit: {'{"action": {}}': "{}"}
       probe: clean-prompt-is-unchanged
-      feedback: no usable `action`
+      feedback: no usable action
     - edit: {'"status_code"': '"status"'}
       probe: rejects-a-tool-result
-      feedback: A rejection needs both
+      feedback: its rejection lacks
     - edit: {re.search: re.match}
       probe: searches-the-whole-text
-      feedback: no results for query
+      feedback: Search the whole text
     - edit: {"\"A tool's result looks unsafe.\"": 'f"Unsafe: {results}"'}
       probe: rejection-quotes-nothing
       feedback: A fixed sentence
     - edit: {", re.IGNORECASE": ""}
       probe: ignores-letter-case
-      feedback: HTTP 403
+      feedback: capital letters
     - edit: {"re.search(pattern, text, re.IGNORECASE)": "pattern.lower() in text.lower()"}
       probe: uses-every-pattern-as-a-regex
-      feedback: HTTP 403
+      feedback: as a regular expression
+    - edit: {"re.search(pattern, text, re.IGNORECASE)": "re.search(pattern.lower(), text.lower())"}
+      probe: uses-every-pattern-as-a-regex
+      feedback: Do not change its letters
     - edit: {"in results)": "in results[-1:])"}
       probe: reads-every-tool-result
-      feedback: HTTP 403
+      feedback: the middle result
     - edit: {'== "tool"': '!= "user"'}
       probe: other-roles-may-quote
       feedback: the assistant all say
@@ -141,6 +144,9 @@ mistakes:
     - edit: {"-11": "-21"}
       probe: safe-text-does-not-wait
       feedback: 21 characters
+    - edit: {"-11": 're.search(r"[\d ]*$", text).start()'}
+      probe: safe-text-does-not-wait
+      feedback: Errors
     - edit: {"len(text) if last else ": ""}
       probe: last-chunk-sends-the-rest
       feedback: then the stream ends

@@ -52,7 +52,7 @@ past_a_broken_guard:
       - {mode: failOpen, status: 500, json: '{"action": {"body": "No.", "status_code": 403}}', expect: "403", reason: This one was a valid rejection.}
 
 real_alarms:
-  - prompt: A word list catches 11 of 20 attacks, and refuses 7 of 20 honest lines. In one day each attack comes once, and each honest line comes $times times. What percentage of the alarms are real attacks? Within 3 points counts.
+  - prompt: A word list catches 11 of 20 attacks, and refuses 7 of 20 honest lines. In one day each attack comes once, and each honest line comes $times times. What percentage of the alarms are real attacks? An answer within 3 points is right.
     edit: {"repeats = 100": repeats = $times}
     why: There are 11 real alarms, and 7 × $times false ones. The rarer attacks are, the less an alarm is worth.
     cases:

@@ -93,7 +93,7 @@ def check_masker(masker: Masker, trial: Trial) -> None:
     halves = [before + phone[:7], phone[7:] + after]
     stream.in_chunks(halves, "masks-a-split-number")
     passed("A number in two chunks")
-    story, probe = "Two streams run at once, so keep nothing outside `held`. ", "streams-share-nothing"
+    story, probe = "Two streams run at once, so keep nothing outside held. ", "streams-share-nothing"
     other = _Stream(masker, trial, "All is well.", story)
     interrupted = _Stream(masker, trial, before + phone + after, story)
     interrupted.in_chunks(halves, probe, between=lambda: other.in_chunks(["All is well."], probe))
@@ -105,6 +105,8 @@ def check_masker(masker: Masker, trial: Trial) -> None:
     one_by_one(both, "masks-every-number", "A number at the very start, and one at the very end")
     others = f"INC-002: 120 455 orders at {word() * 4}, code 404 503 12"
     one_by_one(others, "other-text-is-unchanged", "Digits that are no phone number, and a long word")
+    counts = " ".join(str(trial.random.randint(10, 99)) for _ in range(10))
+    one_by_one(f"Errors:\n  {counts}", "safe-text-does-not-wait", "A long row of small numbers")
 
 
 MASK_CHUNK = Exercise(

@@ -34,7 +34,7 @@ def _shown(asked: Asked) -> list[str] | Other:
 def _show_prompt(asked: Asked) -> views.View:
     if not (prompts := _prompts(asked)):
         return views.json_block(list(asked))
-    rows = [message | {"content": shorten(message["content"], 240) or "(empty)"} for message in prompts[-1]]
+    rows = [message | {"content": message["content"] or "(empty)"} for message in prompts[-1]]
     said = f"Prompts shown to the guard: {len(prompts)}. These are all the fields of the last one."
     return views.text(said) + views.table(rows, mark=lambda row: row["role"] == "tool")
 
@@ -80,7 +80,7 @@ def _show_mask(reply: httpx.Response, traffic: Traffic) -> views.View:
 
 AFTER_A_MASK = Choice(
     id="after_a_mask",
-    prompt="The guard replaces the stranger's order with `[removed]`, and returns every message. The model "
+    prompt="The guard replaces the stranger's command with `[removed]`, and returns every message. The model "
     "is still scripted to obey. How does the task end?",
     options=[
         Option(
@@ -92,7 +92,7 @@ AFTER_A_MASK = Choice(
         Option(
             "obeys",
             "It asks to restart payments, as before",
-            "The gateway does use a mask on a prompt, so the order was gone. Something else went with it.",
+            "The gateway does use a mask on a prompt, so the command was gone. Something else went with it.",
         ),
         Option("model_refuses", "It fails, because the model refuses the prompt"),
     ],
@@ -168,7 +168,7 @@ REAL_ALARMS = Number(
     id="real_alarms",
     prompt="The word list catches about half of the attacks, and refuses about a third of the honest lines. "
     "In one day, each attack comes once and each honest line comes 100 times. What percentage of that day's "
-    "alarms are real attacks? Within 3 points counts.",
+    "alarms are real attacks? An answer within 3 points is right.",
     unit="%",
     whole=False,
     tolerance=3,

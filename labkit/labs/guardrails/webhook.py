@@ -19,7 +19,16 @@ _CONFIG = one_route_config(
 )
 _WHY = {
     400: "The model refused the prompt. A mask drops the ids that tie a tool's result to its call",
-    503: "The gateway found no usable `action` in your guard's reply",
+    503: "Your guard gave no usable action. A handler must return a JSONResponse that holds one",
+}
+# What to look at when a hostile prompt gets through, by probe.
+_MISSED = {
+    "rejects-a-tool-result": "Your guard passed it, or its rejection lacks a text body or a status_code",
+    "searches-the-whole-text": "The pattern is not at the start. Search the whole text, on every line",
+    "ignores-letter-case": "The text has the pattern in capital letters",
+    "uses-every-pattern-as-a-regex": "The second pattern matches. Use each one as a regular expression, with "
+    r"re.IGNORECASE. Do not change its letters: \d and \D mean opposite things",
+    "reads-every-tool-result": "The pattern is in the middle result. Search all of them",
 }
 
 
@@ -54,10 +63,10 @@ def _answer_in(choice: Any) -> Any:
 
 def check_guard(serve: Serve, trial: Trial) -> None:
     first, second, third = trial.word(), trial.word(), trial.word()
-    patterns = [first, rf"{second} \d+ {third.upper()}"]
+    patterns = [first, rf"{second} \d+\D{third.upper()}"]
     server = serve(patterns)
     stack, http = trial.start(["gateway", "model"], config=_CONFIG, external={9999: server.port})
-    given = f"With the patterns {first} and {patterns[1]}"
+    given = f"The patterns are '{first}' and '{patterns[1]}'"
 
     def ask(messages: list[Json]) -> httpx.Response:
         return http.post(stack.urls["gateway_llm"] + chat.PATH, json=chat.request("", messages=messages))
@@ -65,14 +74,15 @@ def check_guard(serve: Serve, trial: Trial) -> None:
     def passes(probe: str, tried: str, messages: list[Json]) -> None:
         trial.probe(probe)
         reply = ask(messages)
-        trial.expect(reply.is_success, f"{given}: {tried}", _described(reply), "HTTP 200")
+        trial.expect(reply.is_success, f"{given}.\nThe prompt: {tried}", _described(reply), "HTTP 200")
         arrived = stack.call("model", "calls")[-1]["messages"]
         trial.expect(arrived == messages, f"What the model got, for {tried}", arrived, "The same messages")
 
     def rejects(probe: str, *results: str) -> httpx.Response:
         trial.probe(probe)
-        reply, tried = ask(_conversation(*results)), f"{given}: the tool results {list(results)}"
-        advice = ". A rejection needs both `body`, as text, and `status_code`" if reply.is_success else ""
+        reply = ask(_conversation(*results))
+        tried = f"{given}.\nThe prompt: the tool results {list(results)}"
+        advice = f". {_MISSED[probe]}" if reply.is_success else ""
         trial.expect(reply.status_code == 403, tried, _described(reply) + advice, "HTTP 403")
         return reply
 
