@@ -399,10 +399,13 @@ mistakes:
       feedback: tags
     - edit: {"await task.complete()": pass}
       probe: answers-from-the-checker
-      feedback: End with `task.complete()`
+      feedback: End with `await task.complete()`
     - edit: {".strip()": ""}
       probe: ignores-spaces-around
-      feedback: rejected
+      feedback: Remove the spaces
+    - edit: {"['status']": "['state']"}
+      probe: answers-from-the-checker
+      feedback: To see the line that raised
     - edit: {'examples=["checkout"]': 'examples=["How is checkout?"]'}
       probe: examples-work
       feedback: An example is a message that works
@@ -419,6 +422,9 @@ mistakes:
     - edit: {"append=number > 1": append=True}
       probe: sends-each-line-at-once
       feedback: append=True for nonexistent
+    - edit: {'get(f"{sweep}/{name}")': 'get("/health", params={"service": name})'}
+      probe: sends-each-line-at-once
+      feedback: gives an old status
     - edit: {"append=number > 1, ": ""}
       probe: keeps-every-line
       feedback: set `append` on every chunk but the first
@@ -440,6 +446,11 @@ mistakes:
     - edit: {'sweep = f"/sweeps/{context.task_id}"': 'sweep = f"/sweeps/{id(task)}-{names[0]}"'}
       probe: stops-the-sweep
       feedback: its sweep is running
+    - edit:
+        'sweep = f"/sweeps/{context.task_id}"': 'sweep = f"/sweeps/{context.context_id}"'
+        'delete(f"/sweeps/{context.task_id}")': 'delete(f"/sweeps/{context.context_id}")'
+      probe: leaves-other-sweeps-alone
+      feedback: tasks can share a `context_id`
     - edit: {"await task.cancel()": pass}
       probe: tells-the-stream
       feedback: Call `task.cancel()`

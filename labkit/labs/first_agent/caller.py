@@ -13,6 +13,9 @@ from labkit.wire.a2a import Json
 from labkit.wire.client import AgentClient
 from labkit.wire.replies import state_in, summary, task_in
 
+INTERNAL_ERROR = -32603  # The SDK answers with this code when an executor raises.
+OLD_STATUS = "out-of-date"
+
 
 class Caller:
     def __init__(self, serve: Serve, trial: Trial) -> None:
@@ -42,6 +45,8 @@ class Caller:
     def expect_state(self, body: Json, tried: str, state: str, advice: str = "") -> Json:
         """Returns the task in the reply."""
         reply = self.agent.post(body)
+        if summary(reply).startswith(f"error {INTERNAL_ERROR}"):
+            advice = "To see the line that raised, serve your agent and send it such a request."
         wanted = f"A task that is {state}. {advice}".strip()
         self.trial.expect(state_in(reply) == state, tried, summary(reply), wanted)
         return task_in(reply) or {}
@@ -50,8 +55,11 @@ class Caller:
         tried = f"The message {text!r}, for which the checker answers 404"
         return self.expect_state(a2a.send(text, "1.0"), tried, "rejected", "Use `task.reject`, then return.")
 
-    def open_stream(self, services: list[str]) -> "Stream":
-        opening = self.agent.stream(a2a.stream(" ".join(services), "1.0"))
+    def open_stream(self, services: list[str], context_id: str | None = None) -> "Stream":
+        """Only the sweep knows these services' true statuses."""
+        self.checker.old |= dict.fromkeys(services, OLD_STATUS)
+        conversation = context_id or self.trial.word()
+        opening = self.agent.stream(a2a.stream(" ".join(services), "1.0", contextId=conversation))
         return Stream(self.trial, services, self.trial.cleanup.enter_context(opening))
 
 

@@ -31,6 +31,7 @@ class Checker(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.health, self.pace_s = dict(SHOP), pace_s
+        self.old: dict[str, str] = {}  # Statuses that a look-up still gives, though a test finds another.
         self.sweeps: dict[str, Sweep] = {}
         self.fault = 0  # An HTTP status with which look-ups and stops fail.
         self._ended: set[str] = set()  # The services whose tests need no more time.
@@ -82,7 +83,7 @@ class Checker(ThreadingHTTPServer):
     def _health_of(self, service: str) -> Reply:
         if service not in self.health:
             return 404, {"error": "No such service."}
-        return 200, {"status": self.health[service]}
+        return 200, {"status": self.old.get(service, self.health[service])}
 
     def _start(self, name: str, body: bytes) -> Reply:
         try:
@@ -104,7 +105,7 @@ class Checker(ThreadingHTTPServer):
                 self._changed.wait(left_s)
         if self._closed:  # With a result, the agent would go on to its next call while it is being stopped.
             raise ConnectionAbortedError
-        return self._health_of(service)
+        return 200, {"status": self.health[service]}
 
     def _time_left(self, sweep: Sweep, service: str) -> float:
         if sweep.stopped:

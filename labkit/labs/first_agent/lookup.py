@@ -39,9 +39,10 @@ def check_lookup_agent(serve: Serve, trial: Trial) -> None:
     caller = Caller(serve, trial)
     skill = _check_card(caller, trial)
 
-    def expect_answer(service: str, text: str, when: str = "") -> None:
+    def expect_answer(service: str, text: str, when: str = "", advice: str = "") -> None:
         tried, line = f"The message {text!r}{when}", caller.line_for(service)
-        task = caller.expect_state(a2a.send(text, "1.0"), tried, "completed", "End with `task.complete()`.")
+        advice = advice or "End with `await task.complete()`."
+        task = caller.expect_state(a2a.send(text, "1.0"), tried, "completed", advice)
         answer = a2a.answer(task).strip()
         got = f"The artifact says {answer!r}" if answer else "No artifact with text"
         trial.expect(answer == line, tried, got, f"An artifact that says {line!r}")
@@ -53,7 +54,7 @@ def check_lookup_agent(serve: Serve, trial: Trial) -> None:
     caller.checker.health[service] = trial.word()
     expect_answer(service, service, ", again, after the service's status has changed")
     trial.probe("ignores-spaces-around")
-    expect_answer(service, f"  {service} ")
+    expect_answer(service, f"  {service} ", advice="Remove the spaces around the name, with `strip()`.")
 
     trial.probe("examples-work")
     examples = skill.get("examples", [])

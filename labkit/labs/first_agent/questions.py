@@ -25,7 +25,7 @@ def _ending(reply: httpx.Response) -> str:
 
 NO_ENDING = Choice(
     id="executor_returns_early",
-    prompt="This `execute` starts work, adds its answer and returns. It never calls `task.complete()`. "
+    prompt="This `work` method starts work, adds its answer and returns. It never calls `task.complete()`. "
     "What is the task's state in the reply?",
     options=[
         Option(
@@ -52,7 +52,7 @@ def _what_is_stored(reply: httpx.Response) -> str:
 
 SAME_ID = Choice(
     id="chunks_with_one_id",
-    prompt="This `execute` calls `add_artifact` three times, with the same `artifact_id` and no other "
+    prompt="This `work` method calls `add_artifact` three times, with the same `artifact_id` and no other "
     "option. The texts are `one`, `two` and `three`. What does the finished task hold?",
     options=[
         Option(

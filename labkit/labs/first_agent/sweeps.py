@@ -4,10 +4,10 @@ No test of a sweep ends until the check says so. A right answer therefore never 
 """
 
 from labkit.course import Exercise, Serve, Trial
-from labkit.labs.first_agent.caller import Caller, Stream, state_of
+from labkit.labs.first_agent.caller import OLD_STATUS, Caller, Stream, state_of
 from labkit.wire import a2a
 from labkit.wire.a2a import Json
-from labkit.wire.replies import state_in, summary
+from labkit.wire.replies import accepted, state_in, summary
 
 
 def _has_text(kind: str, body: Json) -> bool:
@@ -20,7 +20,10 @@ def _expect_line(caller: Caller, stream: Stream, service: str) -> None:
     tried = f"A sweep of {', '.join(stream.services)}. The test of {service} ends, and any later one goes on"
     wanted = f"A chunk that says {line!r}, now. Send each line as soon as you have it, and `await` each call."
     chunk = stream.read_until(_has_text, tried, wanted)
-    caller.trial.expect(a2a.text_of(chunk["artifact"]).strip() == line, tried, stream, wanted)
+    text = a2a.text_of(chunk["artifact"]).strip()
+    if OLD_STATUS in text:
+        wanted = f"A chunk that says {line!r}. `/health` gives an old status, so ask the sweep."
+    caller.trial.expect(text == line, tried, stream, wanted)
 
 
 def _check_report(caller: Caller, trial: Trial, count: int) -> None:
@@ -73,9 +76,9 @@ def check_streaming_agent(serve: Serve, trial: Trial) -> None:
     _check_streaming(Caller(serve, trial), trial)
 
 
-def _begin_sweep(caller: Caller, lines: int) -> Stream:
+def _begin_sweep(caller: Caller, lines: int, context_id: str | None = None) -> Stream:
     """A sweep of two services that has sent so many lines, and now waits."""
-    stream = caller.open_stream(caller.new_services(2))
+    stream = caller.open_stream(caller.new_services(2), context_id)
     stream.read_to_state("working", "Starting a sweep while others run", "Keep `task.start_work`.")
     for service in stream.services[:lines]:
         _expect_line(caller, stream, service)
@@ -94,7 +97,10 @@ def _expect_cancel(caller: Caller, trial: Trial, stream: Stream, others: list[St
 
     trial.probe("leaves-other-sweeps-alone")
     states = [_sweep_state(caller, other) for other in others]
-    wanted = "They are still running. One executor serves every task, so find the sweep by `context.task_id`."
+    wanted = (
+        "They are still running. One executor serves every task, and tasks can share a `context_id`. "
+        "So find the sweep by `context.task_id`."
+    )
     trial.expect(set(states) == {"running"}, tried, f"The other tasks' sweeps are {states}", wanted)
 
     trial.probe("stops-the-sweep")
@@ -111,7 +117,9 @@ def check_stoppable_agent(serve: Serve, trial: Trial) -> None:
     _check_streaming(caller, trial)
 
     trial.probe("runs-tasks-together")
-    first, second, third, fourth = (_begin_sweep(caller, lines) for lines in (0, 1, 0, 1))
+    conversation = trial.word()
+    first, second = _begin_sweep(caller, 0), _begin_sweep(caller, 1, conversation)
+    third, fourth = _begin_sweep(caller, 0, conversation), _begin_sweep(caller, 1)
     _expect_cancel(caller, trial, second, [first, third, fourth])
     _expect_cancel(caller, trial, third, [first, fourth])
 
@@ -121,11 +129,14 @@ def check_stoppable_agent(serve: Serve, trial: Trial) -> None:
 
     trial.probe("fails-if-the-stop-fails")
     caller.checker.fault = 503
-    caller.agent.post(a2a.rpc("CancelTask", id=fourth.task_id))
+    tried = "CancelTask, while the checker answers 503 to DELETE"
+    if not accepted(caller.agent.post(a2a.rpc("CancelTask", id=fourth.task_id))):
+        # If `cancel` raises, the SDK answers first and fails the task a moment later.
+        fourth.read_to_state("failed", tried, "Call `task.failed()`.")
     stored = caller.agent.post(a2a.rpc("GetTask", id=fourth.task_id))
     trial.expect(
         state_in(stored) == "failed",
-        "CancelTask, while the checker answers 503 to DELETE. Then GetTask",
+        f"{tried}. Then GetTask",
         summary(stored),
         "A task that is failed. The sweep still runs, so canceled would not be true.",
     )
