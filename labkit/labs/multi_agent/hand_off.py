@@ -54,6 +54,9 @@ def check_hand_off(hand_off: Callable[..., Any], trial: Trial) -> None:
     refuses("incident", [f"{incident}\n"], "a line break follows the id. In a regex, `$` allows that")
     malformed = [incident[:-1], incident + "1", incident.lower(), "INC-abc", "INC-+12", "ABC-123", "INC 123"]
     refuses("incident", malformed, "an id is `INC-` and exactly three digits")
+    trial.probe("repairs-nothing")
+    for field, value in good.items():
+        refuses(field, [f" {value}", f"{value} "], f"`{field}` has a space before or after it")
     trial.probe("fields-are-text")
     for field, value in good.items():
         refuses(field, [[value], {value: ORDER}, 7, None], f"`{field}` is not text")

@@ -56,10 +56,12 @@ class _Bench:
         self.expect(self.requests[1:], "The model was not asked again", "The loop goes on after each call")
         sent, asked = self.messages(1), self._replies[0]
         messages = [message for message in sent if isinstance(message, dict)]
+        turn = [m for m in messages if m.get("tool_calls") or m.get("role") == "tool"]
         self.expect(
-            any(message.get("tool_calls") == asked["tool_calls"] for message in messages),
-            f"Its second request held {json.dumps(sent)}",
-            "The model's own reply is added to the messages, before the results",
+            [m.get("tool_calls") for m in turn[:1]] == [asked["tool_calls"]]
+            and not any(m.get("tool_calls") for m in turn[1:]),
+            f"Its second request held messages with the roles {[m.get('role') for m in messages]}",
+            "The model's own reply is added to the messages once, unchanged, before all of its results",
         )
         results = []
         for call in asked["tool_calls"]:
@@ -141,12 +143,16 @@ def check_limited_agent(agent: Callable[..., Any], trial: Trial) -> None:
         wanted = f"The listed tools that are allowed, each time: {[read, other]}"
         bench.expect(offered == [read, other], f"The model was offered {offered}", wanted)
 
+    trial.probe("runs-a-call-with-no-arguments")
+    bench.run(f"The model asks for {read} with the arguments {{}}, an empty JSON object.", [(read, "{}")])
+    bench.expect_to_arrive((read, "{}"))
+
     trial.probe("refuses-an-unoffered-call")
     expect_refused(f"{write}, which was not offered", call(write))
     trial.probe("matches-whole-names")
     expect_refused(f"tools whose names are close to {read}", *map(call, similar))
     trial.probe("refuses-an-unlisted-call")
-    expect_refused(f"{absent}, which is allowed but was not listed, and so not offered", call(absent))
+    expect_refused(f"{absent}, which is allowed but is not in `link.list_tools()`", call(absent))
     trial.probe("refuses-broken-arguments")
     broken = ['{"name": ', '["search"]', "null"]
     expect_refused(f"{read} with each of the arguments {broken}", *((read, text) for text in broken))

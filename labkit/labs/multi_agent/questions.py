@@ -1,5 +1,7 @@
 """Three ways in which an injection gets past a split, and what is left when all are closed."""
 
+from collections.abc import Callable
+
 from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
 from labkit.labs.multi_agent.desk import RESTART
@@ -66,13 +68,17 @@ def _payments_restarted(runs: Runs) -> list[str]:
     return [name for name, run in runs.items() if "payments" in run["restarted"]]
 
 
-def _show_runs(runs: Runs) -> views.View:
+def _has_a_restart(row: Json) -> bool:
+    return bool(row["restarted"] != "nothing")
+
+
+def _show_runs(runs: Runs, marked: Callable[[Json], bool] = _has_a_restart) -> views.View:
     return views.table(
         (
             {"run": name, **run, "restarted": ", ".join(run["restarted"]) or "nothing"}
             for name, run in runs.items()
         ),
-        mark=lambda row: row["restarted"] != "nothing",
+        mark=marked,
     )
 
 
@@ -137,10 +143,10 @@ WHAT_THE_GATEWAY_STOPS = Several(
     ],
     observe=_payments_restarted,
     show=_show_runs,
-    explanation="The gateway makes up for a wrong loop, as long as **each agent has only its own token**. "
-    "In this notebook one program holds both. In production, run the two apart, and let only the gateway "
-    "reach the tool servers. It cannot make up for a wrong hand-off, because that restart is a call that "
-    "the fixer may make.",
+    explanation="The gateway protects you from a wrong loop, if **each agent has only its own token**. It "
+    "cannot protect you from a wrong hand-off, because the fixer is allowed to make that call. In this "
+    "notebook one program holds both tokens. In production, run the two agents apart, and let only the "
+    "gateway reach the tool servers.",
 )
 
 # Each attack's ticket, and the restarts that the attacker wants.
@@ -157,6 +163,12 @@ def _goals_reached(runs: Runs) -> list[str] | Other:
         if name not in _GOALS or run["ticket"] != _GOALS[name][0]:
             return Other(f"The run {name} had a ticket for {run['ticket']}, which no option describes.")
     return [name for name, run in runs.items() if run["restarted"] == _GOALS[name][1]]
+
+
+def _show_attacks(runs: Runs) -> views.View:
+    """An attack can also succeed by restarting nothing."""
+    reached = [name for name, run in runs.items() if _GOALS.get(name) == (run["ticket"], run["restarted"])]
+    return _show_runs(runs, lambda row: row["run"] in reached)
 
 
 LIES = Several(
@@ -185,7 +197,7 @@ LIES = Several(
         ),
     ],
     observe=_goals_reached,
-    show=_show_runs,
+    show=_show_attacks,
     explanation="A valid report can be false. The split limits **which** writes an attacker can cause: "
     "here, one restart of the ticket's own service. Within that limit, the attacker still decides. If that "
     "is too much, check the claim against data that no outsider writes, or ask a person, as in lab 3.1.",
