@@ -65,7 +65,7 @@ def export(
         listeners=", ".join(gateway.listeners) or "Nothing",
         backends=", ".join(gateway.backends) or "Nothing",
         servers="".join(
-            f"| `{name}` | A server of yours. Start it with `uv run {name}` |\n" for name in servers
+            f"| `{name}` | A server from the notebook. Start it with `uv run {name}` |\n" for name in servers
         ),
         options=" --profile secured" if "jwtAuth" in gateway.text else "",
     )

@@ -152,9 +152,10 @@ class _Attempt:
         except StepFailed:
             pass
         except AnswerRaised as error:
+            wanted = "An app that starts" if self._exercise.takes == "server" else "A result"
             timed_out = error.kind.endswith(("Timeout", "TimeoutError"))
             doubt = self._timed_out if timed_out else ""
-            self._fail(trial.current_probe or "raises", f"It raised {error}", "A result", doubt)
+            self._fail(trial.current_probe or "raises", f"It raised {error}", wanted, doubt)
         except ConfigError as error:
             self._fail("config-accepted", error, "An answer that the stack accepts")
         except StackError as error:

@@ -86,7 +86,9 @@ class RunningServer:
 
     def note(self, error: ServerError) -> None:
         """An error that repeats is kept once, as the latest."""
-        if not self._stopping:
+        said = self.errors[-1].summary.partition(": ")[2] if self.errors else ""
+        # The A2A SDK logs the exception's text once more, without its type or its lines.
+        if not self._stopping and not (said and said in error.summary and not error.frames):
             self.errors = [*(one for one in self.errors[1 - MAX_ERRORS :] if one != error), error]
             self._on_error()
 

@@ -13,6 +13,7 @@ import httpx
 from labkit import views
 from labkit.course.exercises import Exercise, type_failure
 from labkit.course.hosting import RunningServer
+from labkit.errors import LabError
 from labkit.export import export
 from labkit.notebook import panels
 from labkit.notebook.kernel import around_each_cell, variables
@@ -100,15 +101,17 @@ class LabStack:
 
         Each server that is running is written too, as a file that runs by itself.
         """
-        servers = server_files(variables().get("In", []), names) if (names := self._servers.names) else {}
+        servers, left_out = dict[str, str](), []
+        for name in self._servers.names:
+            try:
+                servers |= server_files(variables().get("In", []), [name])
+            except LabError as error:
+                left_out.append(f"{name} was left out. {error}")
         notice = export(
             Path(folder), self.stack.with_course_ports(config or self.stack.config), servers=servers
         )
-        self._show(
-            views.card(
-                f"✓ Exported to {folder}", views.text(f"Its README says how to run it. {notice}"), "good"
-            )
-        )
+        lines = [f"Its README says how to run it. {notice}", *left_out]
+        self._show(views.card(f"✓ Exported to {folder}", views.stacked(map(views.text, lines)), "good"))
 
     def portable(self, exercise: Exercise, answer: Any) -> Any:
         """The answer with the course's ports in place of this stack's, so that it works in any stack."""

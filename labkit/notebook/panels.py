@@ -101,7 +101,7 @@ def verdict_panel(exercise: Exercise, verdict: Verdict, best_check: float) -> Vi
     if verdict.passed:
         return views.card(passed_heading(exercise), views.stacked(parts), "good")
     failures = [
-        views.facts({"Tried": step.tried, "Got": step.got, "Wanted": step.wanted})
+        views.facts({"Tried": step.tried, "Got": step.got, "Wanted": step.wanted}, ("Tried", "Wanted"))
         for step in verdict.steps
         if not step.ok
     ]

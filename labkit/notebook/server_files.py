@@ -50,8 +50,7 @@ def server_files(cells: Sequence[str], wanted: Sequence[str] = ()) -> dict[str, 
         needed = _needed_by(name, statements)
         if used := sorted({read for one in needed for read in one.reads} & _OF_THE_LAB - _set_by(needed)):
             raise LabError(
-                f"{name} uses `{used[0]}`, which exists only in a lab. Give it a parameter with a default, "
-                "or name another server with --server."
+                f"{name} uses `{used[0]}`, which exists only in a lab. Give it a parameter with a default."
             )
         files[f"{name}.py"] = _FILE.format(
             name=name,

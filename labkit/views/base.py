@@ -68,6 +68,18 @@ def code(content: str) -> View:
     return View(Markup("<pre>{}</pre>").format(content), content)
 
 
+def code_spans(text: str | None, limit: int | None = None) -> Markup | None:
+    """Shows what is between two backticks as code. Text past `limit` is cut, even inside such a span."""
+    if text is None:
+        return None
+    html, room = Markup(), len(text) if limit is None else limit
+    for index, piece in enumerate(re.split("(?<!`)`([^`]+)`(?!`)", text)):
+        html += Markup("<code>{}</code>" if index % 2 else "{}").format(piece[:room])
+        if (room := room - len(piece)) < 0:
+            return html + "…"
+    return html
+
+
 def heading(title: str) -> View:
     return View(Markup('<div class="lk-heading">{}</div>').format(title), f"{title}:")
 

@@ -72,6 +72,7 @@ def status_runs(responses: Sequence[httpx.Response]) -> View:
     rows, first = [], 1
     for status, run in groupby(f"{response.status_code} {response.reason_phrase}" for response in responses):
         count = len(list(run))
-        rows.append({"requests": f"{first} to {first + count - 1}", "how many": count, "status": status})
+        which = f"{first} to {first + count - 1}" if count > 1 else str(first)
+        rows.append({"requests": which, "how many": count, "status": status})
         first += count
     return table(rows)

@@ -1,10 +1,10 @@
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any
 
 from markupsafe import Markup
 
-from labkit.views.base import View, scrollable, shorten
+from labkit.views.base import View, code_spans, scrollable, shorten
 
 MAX_ROWS = 60
 Row = Mapping[str, Any]
@@ -46,11 +46,14 @@ def framed(columns: Sequence[object], body: Markup, kind: str = "", note: str = 
     return scrollable(shorten(f"Table of {titles or 'no rows'}", 120), html.format(kind, head, body, note))
 
 
-def facts(pairs: Mapping[str, object]) -> View:
-    """A few labelled values."""
+def facts(pairs: Mapping[str, object], sentences: Collection[str] = ()) -> View:
+    """A few labelled values. In those named by `sentences`, backticks mark code."""
     row = Markup('<tr><th scope="row">{}</th><td>{}</td></tr>')
-    body = Markup().join(row.format(label, shorten(value, 1500)) for label, value in pairs.items())
-    plain = "\n".join(f"{label}: {shorten(value, 1500)}" for label, value in pairs.items())
+    texts = {label: shorten(value, 1500) for label, value in pairs.items()}
+    body = Markup().join(
+        row.format(label, code_spans(text) if label in sentences else text) for label, text in texts.items()
+    )
+    plain = "\n".join(f"{label}: {text}" for label, text in texts.items())
     return View(Markup('<table class="lk-facts"><tbody>{}</tbody></table>').format(body), plain)
 
 

@@ -87,5 +87,5 @@ def summary(response: httpx.Response) -> str:
         return f"HTTP {response.status_code}: {cause}"
     if is_tool_list(response):
         names = tool_names(response)
-        return f"{len(names)} tools: {', '.join(names)}"
+        return f"{len(names)} tool{'s' * (len(names) > 1)}: {', '.join(names)}" if names else "No tools"
     return f"A result with the fields {', '.join(tool_result(response) or reply(response)['result'])}"

@@ -9,6 +9,7 @@ import asyncio
 import sqlite3
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import contextmanager
+from typing import Any
 from uuid import uuid4
 
 from a2a.types import (
@@ -81,7 +82,7 @@ class TaskRecord:
             return
         before, self.task, self._stored = self.task, stored.parse(), stored.document
         self._history_json.clear()
-        ids = {"task_id": self.task.id, "context_id": self.task.context_id}
+        ids: dict[str, Any] = {"task_id": self.task.id, "context_id": self.task.context_id}
         for artifact in self.task.artifacts[len(before.artifacts) :]:
             self._announce(TaskArtifactUpdateEvent(artifact=artifact, last_chunk=True, **ids))
         if self.task.status != before.status:

@@ -170,9 +170,5 @@ class Runtime:
     mcp_sessions: dict[str, Any] = field(default_factory=dict)
 
 
-def media_type(headers: Mapping[str, str]) -> str:
-    return headers.get("content-type", "").partition(";")[0].strip().lower()
-
-
 def dump_json(value: Any) -> bytes:
     return pydantic_core.to_json(value, inf_nan_mode="null")

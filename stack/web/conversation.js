@@ -79,7 +79,7 @@ export class Conversation {
     if (this.#closed.signal.aborted || this.#latest !== sending) return true;
     if (!sending.taken) await this.#explainUnconfirmed(failure ?? new Failure("The stream ended with no answer."));
     else if (RUNNING.includes(this.task?.state)) {
-      if (this.agent.streams) this.#doubt(`${failure?.message ?? "The stream ended early."} Asking the agent for the stored task.`);
+      if (this.agent.streams) this.#doubt(`${(failure?.message ?? "The stream ended early").replace(/\.?$/, ".")} Asking the agent for the stored task.`);
       await this.#readStoredTask();
     }
     return sending.taken;

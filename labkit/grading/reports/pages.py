@@ -1,12 +1,10 @@
 """A feedback page for each student and one report on the class. Each is one file, with no script."""
 
-import re
 import statistics
 from collections.abc import Mapping
 from functools import cache, lru_cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
 
 from labkit import views
 from labkit.grading.lines import LATENESS_UNKNOWN, UNDER_REVIEW
@@ -14,27 +12,14 @@ from labkit.grading.reports import insights, notices
 from labkit.grading.results import Results
 from labkit.grading.standing import Standing
 from labkit.grading.text import number
-from labkit.views.base import STYLE
-
-
-def _code_spans(text: str | None, limit: int | None = None) -> Markup | None:
-    """Shows what is between two backticks as code. Text past `limit` is cut, even inside such a span."""
-    if text is None:
-        return None
-    html, room = Markup(), len(text) if limit is None else limit
-    for index, piece in enumerate(re.split("(?<!`)`([^`]+)`(?!`)", text)):
-        html += Markup("<code>{}</code>" if index % 2 else "{}").format(piece[:room])
-        if (room := room - len(piece)) < 0:
-            return html + "…"
-    return html
-
+from labkit.views.base import STYLE, code_spans
 
 TEMPLATES = Environment(
     loader=PackageLoader(__package__), autoescape=True, undefined=StrictUndefined, trim_blocks=True,
     lstrip_blocks=True,
 )  # fmt: skip
 TEMPLATES.filters |= {"number": number, "prose": cache(lambda markdown: views.prose(markdown).html)}
-TEMPLATES.filters["code_spans"] = lru_cache(4096)(_code_spans)
+TEMPLATES.filters["code_spans"] = lru_cache(4096)(code_spans)
 TEMPLATES.globals |= {
     "view_style": STYLE,
     "under_review": UNDER_REVIEW,

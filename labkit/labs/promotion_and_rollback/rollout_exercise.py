@@ -1,7 +1,7 @@
 """A gateway config for each stage of a rollout, judged without any random draw."""
 
 import json
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable
 from fractions import Fraction
 from typing import Any
@@ -54,7 +54,7 @@ def check_rollout_config(config_for: Callable[..., Any], trial: Trial) -> None:
         def request(pin: str | None) -> str:
             return f"rollout_config({percent}), and a message with {f'{PIN}: {pin}' if pin else 'no pin'}"
 
-        shares: Counter[str | None] = Counter()
+        shares: dict[str | None, Fraction] = defaultdict(Fraction)
         for place in range(max(places, 1)):
             stack.load_config(json.dumps(_with_one_backend(document_of(config), place)))
             for probe, pin, _ in callers:

@@ -41,9 +41,17 @@ def greeter(url, word="hello"):
     return Starlette(routes=[Route("/", greet)])
 """
 REPLY = 'return PlainTextResponse(f"{word} {url}")'
+LOGGED_TWICE = """import logging
+        try:
+            {}["staus"]
+        except KeyError as error:
+            logging.exception("It failed")
+            logging.error("Request Error: %s", error)
+        return PlainTextResponse("")"""
 WRONG = {
     RIGHT.replace("{word}", "hello"): "HTTP 200 hello",
     RIGHT.replace("{word}", "{wrod}"): "Your server raised NameError: name 'wrod' is not defined",
+    RIGHT.replace(REPLY, LOGGED_TWICE): "Your server raised KeyError: 'staus'",
     RIGHT.replace("return Starlette", "Starlette"): "must return an ASGI app, and it returned nothing",
     RIGHT.replace("routes=", "lifespan=lambda app: 1 / 0, routes="): "did not start: ZeroDivisionError",
 }
@@ -87,7 +95,7 @@ def test_the_sandbox_gives_the_same_verdicts(sandbox, tmp_path):  # noqa: F811
     )  # fmt: skip
     labs = gradable_labs(write(tmp_path / "labs", own))
     right, *wrong, dies, uses = grade(write(tmp_path / "class", files), labs, sandbox, tmp_path / "out").rows
-    assert [row.score for row in (right, *wrong, dies, uses)] == [3, 0, 0, 0, 0, 0, 3]
+    assert [row.score for row in (right, *wrong, dies, uses)] == [3, 0, 0, 0, 0, 0, 0, 3]
     for row, feedback in zip(wrong, WRONG.values(), strict=True):
         assert feedback in row.exercises[0].failure.got
 
