@@ -161,6 +161,13 @@ mistakes:
     - edit: {"        take = ": "        sql('BEGIN IMMEDIATE')\n        take = "}
       probe: ends-its-transaction
       feedback: COMMIT or ROLLBACK
+    - edit:
+        ", replica = ? WHERE": " WHERE"
+        'if sql(take, replica, task_id)["changed"]:': |-
+          if sql(take, task_id)["changed"]:
+                      sql("UPDATE tasks SET replica = ? WHERE id = ?", replica, task_id)
+      probe: state-and-name-together
+      feedback: A crash here
   finish_task:
     - edit: {'sql(database, "BEGIN IMMEDIATE")': pass, 'sql(database, "COMMIT")': pass}
       probe: all-or-nothing
@@ -185,6 +192,13 @@ mistakes:
               sql(database, "BEGIN IMMEDIATE")
       probe: a-cancel-stands
       feedback: cancels before statement 2
+    - edit:
+        '    sql(database, "BEGIN IMMEDIATE")': |2-
+              counts = {row["name"]: row["restarts"] for row in sql(database, "SELECT * FROM services")["rows"]}
+              sql(database, "BEGIN IMMEDIATE")
+        'restarts + 1 WHERE name = ?",': '? WHERE name = ?", counts[task["service"]] + 1,'
+      probe: keeps-the-other-replicas-restart
+      feedback: the same service before statement 2
   recover_tasks:
     - edit: {"replica = ?": "replica LIKE ? || '%'"}
       probe: leaves-the-other-replica-alone

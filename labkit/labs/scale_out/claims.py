@@ -83,6 +83,23 @@ def _check(serve: Serve, trial: Trial) -> None:
             tried = f"A caller cancels the waiting task before statement {plan.statement} of {one}"
             expect(tried, [first], [409], "canceled", None)
 
+    def look(statement: int) -> Interruption:
+        nonlocal task
+        task = new_task()
+        return database.hold(one, before=statement, meanwhile=partial(database.rows, "tasks"))
+
+    trial.probe("state-and-name-together")
+    for plan in each_moment(trial, look):
+        post(one, task)
+        if plan.happened:
+            state, replica = plan.result[0]["state"], plan.result[0]["replica"]
+            trial.expect(
+                (state, replica) in [("waiting", None), ("working", one)],
+                with_statements(f"Reading the task before statement {plan.statement} of {one}", database),
+                f"The task is {state}, and its replica is {replica}. A crash here would leave it so",
+                "The state and the name change together. One UPDATE can set both",
+            )
+
 
 APPROVAL_DESK = Exercise(
     id="approval_desk",

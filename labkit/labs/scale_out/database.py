@@ -115,6 +115,12 @@ class Database:
         self.url("a caller")
         return bool(self._execute("a caller", statement, [task_id])["changed"])
 
+    def restart(self, service: str) -> None:
+        """Count a restart, as another replica would for a task of its own."""
+        statement = "UPDATE services SET restarts = restarts + 1 WHERE name = ?"
+        self.url("another replica")
+        self._execute("another replica", statement, [service])
+
     def rows(self, table: str) -> Rows:
         """What has been committed."""
         return [dict(row) for row in self._own.execute(f"SELECT * FROM {table} ORDER BY 1, 2")]

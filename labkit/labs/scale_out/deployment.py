@@ -107,7 +107,7 @@ TWO_REPLICAS = Exercise(
     check=_check,
     hints=[
         "Compare the two replicas' settings. They differ in two ways, and each one loses a task.",
-        "A task belongs to a caller. A replica that reads no header takes every caller for the same nobody.",
+        "A task belongs to a caller. A replica that reads no header does not know that it is yours.",
         "Give both the same `AGENT_STORE` and the same header. Add `- host: localhost:8082` to `backends`, "
         "and give the route `policies: {a2a: {}}`.",
     ],

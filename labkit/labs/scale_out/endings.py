@@ -56,6 +56,11 @@ class _Desk:
         rival = partial(self.database.cancel, self.id("mine"))
         return self.database.hold(self.me, before=statement, meanwhile=rival)
 
+    def restart_at(self, statement: int) -> Interruption:
+        self.reset()
+        rival = partial(self.database.restart, self.tasks["mine"][1])
+        return self.database.hold(self.me, before=statement, meanwhile=rival)
+
     def crash_at(self, statement: int) -> Interruption:
         self.reset()
         return self.database.crash(self.me, before=statement)
@@ -79,6 +84,7 @@ class _Desk:
             f"It returned {result!r}. {got}",
             f"It returns {wanted_result!r}. {wanted}",
         )
+        self.database.log.clear()  # The next feedback shows only the next call.
 
 
 def _check_finish(finish: Callable[..., Any], trial: Trial) -> None:
@@ -127,6 +133,12 @@ def _check_finish(finish: Callable[..., Any], trial: Trial) -> None:
         result = finish(desk.url, desk.id("mine"), desk.me)
         wanted = _Outcome({desk.id("mine"): "canceled"}) if plan.result else done()
         desk.expect(f"A caller cancels before statement {plan.statement}", result, not plan.result, wanted)
+    trial.probe("keeps-the-other-replicas-restart")
+    for plan in each_moment(trial, desk.restart_at):
+        result, wanted = finish(desk.url, desk.id("mine"), desk.me), done()
+        wanted.restarts[desk.tasks["mine"][1]] += plan.happened
+        tried = f"Another replica restarts the same service before statement {plan.statement}"
+        desk.expect(tried, result, True, wanted)
 
 
 def _check_recover(recover: Callable[..., Any], trial: Trial) -> None:

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from itertools import count
+from textwrap import shorten
 
 from labkit.course import Trial
 from labkit.labs.scale_out.database import MAX_STATEMENTS, Database, Interruption
+
+_SHOWN = 12  # Statements, in one piece of feedback.
 
 
 def each_moment(trial: Trial, interrupt: Callable[[int], Interruption]) -> Iterator[Interruption]:
@@ -19,8 +22,13 @@ def each_moment(trial: Trial, interrupt: Callable[[int], Interruption]) -> Itera
 
 
 def with_statements(tried: str, database: Database) -> str:
-    lines = [f"{row['who']}: {row['statement'][:90]} -> {row['result'][:50] or 'ok'}" for row in database.log]
-    return "\n".join([tried, *lines[:12]])
+    lines = [
+        f"{row['who']}: {shorten(row['statement'], 160)}"
+        + (f" -> {shorten(row['result'], 120)}" if row["result"] else "")
+        for row in database.log
+    ]
+    more = [f"... and {len(lines) - _SHOWN} more"] if len(lines) > _SHOWN else []
+    return "\n".join([tried, *lines[:_SHOWN], *more])
 
 
 def expect_no_open_transaction(trial: Trial, database: Database, tried: str) -> None:
