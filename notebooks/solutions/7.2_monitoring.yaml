@@ -126,6 +126,9 @@ mistakes:
     - edit: {".fillna(0)": '.T.groupby(lambda key: key[0][0]).sum().rename_axis("status").T'}
       probe: each-series-alone
       feedback: a sum can hide a fall
+    - edit: {".fillna(0)": '.T.groupby("status").sum().T'}
+      probe: each-series-alone
+      feedback: llm 503 UpstreamFailure
   error_ratio:
     - edit: {"return sums": "return 100 * sums"}
       probe: errors-over-requests
@@ -175,6 +178,9 @@ mistakes:
     - edit: {"bad.rolling(3).sum() == 3": bad}
       probe: three-minutes-in-a-row
       feedback: third bad minute
+    - edit: {"bad.rolling(3).sum() == 3": "bad.rolling(2).sum() == 2"}
+      probe: three-minutes-in-a-row
+      feedback: bad minute number 2 in a row
     - edit: {", min_periods=1": ""}
       probe: pages-in-the-first-hour
       feedback: the minutes that there are
@@ -187,6 +193,9 @@ mistakes:
     - edit: {" & (recent(failed, 5) >= 3)": ""}
       probe: at-least-three-errors
       feedback: A quiet night
+    - edit: {"recent(failed, 5) >= 3": "recent(added, 5) >= 3"}
+      probe: at-least-three-errors
+      feedback: 2 of them fail
     - edit: {"bad.rolling(3).sum() == 3": "bad & (bad.cumsum() >= 3)"}
       probe: a-good-minute-starts-again
       feedback: not in a row

@@ -63,7 +63,7 @@ windows_that_see_a_blip:
       - {percent: 50, minutes: 20, expect: [5m, 15m, 60m], peaks: "50%, 50% and 16.7%"}
 
 minutes_until_quiet:
-  - prompt: The error budget is 1%. Traffic is steady, and every model call fails for 20 minutes. Then the model is repaired. For how many more minutes does the burn rate over $window minutes stay above 14.4? Within 5 is right.
+  - prompt: The error budget is 1%. Traffic is steady, and every model call fails for 20 minutes. Then the model is repaired. For how many more minutes does the burn rate over $window minutes stay above 14.4? An answer within 5 minutes is right.
     edit: {"ratios(60)": ratios($window)}
     why: The burn rate stays above 14.4 while at least $bad of the window's $window minutes are bad. The longer the window, the longer that takes to end.
     cases:

@@ -14,6 +14,7 @@ from labkit.course import Exercise, Trial
 from labkit.labs.monitoring.counting import one_for_each_minute
 from labkit.labs.monitoring.replay import (
     AGENT_DOWN,
+    ANSWERED,
     LIMITED,
     MODEL_ERROR,
     UNREACHABLE,
@@ -73,7 +74,7 @@ def drills(random: Random) -> Iterator[Case]:
     start, calls = random.randint(65, 90), 1000 * random.randint(1, 5)
 
     def drill(probe: str, story: str, replay: Replay) -> Case:
-        return Case(probe, story, replay, dict(enumerate(_pages(replay))))
+        return Case(probe, story, replay, {m: run >= IN_A_ROW for m, run in enumerate(_bad_in_a_row(replay))})
 
     def after_silence(errors: list[int]) -> Replay:
         replay = healthy([0] * (start - 1))
@@ -93,8 +94,10 @@ def drills(random: Random) -> Iterator[Case]:
         replay = steady(start + 40, calls).fail(start, 25, 0.6).fail(start + 25, 16, burn * BUDGET)
         yield drill("five-minutes-above-the-limit", story, replay)
     for errors in (FEWEST_ERRORS - 1, FEWEST_ERRORS):
-        story = f"A quiet night: the only {errors} calls come at minute {start}, and fail"
-        yield drill("at-least-three-errors", story, after_silence([errors] + [0] * 9))
+        story = f"A quiet night: the only 4 calls come at minute {start}, and {errors} of them fail"
+        replay = after_silence([errors] + [0] * 9)
+        replay.added[start][ANSWERED] = 4 - errors
+        yield drill("at-least-three-errors", story, replay)
     story = f"From minute {start}: two bad minutes, a good one, and two more bad ones. They are not in a row"
     replay = after_silence([0] * 12)
     for minute, errors in ((start - 3, 1), (start, 2), (start + 3, 1)):
@@ -108,11 +111,11 @@ def _measures(replay: Replay) -> list[tuple[float, float, int]]:
     return list(zip(short, long, window_sums(replay.counts(), "errors", SHORT), strict=True))
 
 
-def _pages(replay: Replay) -> Iterator[bool]:
+def _bad_in_a_row(replay: Replay) -> Iterator[int]:
     run = 0
     for short, long, errors in _measures(replay):
         run = run + 1 if min(short, long) > BURN_LIMIT and errors >= FEWEST_ERRORS else 0
-        yield run >= IN_A_ROW
+        yield run
 
 
 def as_pages(result: Any, minutes: int) -> list[bool] | None:
@@ -130,9 +133,11 @@ def runs(flags: Iterable[bool]) -> list[range]:
 
 def _why(case: Case, minute: int) -> str:
     short, long, errors = _measures(case.replay)[minute]
+    run = list(_bad_in_a_row(case.replay))[minute]
     return (
         f"{'A page' if case.wanted[minute] else 'No page'} at minute {minute}. There the burn rate is "
-        f"{short:.1f} over 5 minutes and {long:.1f} over 60, and the errors in 5 minutes are {errors}"
+        f"{short:.1f} over 5 minutes and {long:.1f} over 60, and the errors in 5 minutes are {errors}. "
+        + (f"It is bad minute number {run} in a row" if run else "So it is not a bad minute")
     )
 
 

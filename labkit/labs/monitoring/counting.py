@@ -86,7 +86,7 @@ def _short_replays(random: Random) -> Iterator[tuple[str, str, Replay]]:
     yield (
         "each-series-alone",
         "Take each series' increase before you add them up, because a sum can hide a fall",
-        replay({MODEL_ERROR: 2}, {ANSWERED: few(), UNREACHABLE: few()}).restart(1),
+        replay({OVERLOADED: 2}, {ANSWERED: few(), UNREACHABLE: few()}).restart(1),
     )
 
 

@@ -119,8 +119,8 @@ RESTART = Number(
     ),
     explanation="This is a **counter reset**. The difference is 2 - 5 = -3, and no minute has -3 calls. A "
     "counter never falls by itself, so a fall means that it began again from 0, and all of the new value is "
-    "new. That gives 2. The 4 calls between the last scrape and the restart are lost for good. And had "
-    "the new count already reached 5, this series would show no fall at all.",
+    "new. That gives 2. The 4 calls between the last scrape and the restart are never counted. A reset can "
+    "also hide: after 5 or more new calls, this series would show no fall at all.",
 )
 
 
@@ -149,17 +149,22 @@ BLIP = Several(
         ]
     ),
     explanation="A short window **cannot tell a blip from an outage**. It would wake someone for a fault "
-    "that is over before they find their laptop. The hour asks whether enough of the budget has gone to "
-    "matter.",
+    "that is over before they find their laptop. The 60-minute window stays under the limit, because a blip "
+    "spends little of the budget.",
 )
 
 
+def _minutes_above(since_repair: Ratios) -> int:
+    return sum((ratio or 0) > LIMIT for ratio in since_repair)
+
+
 def _show_recovery(since_repair: Ratios) -> views.View:
+    last = _minutes_above(since_repair)
     return views.table(
         [
             {"minutes after the repair": minute, "burn rate over the window": f"{(ratio or 0) / BUDGET:.1f}"}
             for minute, ratio in enumerate(since_repair, 1)
-            if minute == 1 or minute % 10 == 0
+            if minute in (1, last, last + 1) or minute % 10 == 0
         ]
     )
 
@@ -167,12 +172,13 @@ def _show_recovery(since_repair: Ratios) -> views.View:
 RECOVERY = Number(
     id="minutes_until_quiet",
     prompt="Traffic is steady, and every model call fails for 20 minutes. Then the model is repaired. For "
-    "how many more minutes does the burn rate over 60 minutes stay above 14.4? Within 5 is right.",
+    "how many more minutes does the burn rate over 60 minutes stay above 14.4? An answer within 5 "
+    "minutes is right.",
     unit="minutes",
     tolerance=5,
     too_low="The bad minutes stay in the window. For 40 minutes after the repair, it still holds all 20.",
     too_high="The window need not be clean. With 8 bad minutes left in 60, it is already under 14.4%.",
-    observe=lambda since_repair: sum((ratio or 0) > LIMIT for ratio in since_repair),
+    observe=_minutes_above,
     show=_show_recovery,
     explanation="A long window **is slow to forget**. The engineer has repaired the model, and the alert "
     "says for most of an hour that they have not. So use both windows: the long one says that it matters, "
