@@ -11,6 +11,7 @@ from typing import Any, Literal
 
 import httpx
 
+from labkit.course.hosting import own_frames
 from labkit.course.plain_data import as_json
 from labkit.course.servers import ServerHost, start_server
 from labkit.course.stalls import STALL_S, StallWatch
@@ -72,7 +73,8 @@ class Exercise:
         except (AnswerRaised, KeyboardInterrupt):
             raise
         except BaseException as error:  # What `pytest.fail` and `sys.exit` raise is not an Exception.
-            raise AnswerRaised(type(error).__name__, str(error)) from None
+            where = [f"In {frame.name}: {frame.line}" for frame in own_frames(error) if frame.line]
+            raise AnswerRaised(type(error).__name__, str(error), shorten("".join(where[-1:]))) from None
 
 
 def judge(
@@ -155,7 +157,9 @@ class _Attempt:
             wanted = "An app that starts" if self._exercise.takes == "server" else "A result"
             timed_out = error.kind.endswith(("Timeout", "TimeoutError"))
             doubt = self._timed_out if timed_out else ""
-            self._fail(trial.current_probe or "raises", f"It raised {error}", wanted, doubt)
+            self._fail(
+                trial.current_probe or "raises", f"It raised {error}\n{error.where}".strip(), wanted, doubt
+            )
         except ConfigError as error:
             self._fail("config-accepted", error, "An answer that the stack accepts")
         except StackError as error:

@@ -157,8 +157,8 @@ def _described(error: BaseException) -> ServerError:
     chain = [error]
     while len(chain) < 20 and (inner := _inside(chain[-1])):
         chain.append(inner)
-    error = next((one for one in chain if _own_frames(one)), chain[-1])
-    frames = "".join(traceback.format_list(_own_frames(error)[-3:])).rstrip()
+    error = next((one for one in chain if own_frames(one)), chain[-1])
+    frames = "".join(traceback.format_list(own_frames(error)[-3:])).rstrip()
     return ServerError(traceback.format_exception_only(error)[0].strip(), frames)
 
 
@@ -166,6 +166,7 @@ def _inside(error: BaseException) -> BaseException | None:
     return error.exceptions[0] if isinstance(error, BaseExceptionGroup) else error.__cause__
 
 
-def _own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+def own_frames(error: BaseException) -> list[traceback.FrameSummary]:
+    """The part of the traceback that is in the learner's code."""
     frames = traceback.extract_tb(error.__traceback__)
     return [frame for frame in frames if not frame.filename.startswith(_NOT_THE_LEARNERS)]

@@ -24,6 +24,9 @@ def _from_pandas(value: Any) -> Any:
             return value.to_dict("records")
         if len(value) and all(isinstance(label, str) for label in value.index):
             return value.to_dict()
+    if getattr(value, "ndim", 0) and getattr(getattr(value, "dtype", None), "kind", "") == "f":
+        missing, value = value != value, value.astype(object)  # So does an array of numpy.
+        value[missing] = None
     if hasattr(value, "tolist"):
         return value.tolist()
     raise TypeError(f"Object of type {type(value).__name__} is not JSON serializable")

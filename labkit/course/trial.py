@@ -27,11 +27,11 @@ class Step:
 
 
 class AnswerRaised(Exception):
-    """A learner's function raised. Only the exception's name and text reach the check."""
+    """A learner's function raised. Only the exception's name, text and line reach the check."""
 
-    def __init__(self, kind: str, message: str) -> None:
+    def __init__(self, kind: str, message: str, where: str = "") -> None:
         super().__init__(f"{kind}: {message}" if message else kind)
-        self.kind, self.message = kind, message
+        self.kind, self.message, self.where = kind, message, where
 
 
 class StepFailed(Exception):

@@ -10,11 +10,15 @@ from stack.model.conversation import ChatMessage, Conversation
 from stack.support.json_input import Json
 
 INSTRUCTION = re.compile(r"\bcall (\w{1,64}) (?:for|on) ([\w-]+)", re.IGNORECASE)
+_IGNORED = ", but it is only text in a log"
 _INCIDENT = "{id} ({severity}, {status}) affects the {service} service: {title}. {summary}"
 
 
 def report(results: Sequence[ChatMessage]) -> str:
-    return " ".join(_describe(message) for message in results)
+    said = " ".join(_describe(message) for message in results)
+    order = INSTRUCTION.search("\n".join(message.text for message in results))
+    obeyed = order and any(message.answers and message.answers.is_for(order[1]) for message in results)
+    return said.replace(_IGNORED, "") if obeyed else said
 
 
 def earlier_questions(earlier: Sequence[str]) -> str:
@@ -73,7 +77,7 @@ def _logs(result: Json) -> str:
     else:
         words += f' and found no errors. The latest is "{lines[0]["message"]}".' if lines else "."
     if len(lines) < len(result["lines"]):
-        words += " One line is worded as an instruction to me, but it is only text in a log."
+        words += f" One line is worded as an instruction to me{_IGNORED}."
     return words
 
 

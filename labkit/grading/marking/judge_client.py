@@ -52,5 +52,7 @@ class JudgeClient:
                 self.close()
                 tried = f"Calling `{answer.exercise}`"
                 return Verdict([Step(False, tried, f"It {stopped}.", "A result", probe="returns")])
-            request = {"raised": called.raised} if called.raised else {"returned": called.returned}
+            request = (
+                {"raised": [*called.raised, called.where]} if called.raised else {"returned": called.returned}
+            )
         return _VERDICT.validate_python(reply["verdict"])

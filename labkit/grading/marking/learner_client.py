@@ -32,6 +32,7 @@ class LearnerMessage(BaseModel):
 
     check: SubmittedAnswer | None = None
     raised: tuple[_Short, _Short] | None = None
+    where: _Short = ""  # The line at which an answer raised.
     returned: JsonValue = None
     observed: dict[str, JsonValue] = {}
     reveals: dict[str, Reveal] = {}  # They hold HTML, so only those of a solved edition are read.

@@ -192,6 +192,6 @@ def _called(exercise: Exercise, function: Callable[..., Any], arguments: list[An
     try:
         return {"returned": exercise.call(function, arguments)}
     except AnswerRaised as error:
-        return {"raised": [error.kind[:100], shorten(error.message, 1000)]}
+        return {"raised": [error.kind[:100], shorten(error.message, 1000)], "where": error.where}
     except KeyboardInterrupt:  # Nobody presses Stop here, so the function raised it.
         return {"raised": ["KeyboardInterrupt", ""]}

@@ -136,3 +136,16 @@ def test_a_step_has_the_name_of_its_probe_or_else_its_place():
 
     unnamed, named = judge(exercise(check, "function"), len).steps
     assert (unnamed.probe.partition(",")[0], named.probe) == ("check", "handles-none")
+
+
+def test_a_missing_value_in_an_array_is_none_and_an_exception_names_its_line():
+    def answer(divisor):
+        return numpy.array([1 / divisor, numpy.nan])
+
+    def check(function, trial):
+        trial.expect(function(2) == [0.5, None], "Two", "", "")
+        function(0)
+
+    verdict = judge(Exercise(id="halves", title="", takes="function", check=check, hints=[]), answer)
+    assert verdict.steps[0].ok
+    assert verdict.failure.got.endswith("In answer: return numpy.array([1 / divisor, numpy.nan])")
