@@ -77,9 +77,9 @@ def _routes(workspace: Path, minutes: Mapping[str, int], rows: Mapping[str, str]
     lines = ["| Route | Hours | Labs, in order |", "|-|-|-|"]
     for title, outcome, ids in (route for route in ROUTES if labs.keys() >= set(route.labs)):
         time = hours(sum(minutes[lab_id] for lab_id in ids))
-        lines.append(f"| **{title}.** {outcome} | {time} | {', '.join(map(link, ids))} |")
+        lines.append(f"| __{title}.__ {outcome} | {time} | {', '.join(map(link, ids))} |")
     time = hours(sum(minutes[lab_id] for lab_id in labs))
-    return "\n".join([*lines, f"| **Everything.** It ends with the capstone. | {time} | The table below |"])
+    return "\n".join([*lines, f"| __Everything.__ It ends with the capstone. | {time} | The table below |"])
 
 
 def labs_of(workspace: Path) -> dict[str, Entry]:
