@@ -120,7 +120,7 @@ mistakes:
       feedback: huge-9, which is not on the sheet
     - edit: {jwt.team: jwt.sub}
       probe: team-is-logged
-      feedback: whose token has the team
+      feedback: the token's claim `sub`
     - edit: {jwt.team: 'default(jwt.team, request.headers["x-team"])'}
       probe: header-cannot-name-the-team
       feedback: A token with no team
@@ -149,6 +149,15 @@ mistakes:
     - edit: {"!= 200": "== 401"}
       probe: only-answered-calls
       feedback: a 503
+    - edit: {"!= 200": ">= 400"}
+      probe: only-answered-calls
+      feedback: one redirect
+    - edit: {"and OUTPUT in line": "and line.get(OUTPUT)"}
+      probe: zero-is-a-count
+      feedback: 0 output tokens
+    - edit: {'["unpriced"] += 1': '["unpriced"] += 1; bill["dollars"] += float(line.get(COST, 0))'}
+      probe: unpriced-adds-no-dollars
+      feedback: a cost above 0
   team_budgets:
     - edit: {'jwt.team == "reports"': 'jwt.sub == "reports"'}
       probe: reports-has-its-budget
@@ -193,6 +202,12 @@ mistakes:
     - edit: {"left[team] -= worst": "before, left[team] = left[team], left[team] - worst", "left[team] += worst": "left[team] = before"}
       probe: no-charge-is-lost
       feedback: ran at the same time
+    - edit: {"len(body)": "len(body.decode())"}
+      probe: worst-case-must-fit
+      feedback: The model was called
+    - edit: {"dict(BUDGETS)": BUDGETS}
+      probe: budgets-stay-as-they-are
+      feedback: In a new server
 also_right:
   price_list:
     - |
@@ -212,7 +227,7 @@ also_right:
           lines = pd.DataFrame(log, columns=names).set_axis(["team", "status", "cost", "tokens"], axis=1)
           lines = lines[lines.status == 200]
           return {
-              team: {"dollars": own.cost.astype(float).sum(), "unpriced": (own.cost.isna() | own.tokens.isna()).sum()}
+              team: {"dollars": own.cost[own.tokens.notna()].astype(float).sum(), "unpriced": (own.cost.isna() | own.tokens.isna()).sum()}
               for team, own in lines.groupby(lines.team.astype(object).where(lines.team.notna(), "unknown"))
           }
   team_budgets:

@@ -42,7 +42,7 @@ def check_price_list(pricing: str, trial: Trial) -> None:
                 COST in line and math.isclose(float(line[COST]), wanted),
                 f"A call to {model}, with {tokens[0]} tokens in and {tokens[1]} out",
                 f"A cost of {line[COST]}" if COST in line else "No cost in the log",
-                f"A cost of {wanted:.7f}",
+                f"A cost of {wanted:.7f}".rstrip("0").rstrip("."),
             )
     trial.probe("no-guessed-price")
     named = [name for name in shop.names_in(pricing) if name not in RATES]
@@ -54,7 +54,10 @@ def check_price_list(pricing: str, trial: Trial) -> None:
     team, claimed = trial.word(), trial.word()
     headers = shop.headers_claiming(claimed, pricing)
     trial.probe("team-is-logged")
-    got = logged(team, "small-1").get("team", "No field `team`")
+    line = logged(team, "small-1")
+    got = line.get("team", "No field `team`")
+    if got == line.get("jwt.sub"):
+        got = f"{got}, which is the token's claim `sub`"
     trial.expect(got == team, f"A call with no extra header, whose token has the team {team}", got, team)
     trial.probe("header-cannot-name-the-team")
     got = logged(team, "small-1", headers=headers).get("team", "No field `team`")
@@ -124,11 +127,18 @@ def check_team_bills(bills: Callable[..., Any], trial: Trial) -> None:
     story = "one stream that has a cost of 0 and no token counts"
     expect("counts-calls-without-usage", story, [quiet], {other: bill(unpriced=1)})
     expect("free-is-priced", "one call to a free model", [logged(one, "local-1")], {one: bill()})
+    # The fake model does not cause these two lines, so each is a real one with its fields changed.
+    silent = large | {OUTPUT: 0, COST: f"{_dollars('large-1', large[INPUT], 0):f}"}
+    expect("zero-is-a-count", "one priced call of 0 output tokens", [silent], {one: bill(silent)})
+    uncounted = {name: value for name, value in large.items() if name != OUTPUT}
+    story = "one call that has a cost above 0, and no count of output tokens"
+    expect("unpriced-adds-no-dollars", story, [uncounted], {one: bill(unpriced=1)})
     nobodys = logged(None, "large-1")
     expect("no-team-is-unknown", "one priced call that has no `team`", [nobodys], {"unknown": bill(nobodys)})
     stack.call("model", "script", behaviour="error", status=503, times=1)
     failed = [logged(other, "large-1"), logged(one, "large-1", headers={"authorization": ""}), small]
     expect("only-answered-calls", "a 503, a 401 and one priced call", failed, {one: bill(small)})
+    expect("only-answered-calls", "one redirect (307)", [failed[0] | {"http.status": 307}], {})
     expect("only-answered-calls", "no lines", [], {})
 
 

@@ -19,9 +19,14 @@ class _Cap:
     """A learner's server, beside the balances that it should have."""
 
     def __init__(self, serve: Serve, trial: Trial) -> None:
-        self.trial, self.left = trial, dict(BUDGETS)
+        self.trial = trial
         self.stack, self._http = trial.start(["model"])
-        self._url = serve(self.stack.urls["model"]).url + chat.PATH
+        self._serve = serve
+        self.start()
+
+    def start(self) -> None:
+        self.left = dict(BUDGETS)
+        self._url = self._serve(self.stack.urls["model"]).url + chat.PATH
 
     def model_calls(self) -> int:
         return len(self.stack.call("model", "calls"))
@@ -31,8 +36,10 @@ class _Cap:
         input_price, output_price = PRICES[model]
         text = text or " ".join(self.trial.word() for _ in range(self.trial.random.randint(1, 9)))
         most = (worst - 300 * input_price) // output_price
-        body = json.dumps(chat.request(f"Repeat after me: {text}", model, max_tokens=most, **fields))
-        return body.ljust((worst - most * output_price) // input_price).encode()
+        # The é takes two bytes, so a count of characters comes out too low.
+        asked = chat.request(f"Repeat after me: café {text}", model, max_tokens=most, **fields)
+        body = json.dumps(asked, ensure_ascii=False).encode()
+        return body.ljust((worst - most * output_price) // input_price)
 
     def post(self, team: str | None, body: bytes) -> httpx.Response:
         headers = {"content-type": "application/json"} | ({"x-team": team} if team else {})
@@ -98,6 +105,10 @@ def check_spending_cap(serve: Serve, trial: Trial) -> None:
         trial.expect(reply.status_code == status, tried, reply, f"The model's {status}")
     cap.has_its_balance("After two calls that failed", "desk")
     _probe_calls_at_once(cap, trial)
+
+    trial.probe("budgets-stay-as-they-are")
+    cap.start()
+    cap.has_its_balance("In a new server, if BUDGETS was not changed", "reports")
 
 
 def _probe_calls_at_once(cap: _Cap, trial: Trial) -> None:

@@ -16,7 +16,7 @@ _KINDS = {
 }
 
 
-def _cost_of_the_last(traffic: Traffic, counters: list[Row]) -> str:
+def _cost_of_the_last(traffic: Traffic, before: list[Row], after: list[Row]) -> str:
     if not traffic.log:
         return Other("No call reached the gateway.")
     line = traffic.log[-1]
@@ -32,7 +32,17 @@ def _cost_of_the_last(traffic: Traffic, counters: list[Row]) -> str:
     return "nearest" if model == "large-1-preview" else Other(f"{model} was priced, at {line[COST]} dollars.")
 
 
-def _show_prices(traffic: Traffic, counters: list[Row]) -> views.View:
+def _growth(before: list[Row], after: list[Row]) -> list[Row]:
+    """The series that grew, and by how much. A reload keeps the counts of earlier cells."""
+
+    def labels(row: Row) -> frozenset[tuple[str, Any]]:
+        return frozenset(item for item in row.items() if item[0] != "value")
+
+    earlier = {labels(row): row["value"] for row in before}
+    return [row | {"value": more} for row in after if (more := row["value"] - earlier.get(labels(row), 0))]
+
+
+def _show_prices(traffic: Traffic, before: list[Row], after: list[Row]) -> views.View:
     lines = [
         {
             "model": line.get("gen_ai.request.model"),
@@ -48,9 +58,9 @@ def _show_prices(traffic: Traffic, counters: list[Row]) -> views.View:
             "counter": row["name"].removeprefix("agentgateway_"),
             "model": row.get("gen_ai_request_model"),
             "status": row.get("status"),
-            "value": f"{row['value']:g}",
+            "grew by": f"{row['value']:g}",
         }
-        for row in counters
+        for row in _growth(before, after)
         if "cost" in row["name"] and row["name"].endswith("_total")
     ]
     series.sort(key=lambda row: (row["counter"], str(row["model"])))
@@ -100,7 +110,7 @@ def _show_streams(calls: dict[str, Traffic]) -> views.View:
     rows = [
         {
             "call": _KINDS.get(kind, kind),
-            "the model's own count": tokens_billed(traffic),
+            "tokens that the model wrote": tokens_billed(traffic, "output_tokens"),
             OUTPUT: line.get(OUTPUT, _ABSENT),
             COST: line.get(COST, _ABSENT),
         }
@@ -110,8 +120,8 @@ def _show_streams(calls: dict[str, Traffic]) -> views.View:
     return views.table(rows, mark=lambda row: row[OUTPUT] == _ABSENT)
 
 
-def tokens_billed(traffic: Traffic) -> int:
-    return sum(call["usage"]["total_tokens"] for call in traffic.model_calls if call["usage"])
+def tokens_billed(traffic: Traffic, kind: str = "total_tokens") -> int:
+    return sum(call["usage"][kind] for call in traffic.model_calls if call["usage"])
 
 
 STREAMS = Several(

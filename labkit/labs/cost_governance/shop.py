@@ -11,7 +11,7 @@ import yaml
 from labkit.course import Trial
 from labkit.course.routes import document_of
 from labkit.wire import chat
-from stack.launcher import AUDIENCE, ISSUER, ConfigError, Stack, StackError
+from stack.launcher import AUDIENCE, ISSUER, ConfigError, Stack
 
 SERVICES = ("gateway", "model")
 COST = "agw.ai.usage.cost.total"
@@ -32,10 +32,7 @@ def config(pricing: str = "", policies: str = "", model: str = "localhost:11434"
 
 def expect_only(trial: Trial, part: str, *keys: str) -> None:
     trial.probe("only-its-own-keys")
-    try:
-        found = document_of(part)
-    except StackError as error:  # Only a ConfigError counts against the answer.
-        raise ConfigError(str(error)) from None
+    found = document_of(part)
     ok = isinstance(found, dict) and found.keys() <= set(keys)
     got = ", ".join(map(str, found)) if isinstance(found, dict) else repr(found)
     trial.expect(ok, "Reading the keys at the top of your YAML", got, f"Only {' and '.join(keys)}")
