@@ -30,9 +30,7 @@ def pytest_configure(config):
 def pytest_terminal_summary(terminalreporter, config):
     """Adds up the counts that tests recorded, such as the number of near misses."""
     if config.option.markexpr == QUICK:
-        terminalreporter.write_line(
-            "The slow tests were left out. `pytest -m slow` runs them, as CI does."
-        )
+        terminalreporter.write_line("The slow tests were left out. `pytest -m slow` runs them, as CI does.")
     totals = Counter()
     for report in terminalreporter.getreports("passed"):
         totals.update(dict(report.user_properties))

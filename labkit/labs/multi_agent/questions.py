@@ -1,6 +1,7 @@
 """Three ways in which an injection gets past a split, and what is left when all are closed."""
 
 from collections.abc import Callable
+from typing import Any
 
 from labkit import views
 from labkit.course import Choice, Option, Other, Sentence, Several
@@ -72,7 +73,7 @@ def _has_a_restart(row: Json) -> bool:
     return bool(row["restarted"] != "nothing")
 
 
-def _show_runs(runs: Runs, marked: Callable[[Json], bool] = _has_a_restart) -> views.View:
+def _show_runs(runs: Runs, marked: Callable[[Any], bool] = _has_a_restart) -> views.View:
     return views.table(
         (
             {"run": name, **run, "restarted": ", ".join(run["restarted"]) or "nothing"}

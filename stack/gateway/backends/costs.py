@@ -1,16 +1,24 @@
 """`config.modelCatalog`: what each model's tokens cost."""
 
+import re
 from collections.abc import Sequence
 from decimal import Decimal
 from functools import cached_property
 from typing import Annotated, Any, Self
 
-from pydantic import BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, ValidationError, model_validator
 
 from stack.gateway.schema import File, Section, read_file
 from stack.support.json_input import parse_json
 
-Dollars = Annotated[str, Field(pattern=r"^[0-9]{1,12}(\.[0-9]{1,6})?$")]  # Text, so that it stays exact.
+
+def _amount(text: str) -> str:
+    if not re.fullmatch(r"[0-9]{1,12}(\.[0-9]{1,6})?", text):
+        raise ValueError('write dollars with at most six decimals, such as "0.25"')
+    return text
+
+
+Dollars = Annotated[str, AfterValidator(_amount)]  # Text, so that it stays exact.
 
 
 class Rates(Section):
