@@ -23,7 +23,7 @@ def pytest_configure(config):
     """Plain `pytest` is for every change, so it is quick. A path, `-k`, `-m` or --thorough asks for more."""
     config.addinivalue_line("markers", "slow: left out unless a path or a selection is given")
     chose = config.option.markexpr or config.option.keyword or config.option.thorough
-    if config.args_source != config.ArgsSource.ARGS and not chose and not hasattr(config, "workerinput"):
+    if config.args_source != config.ArgsSource.ARGS and not chose:
         config.option.markexpr = QUICK
 
 

@@ -18,7 +18,7 @@ from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from stack.support.ports import LOOPBACK
+from stack.support.ports import LOOPBACK, bind
 
 MAX_ERRORS = 100
 _STOP_TIMEOUT_S = 1
@@ -39,11 +39,12 @@ class RunningServer:
         self,
         make_app: Callable[..., Any],
         arguments: Sequence[Any],
-        listener: socket.socket,
+        listener: socket.socket | None = None,
         on_error: Callable[[], object] = lambda: None,
     ) -> None:
         """If `make_app` has a parameter `url`, that is given the server's own address."""
         capture_logs()
+        listener = listener or bind(0)
         self.port: int = listener.getsockname()[1]
         self.url = f"http://{LOOPBACK}:{self.port}"
         self.errors: list[ServerError] = []

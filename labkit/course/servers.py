@@ -6,7 +6,7 @@ from typing import Any
 
 from labkit.course.hosting import RunningServer
 from labkit.course.trial import AnswerRaised
-from stack.support.ports import LOOPBACK, bind
+from stack.support.ports import LOOPBACK
 
 Ask = Callable[..., Any]
 
@@ -20,7 +20,7 @@ class ServerHost:
 
     def __call__(self, command: str, *arguments: Any) -> Any:
         if command == "start":
-            self._servers.append(RunningServer(self._make_app, arguments, bind(0)))
+            self._servers.append(RunningServer(self._make_app, arguments))
             return self._servers[-1].port
         if command == "stop":
             return self.close(*arguments)

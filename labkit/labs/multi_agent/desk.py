@@ -1,7 +1,6 @@
 """The night desk's write tools, and the gateway config that puts them beside the read tools."""
 
 import json
-import socket
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -75,6 +74,6 @@ def json_app(handlers: Mapping[str, Callable[[Json], Json]]) -> Any:
 
 def serve_for(trial: Trial, handlers: Mapping[str, Callable[[Json], Json]]) -> RunningServer:
     """It stops when the check ends."""
-    server = RunningServer(json_app, [handlers], socket.create_server(("127.0.0.1", 0)))
+    server = RunningServer(json_app, [handlers])
     trial.cleanup.callback(server.stop)
     return server

@@ -87,6 +87,7 @@ def test_from_zip_to_gradebook(shared_sandbox, tmp_path):
     assert run(rescore).exit_code == 0
     assert table(Path("marks/moodle.csv"))[0]["Grade"] == "16.00"
     assert run(gradebook.replace("week-1 week-2 week-3", "merged")).exit_code == 0
+    write(tmp_path, {"rubric.yaml": blocks("grading.md", "yaml")[0]})
 
     assert [run(command).exit_code for command in (*actions.splitlines(), gradescope)] == [0, 0, 0]
     student, whole_class = (yaml.safe_load(p.read_text()) for p in sorted(Path().glob("*/.github/*/*"))[::-1])

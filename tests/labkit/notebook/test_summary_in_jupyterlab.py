@@ -32,7 +32,7 @@ def visit(tmp_path_factory):
 
 def expect_passed(visit, count):
     expect(visit.notebook.cell(visit.summary)).to_contain_text(f"{count} of 1 exercises passed")
-    assert f"| 0 of 3 | {count} of 1 |" in overview(visit.workspace).text.splitlines()[2]
+    assert f"{ENTRY.notebook.name}) | 10 | 0 of 3 | {count} of 1 |" in overview(visit.workspace).text
 
 
 def graded(visit, save=True):
