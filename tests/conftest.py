@@ -1,3 +1,4 @@
+import compileall
 from collections import Counter
 
 import pytest
@@ -25,6 +26,10 @@ def pytest_configure(config):
     chose = config.option.markexpr or config.option.keyword or config.option.thorough
     if config.args_source != config.ArgsSource.ARGS and not chose:
         config.option.markexpr = QUICK
+    if not hasattr(config, "workerinput"):
+        # Tests start hundreds of Pythons. With PYTHONDONTWRITEBYTECODE, each would compile our code again.
+        for package in ("labkit", "stack"):
+            compileall.compile_dir(config.rootpath / package, quiet=2)
 
 
 def pytest_terminal_summary(terminalreporter, config):

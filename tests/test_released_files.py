@@ -31,6 +31,7 @@ def grades(folder):
     return [[row[column] for column in columns] for row in rows]
 
 
+@pytest.mark.slow
 def test_the_workspace_earns_the_same_marks_before_and_after_an_update(released):
     then = grades(released / "marks")
     (released / "rubric.yaml").write_text("exercise_share: 0\nlabs: ['0.2', '5.1', '5.3', '9.4']")

@@ -19,8 +19,8 @@ def _each(parametrize_exercises, quick):
 
 
 each_lab, each_exercise = (_each(kind, {entry.id for entry in LABS}) for kind in (False, True))
-# For rules that start many stacks. Plain `pytest` applies them to two labs.
-each_lab_slowly, each_exercise_slowly = (_each(kind, {"0.2", "5.3"}) for kind in (False, True))
+# For rules that start many stacks. Plain `pytest` applies them to the first lab.
+each_lab_slowly, each_exercise_slowly = (_each(kind, {"0.2"}) for kind in (False, True))
 
 
 def assert_none(problems):

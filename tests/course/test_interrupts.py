@@ -67,6 +67,7 @@ def pytest_generate_tests(metafunc):
         metafunc.parametrize("entry", labs, ids=lambda entry: entry.id)
 
 
+@pytest.mark.slow
 def test_a_lab_goes_on_after_stop_and_leaves_nothing(entry, tmp_path, request, record_property):
     thorough = request.config.getoption("--thorough")
     random = Random(entry.id)

@@ -1,7 +1,6 @@
 """A config that federates the rota, judged by which calls reach the servers behind it."""
 
 import re
-import socket
 from typing import Any
 
 import httpx
@@ -30,7 +29,7 @@ def _stand_in() -> Any:
 
 
 def check_rota_gateway(config: str, trial: Trial) -> None:
-    rota = RunningServer(_stand_in, (), socket.create_server(("127.0.0.1", 0)))
+    rota = RunningServer(_stand_in, ())
     trial.cleanup.callback(rota.stop)
     stack, http = trial.start(["gateway", "tools"], config=config, external={ROTA_PORT: rota.port})
 

@@ -49,6 +49,7 @@ def proxied(runs, sdk):
 
 
 @pytest.mark.parametrize("mode", ["unbuffered", "buffering"])
+@pytest.mark.slow
 def test_nginx_passes_streams_on_and_leaves_the_card_pointing_past_it(sdk, url, proxied, mode):
     report = proxied[mode]
     assert ids(report) == OWN_FINDINGS[sdk] | {"card-bypass"}

@@ -141,9 +141,9 @@ def test_replies(gateway, backend, real):
     ]
     gateway.load()
     for reply in replies:
-        closing = (
-            reply.replace(b"\r\n\r\n", b"\r\nconnection: close\r\n\r\n", 1) if b"103" not in reply else reply
-        )
+        # Without this header, the gateway may send the next request on the connection that is being closed.
+        head, end = (reply.rpartition if b"103" in reply else reply.partition)(b"\r\n\r\n")[::2]
+        closing = head + b"\r\nconnection: close\r\n\r\n" + end
         backend.answer = lambda call, text=closing: (call.wfile.write(b"HTTP/1.1 " + text), call.hang_up())
         seen = glance(gateway)
         if b"content-length" not in reply:  # The bundled gateway adds it to a body that came in one piece.
