@@ -104,7 +104,7 @@ ARRIVALS = {
 MISBEHAVIOUR = {
     "raise ValueError('no')": "raised ValueError: no",
     "def (": "raised SyntaxError",
-    "while True: print('x' * 9999)": "ran for more than 1 s",
+    "while True: print('x' * 999)": "ran for more than 1 s",
     "import time; time.sleep(999)": "ran for more than 1 s",
     "input('name?')": "waited for input",
     "import os; os.kill(os.getpid(), 9)": "ended the kernel",
