@@ -58,6 +58,10 @@ def submission(entry: Entry, student: int) -> NotebookNode:
     for cell in notebook.cells:
         if any(check_call(exercise.id) in cell.source for exercise in entry.lab.exercises):
             cell.source = f"author = 'student-{student}'\n{cell.source}"
+        # Two students seldom type the same text, so no verdict on text may be shared. Data stays the same.
+        for name in (exercise.id for exercise in entry.lab.exercises if exercise.takes == "text"):
+            own = f'{name} += "\\n" * {student}\n{check_call(name)}'
+            cell.source = cell.source.replace(check_call(name), own)
     return notebook
 
 

@@ -18,7 +18,7 @@ from labkit.grading.intake.work import Attempt, LabWork, Work
 from labkit.grading.labs import private_exercises, serialise_lab
 from labkit.grading.marking.cache import RunCache
 from labkit.grading.marking.findings import Findings
-from labkit.grading.marking.judge_client import JudgeClient
+from labkit.grading.marking.judge_client import JudgeClient, Verdicts
 from labkit.grading.marking.learner_client import GraderFault, LearnerClient
 from labkit.grading.marking.notebook_run import NotebookRun
 from labkit.grading.marking.plan import plan
@@ -46,6 +46,7 @@ class SandboxRunner:
         self._exercises = cache(lambda lab_id: {one.id for one in labs[lab_id].lab.exercises})
         self._private = cache(lambda lab_id: private_exercises(labs[lab_id]))
         self._interrupted = threading.Event()
+        self._verdicts: Verdicts = {}
 
     def interrupt(self) -> None:
         self._interrupted.set()
@@ -83,7 +84,7 @@ class SandboxRunner:
             found = self._run(lab_id, planned, changed, learner, judge)
             lost = {*expected, *found.outcomes} - found.passed
             if found.doubts or found.short_of(expected) or (lost and found.errors and planned != cells):
-                found = self._run(lab_id, cells, changed, learner, judge)
+                found = self._run(lab_id, cells, changed, learner, judge, again=True)
             if companions.left_out and {*expected, *found.outcomes} - found.passed:
                 names = listed(companions.left_out, 3)
                 found.errors.append(f"The notebook ran without {names}, which is too large or unreadable.")
@@ -130,13 +131,15 @@ class SandboxRunner:
 
     def _run(
         self, lab_id: str, cells: Sequence[Cell], changed: Sequence[Cell], learner: dict[str, Any],
-        setup: dict[str, Any],
+        setup: dict[str, Any], again: bool = False,
     ) -> Findings:  # fmt: skip
         exercises, limits = self._labs[lab_id].lab.exercises, self._limits
+        # An instructor's check may depend on who the student is. Ours do only where they set an identity.
+        known = {} if self._labs[lab_id].own_module or again else self._verdicts
         try:
             with (
                 self._sandbox.worker_group() as start,
-                closing(JudgeClient(start, setup, limits)) as judge,
+                closing(JudgeClient(start, setup, limits, known)) as judge,
             ):
                 findings = NotebookRun(exercises, start, learner, judge, limits).findings(cells, changed)
         except GraderFault as fault:
