@@ -47,7 +47,7 @@ def server_files(cells: Sequence[str], wanted: Sequence[str] = ()) -> dict[str, 
     for name in wanted or [name for name in ports if name in functions]:
         if name not in functions:
             raise unknown("function in the notebook called", name, ports or functions)
-        needed = _needed_by(name, statements)
+        needed = _needed_by(name, cells)
         if used := sorted({read for one in needed for read in one.reads} & _OF_THE_LAB - _set_by(needed)):
             raise LabError(
                 f"{name} uses `{used[0]}`, which exists only in a lab. Give it a parameter with a default."
@@ -75,15 +75,19 @@ def _served_by(statement: Statement) -> Iterator[_Served]:
                 yield _Served(name, port if isinstance(port, int) else SERVER_PORT)
 
 
-def _needed_by(name: str, statements: list[Statement]) -> list[Statement]:
-    """The statements that give each variable its last value. An earlier run of a cell is left out."""
+def _needed_by(name: str, cells: Sequence[str]) -> list[Statement]:
+    """Each variable is taken as it stood when the server's cell last ran, since later cells reuse names."""
+    statements = [statement for cell in cells for statement in split(cell)]
+    own_cell = max(n for n, cell in enumerate(cells) if name in _set_by(split(cell)))
+    end = sum(len(split(cell)) for cell in cells[: own_cell + 1])
     chosen: set[int] = set()
     pending, seen = [name], set(_OF_THE_LAB)
     while pending:
         if (variable := pending.pop()) in seen:
             continue
         seen.add(variable)
-        for place in reversed([n for n, one in enumerate(statements) if variable in one.sets]):
+        places = [n for n, one in enumerate(statements) if variable in one.sets]
+        for place in reversed([n for n in places if n < end] or places):
             chosen.add(place)
             pending += statements[place].reads
             if _replaces(statements[place], variable):
@@ -101,7 +105,7 @@ def _replaces(statement: Statement, variable: str) -> bool:
     return is_plain and variable not in statement.reads and not is_a_package
 
 
-def _set_by(statements: list[Statement]) -> set[str]:
+def _set_by(statements: Sequence[Statement]) -> set[str]:
     return {name for statement in statements for name in statement.sets}
 
 

@@ -37,7 +37,10 @@ CELLS = [OPENING, "def greeter(): return 1 / 0", 'WORDS = ["old"]', 'WORDS = ["o
 
 
 def test_the_file_answers_with_no_labkit(tmp_path):
-    write(tmp_path, {"mine.ipynb": bare_notebook(*CELLS), "blocked/labkit.py": "raise ImportError"})
+    write(
+        tmp_path,
+        {"mine.ipynb": bare_notebook(*CELLS, 'WORDS = ["later"]'), "blocked/labkit.py": "raise ImportError"},
+    )
     assert "uv run" in run(f"export {tmp_path}/out --notebook {tmp_path}/mine.ipynb").output
     text = (tmp_path / "out/greeter.py").read_text()
     assert ('"starlette==' in text, "9123" in text, "1 / 0" in text, "old" in text) == (
