@@ -48,12 +48,13 @@ async def serve_asgi(app: Any, listener: socket.socket, **options: Any) -> Async
     """`options` replace these settings of uvicorn."""
     usual: dict[str, Any] = {
         "http": "httptools", "ws": "none", "lifespan": "on", "log_config": None, "access_log": False,
-        "proxy_headers": False, "timeout_graceful_shutdown": 1,
+        "proxy_headers": False, "server_header": False, "timeout_graceful_shutdown": 1,
     }  # fmt: skip
     config = uvicorn.Config(app, **(usual | options))
     config.load()
     # Server.serve() would take over the process's signals, which belong to the launcher.
     server = uvicorn.Server(config)
+    server.server_state.default_headers = config.encoded_headers  # Server.serve() would set these.
     server.lifespan = config.lifespan_class(config)
     await server.startup([listener])
     try:

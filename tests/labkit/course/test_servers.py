@@ -102,9 +102,12 @@ def test_the_sandbox_gives_the_same_verdicts(sandbox, tmp_path):  # noqa: F811
 
 def test_serving_again_replaces_the_server_and_its_errors_are_shown():
     shown = []
-    with closing(LabStack({"services": ["gateway"], "config": CONFIG}, shown.append)) as lab:
+    with closing(
+        LabStack({"services": ["gateway"], "config": CONFIG, "free_ports": True}, shown.append)
+    ) as lab:
         first = lab.serve(defined(RIGHT), "first")
         assert lab.http.get(lab.urls.gateway_a2a).text == f"first {first.url}"
+        assert lab.http.get(first.url).headers["connection"] == "close"
         lab.serve(defined(RIGHT), "second")
         lab.stack.reset()
         assert lab.http.get(lab.urls.gateway_a2a).text == f"second {first.url}"
