@@ -17,6 +17,8 @@ from labkit.labs.capstone.team import NIGHT, Team
 from labkit.wire.client import client_for
 from stack.launcher import Stack
 
+pytestmark = pytest.mark.slow
+
 JANE = "Jane Doe"
 TEAM = Team.of(JANE, NIGHT)
 CATALOGUE = {fault.id: fault for fault in faults.catalogue(TEAM)}

@@ -23,6 +23,8 @@ from tests.real import BINARY, needs_agentgateway, stand_in
 from tests.stack.gateway.backend import Backend
 from tests.stack.gateway.bench import bearer, document, eventually
 
+pytestmark = pytest.mark.slow
+
 ASK = a2a.send("What is the status of inventory?")
 
 

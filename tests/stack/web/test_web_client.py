@@ -12,6 +12,8 @@ from tests.browser import chromium, new_page
 from tests.labkit.probe import others
 from tests.stack.web.orders import Orders
 
+pytestmark = pytest.mark.slow
+
 RESTART = "restart the inventory service"
 
 
