@@ -1,5 +1,6 @@
 """Kernels for `labkit run` that are forks of one process, so that the libraries are imported only once."""
 
+import atexit
 import multiprocessing
 import multiprocessing.forkserver
 import os
@@ -84,7 +85,5 @@ def _end_with_the_runner() -> None:
 
 def _exit() -> None:
     """multiprocessing would skip the exit handlers, which close the stack and delete its folder."""
-    import atexit
-
     atexit._run_exitfuncs()
     os._exit(0)

@@ -30,7 +30,8 @@ class _Person:
 
 def gradebook(folders: Sequence[Path]) -> tuple[bytes, list[str]]:
     """The table, and warnings. An assignment counts for the points that it is out of."""
-    assignments = {folder: _current_marks(folder) for folder in {f.resolve(): f for f in folders}.values()}
+    stored = {folder: read_marks(folder) for folder in {f.resolve(): f for f in folders}.values()}
+    assignments = {folder: _current_marks(folder, results) for folder, results in stored.items()}
     people = _joined([one for folder, results in assignments.items() for one in _people(folder, results)])
     titles = Counter(results.title for results in assignments.values())
     columns = {f: str(f) if titles[marks.title] > 1 else marks.title for f, marks in assignments.items()}
@@ -51,7 +52,7 @@ def gradebook(folders: Sequence[Path]) -> tuple[bytes, list[str]]:
         lacking += [person.name] if len(person.work) < len(assignments) else []
     warnings = [f"No total until their marks are final: {listed(waiting, 10)}."] if waiting else []
     for folder, results in assignments.items():
-        if results.adjustments != read_marks(folder).adjustments:
+        if results.adjustments != stored[folder].adjustments:
             warnings.append(
                 f"{folder} has new adjustments, which count here. Run `labkit rescore` on it too."
             )
@@ -64,8 +65,7 @@ def gradebook(folders: Sequence[Path]) -> tuple[bytes, list[str]]:
     return encoded(lines, for_excel=True), warnings
 
 
-def _current_marks(folder: Path) -> Results:
-    results = read_marks(folder)
+def _current_marks(folder: Path, results: Results) -> Results:
     if results.shard != (1, 1):
         raise LabError(f"{folder} holds one shard of a class. Join the shards with `labkit merge` first.")
     return with_adjustments(results, read_entries(folder), results)

@@ -20,7 +20,8 @@ def rescored(
     worksheet: Table | None,
     drop: Sequence[str],
 ) -> Update:
-    results, gone = earlier, sorted({Names(earlier.students).find(name).id for name in drop})
+    results, names = earlier, Names(earlier.students)
+    gone = sorted({names.find(name).id for name in drop})
     if rubric:
         results = _weighed(earlier, parse_rubric(rubric, labs), labs).replaced(rubric_file=rubric)
     results = results.replaced(
